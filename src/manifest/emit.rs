@@ -1,0 +1,99 @@
+//! JSON values as block YAML that kubectl reads back unchanged.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use super::node::Content;
+use super::scalar;
+use crate::text::is_deceptive;
+
+/// A document with sorted keys. A string of several lines takes several lines, so it diffs well.
+pub fn to_yaml(value: &Value) -> String {
+    let mut out = String::new();
+    write_value(&mut out, value, 0);
+    out
+}
+
+/// Any value on one line.
+pub fn yaml_scalar(value: &Value) -> String {
+    match value {
+        Value::String(text) => string(text),
+        other => ascii_safe(&other.to_string()),
+    }
+}
+
+/// Writes `value` from the current column on, with any further lines at `indent`.
+fn write_value(out: &mut String, value: &Value, indent: usize) {
+    let pad = |out: &mut String, wanted: bool, width: usize| {
+        out.extend(std::iter::repeat_n(' ', if wanted { width } else { 0 }))
+    };
+    match value {
+        Value::Object(map) if !map.is_empty() => {
+            for (index, (key, child)) in map.iter().enumerate() {
+                pad(out, index > 0, indent);
+                out.push_str(&string(key));
+                let nested = child.as_object().is_some_and(|map| !map.is_empty())
+                    || child.as_array().is_some_and(|list| !list.is_empty());
+                out.push_str(if nested { ":\n" } else { ": " });
+                pad(out, nested, indent + 2);
+                write_value(out, child, indent + 2);
+            }
+        }
+        Value::Array(items) if !items.is_empty() => {
+            for (index, item) in items.iter().enumerate() {
+                pad(out, index > 0, indent);
+                out.push_str("- ");
+                write_value(out, item, indent + 2);
+            }
+        }
+        Value::String(text) if text.contains('\n') && fits_a_block(text) && indent > 0 => {
+            out.push('|');
+            if text.trim_start_matches('\n').starts_with([' ', '\t']) {
+                out.push('2');
+            }
+            out.push_str(if text.ends_with("\n\n") {
+                "+\n"
+            } else if text.ends_with('\n') {
+                "\n"
+            } else {
+                "-\n"
+            });
+            for line in text.split_terminator('\n') {
+                pad(out, !line.is_empty(), indent);
+                out.push_str(line);
+                out.push('\n');
+            }
+        }
+        scalar => {
+            out.push_str(&yaml_scalar(scalar));
+            out.push('\n');
+        }
+    }
+}
+
+fn fits_a_block(text: &str) -> bool {
+    !text.trim().is_empty() && !text.contains(|c| is_deceptive(c) && c != '\n' && c != '\t')
+}
+
+fn string(text: &str) -> String {
+    let plain = text.starts_with(|c: char| c.is_alphanumeric() || "/_$".contains(c))
+        && !text.ends_with([' ', ':'])
+        && !text.contains(": ")
+        && !text.contains(" #")
+        && !text.contains(is_invisible)
+        && matches!(scalar::plain(text), Ok(Content::String(_)));
+    if plain { text.to_owned() } else { ascii_safe(&Value::from(text).to_string()) }
+}
+
+fn is_invisible(c: char) -> bool {
+    is_deceptive(c) || (c.is_whitespace() && c != ' ')
+}
+
+/// JSON text with its invisible characters as `\uXXXX`, which YAML reads too.
+fn ascii_safe(json: &str) -> String {
+    json.chars().fold(String::new(), |mut out, c| {
+        let _ = if is_invisible(c) { write!(out, "\\u{:04x}", u32::from(c)) } else { out.write_char(c) };
+        out
+    })
+}
