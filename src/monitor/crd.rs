@@ -1,0 +1,63 @@
+//! The CustomResourceDefinition, from the same types as the JSON Schema.
+
+use serde_json::{Value, json};
+
+use super::{GROUP, KIND, PLURAL, RiskMonitor, VERSION};
+use crate::schema;
+
+pub fn custom_resource_definition() -> Value {
+    let mut manifest = schema::generate::<RiskMonitor<'_>>();
+    to_structural(&mut manifest);
+    let column = |name, kind, path| json!({ "name": name, "type": kind, "jsonPath": path });
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": { "name": format!("{PLURAL}.{GROUP}") },
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": { "kind": KIND, "listKind": format!("{KIND}List"), "plural": PLURAL, "singular": KIND.to_lowercase() },
+            "versions": [{
+                "name": VERSION,
+                "served": true,
+                "storage": true,
+                "subresources": { "status": {} },
+                "additionalPrinterColumns": [
+                    column("Site", "string", ".spec.siteId"),
+                    column("Channel", "string", ".spec.rolloutChannel"),
+                    column("Threshold", "number", ".spec.highRiskThreshold"),
+                    column("Ready", "string", r#".status.conditions[?(@.type=="Ready")].status"#),
+                    column("Reason", "string", r#".status.conditions[?(@.type=="Ready")].reason"#),
+                    column("Age", "date", ".metadata.creationTimestamp"),
+                ],
+                "schema": { "openAPIV3Schema": {
+                    "type": "object",
+                    "description": manifest["description"],
+                    "required": ["spec"],
+                    "properties": {
+                        "apiVersion": { "type": "string" },
+                        "kind": { "type": "string" },
+                        "metadata": { "type": "object" },
+                        "spec": manifest["properties"]["spec"],
+                        "status": manifest["properties"]["status"],
+                    },
+                } },
+            }],
+        },
+    })
+}
+
+/// Rewrites JSON Schema into the OpenAPI 3.0 dialect of a structural schema.
+fn to_structural(schema: &mut Value) {
+    let Value::Object(keywords) = schema else { return };
+    keywords.remove("title");
+    // The API server refuses unknown fields by itself, and refuses this keyword too.
+    keywords.remove("additionalProperties");
+    if let Some(bound) = keywords.get_mut("exclusiveMinimum").map(|bound| std::mem::replace(bound, true.into())) {
+        keywords.insert("minimum".into(), bound);
+    }
+    if let Some(Value::Object(properties)) = keywords.get_mut("properties") {
+        properties.values_mut().for_each(to_structural);
+    }
+    keywords.get_mut("items").into_iter().for_each(to_structural);
+}

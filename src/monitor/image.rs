@@ -1,0 +1,66 @@
+//! The tag and digest of an image reference, as written.
+
+use std::sync::Arc;
+
+use super::workload::stated;
+
+/// What a running image is known by.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Image {
+    tag: Option<Arc<str>>,
+    digest: Option<Arc<str>>,
+}
+
+impl Image {
+    /// Reads `[registry[:port]/]name[:tag][@digest]`. Kubernetes does not validate it, so nor do we.
+    pub fn parse(reference: &str) -> Self {
+        let reference = reference.trim();
+        let (name, digest) = reference.split_once('@').map_or((reference, None), |(name, digest)| (name, Some(digest)));
+        let last_component = name.rsplit('/').next().unwrap_or(name);
+        let implied = (digest.is_none() && !name.is_empty()).then_some("latest");
+        let tag = last_component.rsplit_once(':').map(|(_, tag)| tag).or(implied);
+        Self { tag: tag.and_then(stated), digest: digest.and_then(stated) }
+    }
+
+    /// An image of which only a tag or a digest is known.
+    pub fn known_as(tag_or_digest: &str) -> Self {
+        match stated(tag_or_digest) {
+            Some(digest) if is_digest(&digest) => Self { tag: None, digest: Some(digest) },
+            tag => Self { tag, digest: None },
+        }
+    }
+
+    /// The part to compare with `desired`: the digest if that is a digest, else the tag.
+    pub fn counterpart(&self, desired: &str) -> Option<&str> {
+        if is_digest(desired) { self.digest.as_deref() } else { self.tag.as_deref() }
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        [&self.tag, &self.digest].into_iter().flatten().map(|part| part.len()).sum()
+    }
+}
+
+fn is_digest(text: &str) -> bool {
+    text.starts_with("sha256:")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reference_gives_only_the_parts_that_it_has() {
+        for (reference, tag, digest) in [
+            ("app:1.2", Some("1.2"), None),
+            ("registry:5000/app", Some("latest"), None),
+            ("[::1]:5000/team/app:1.2", Some("1.2"), None),
+            ("app:1.2@sha256:ab", Some("1.2"), Some("sha256:ab")),
+            ("registry:5000/app@sha256:ab", None, Some("sha256:ab")),
+            ("app:", None, None),
+            ("", None, None),
+        ] {
+            let image = Image::parse(reference);
+            assert_eq!((image.counterpart("1"), image.counterpart("sha256:0")), (tag, digest), "{reference}");
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What is known about a monitor's runtime, and the one way in which it reaches the core.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::image::Image;
+use super::workload::{Reported, stated};
+
+/// A source of observed state. It answers from memory.
+pub trait Observer {
+    fn observe(&self, target: &Target<'_>) -> Observation;
+}
+
+pub type Observation = Result<Runtime, Unavailable>;
+
+/// Why a runtime could not be observed, as an escaped phrase.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unavailable(pub String);
+
+impl Observer for Observation {
+    fn observe(&self, _: &Target<'_>) -> Observation {
+        self.clone()
+    }
+}
+
+/// The objects that make up a monitor's runtime, all in the monitor's namespace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target<'a> {
+    pub namespace: &'a str,
+    pub monitor: &'a str,
+    pub workload: &'a str,
+    pub config_map: Option<&'a str>,
+    pub container: Option<&'a str>,
+}
+
+/// What a runtime runs, as far as it says.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Runtime {
+    pub reported: Reported,
+    pub image: Image,
+    pub replicas: Option<i64>,
+    pub rollout: Rollout,
+    pub health: Health,
+    /// The Deployment has a version URL that this source does not call.
+    pub version_url_skipped: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rollout {
+    Finished,
+    Unfinished,
+    Stalled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Health {
+    Healthy,
+    /// The workload is available, and has a readiness URL that this source does not call.
+    ReadinessSkipped,
+    WorkloadUnavailable,
+    CheckFailed(String),
+    Unknown(Unavailable),
+}
+
+/// A stand-in for the runtime, for the command line only. The API server refuses this field.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RuntimeState {
+    observed_model_version: String,
+    observed_image_tag: String,
+    observed_policy_version: String,
+    observed_preprocessing_version: String,
+    healthy: bool,
+}
+
+impl Observer for RuntimeState {
+    fn observe(&self, _: &Target<'_>) -> Observation {
+        Ok(Runtime {
+            reported: Reported {
+                model_version: stated(&self.observed_model_version),
+                policy_version: stated(&self.observed_policy_version),
+                preprocessing_version: stated(&self.observed_preprocessing_version),
+                ..Reported::default()
+            },
+            image: Image::known_as(&self.observed_image_tag),
+            replicas: None,
+            rollout: Rollout::Finished,
+            health: if self.healthy {
+                Health::Healthy
+            } else {
+                Health::CheckFailed("runtimeState says healthy: false".into())
+            },
+            version_url_skipped: false,
+        })
+    }
+}

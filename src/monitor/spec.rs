@@ -1,0 +1,112 @@
+//! What a monitor asks for.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::manifest::FieldPath;
+use crate::schema::{shape, vocabulary};
+
+shape!(pub DnsLabel, {
+    "title": "a DNS label: at most 63 lower-case letters, digits and inner hyphens",
+    "type": "string", "maxLength": 63, "pattern": "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$",
+});
+
+// The characters are spelt out because Go, JavaScript and Rust disagree on what `\s` means.
+shape!(VersionName, {
+    "title": "a string of 1 to 253 characters without white space or control characters",
+    "type": "string", "minLength": 1, "maxLength": 253,
+    "pattern": "^[^\\x00-\\x20\\x7f-\\xa0\u{1680}\u{2000}-\u{200a}\u{2028}\u{2029}\u{202f}\u{205f}\u{3000}]+$",
+});
+
+shape!(TagOrDigest, {
+    "title": "a string that is an image tag, such as \"1.4.2\", or a sha256: digest",
+    "type": "string", "maxLength": 128, "pattern": "^([A-Za-z0-9_][A-Za-z0-9._-]*|sha256:[a-f0-9]{64})$",
+});
+
+shape!(Threshold, { "title": "a number above 0 and at most 1", "type": "number", "exclusiveMinimum": 0, "maximum": 1 });
+
+shape!(Replicas, { "title": "a whole number from 0 to 2147483647", "type": "integer", "minimum": 0, "maximum": i32::MAX });
+
+/// What the site should run.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(deny_unknown_fields)]
+pub struct Spec<'a> {
+    /// The hospital-at-home site. It cannot change once the monitor exists.
+    #[schemars(with = "DnsLabel")]
+    pub site_id: &'a str,
+    /// The channel of the threshold policy that governs this monitor, such as dev or prod.
+    #[schemars(with = "DnsLabel")]
+    pub rollout_channel: &'a str,
+    /// The risk model that the runtime should have loaded.
+    #[schemars(with = "VersionName")]
+    pub desired_model_version: &'a str,
+    /// The tag or sha256 digest of the image that the runtime should run.
+    #[schemars(with = "TagOrDigest")]
+    pub desired_image_tag: &'a str,
+    /// The version of the alerting policy that the runtime should have loaded.
+    #[schemars(with = "VersionName")]
+    pub desired_policy_version: &'a str,
+    /// The signal preprocessing that the runtime should use.
+    #[schemars(with = "VersionName")]
+    pub desired_preprocessing_version: &'a str,
+    /// The score above which a patient counts as high risk. Raising it flags fewer patients.
+    #[schemars(with = "Threshold")]
+    pub high_risk_threshold: f64,
+    /// How many replicas the Deployment should ask for. Left out, they are not compared.
+    #[schemars(with = "Option<Replicas>")]
+    pub desired_replicas: Option<u32>,
+    /// The revision of the CD repository that this spec comes from.
+    #[schemars(with = "Option<VersionName>")]
+    pub source_revision: Option<&'a str>,
+}
+
+/// The fields that rules read, each present only if it has the right type.
+#[derive(Clone, Copy, Debug)]
+pub struct Draft<'a> {
+    pub site: Option<&'a str>,
+    pub channel: Option<&'a str>,
+    pub model_version: Option<&'a str>,
+    pub image_tag: Option<&'a str>,
+    pub policy_version: Option<&'a str>,
+    pub preprocessing_version: Option<&'a str>,
+    pub threshold: Option<f64>,
+    pub replicas: Option<i64>,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn read(spec: &'a Value) -> Self {
+        let field = |field: Field| &spec[field.name()];
+        Self {
+            site: field(Field::SiteId).as_str(),
+            channel: field(Field::RolloutChannel).as_str(),
+            model_version: field(Field::DesiredModelVersion).as_str(),
+            image_tag: field(Field::DesiredImageTag).as_str(),
+            policy_version: field(Field::DesiredPolicyVersion).as_str(),
+            preprocessing_version: field(Field::DesiredPreprocessingVersion).as_str(),
+            threshold: field(Field::HighRiskThreshold).as_f64(),
+            replicas: field(Field::DesiredReplicas).as_i64(),
+        }
+    }
+}
+
+vocabulary! {
+    /// A field of the spec that is compared with the runtime.
+    Field {
+        DesiredModelVersion = "desiredModelVersion",
+        DesiredImageTag = "desiredImageTag",
+        DesiredPolicyVersion = "desiredPolicyVersion",
+        DesiredPreprocessingVersion = "desiredPreprocessingVersion",
+        HighRiskThreshold = "highRiskThreshold",
+        RolloutChannel = "rolloutChannel",
+        SiteId = "siteId",
+        DesiredReplicas = "desiredReplicas",
+    }
+}
+
+impl Field {
+    pub fn path(self) -> FieldPath {
+        FieldPath::of(["spec", self.name()])
+    }
+}

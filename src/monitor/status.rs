@@ -1,0 +1,158 @@
+//! What riskgate reports about a monitor: conditions for people, drifts for automation.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Field, Rule};
+use crate::schema::vocabulary;
+
+/// How the runtime compares with the spec.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(deny_unknown_fields)]
+pub struct Status {
+    /// The generation of the spec that this status describes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// What should happen next. riskgate never does it itself.
+    pub action: Action,
+    /// Whether the monitor needs another look: true unless the action is none.
+    pub requeue: bool,
+    /// Ready, the four versions, and the runtime's health, in that order.
+    #[schemars(length(min = 6, max = 6))]
+    pub conditions: Vec<Condition>,
+    /// Each field whose observed value is not the desired one.
+    pub drifts: Vec<Drift>,
+    /// The sourceRevision of the last spec that was Ready.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_applied_source_revision: Option<String>,
+    /// What the stored monitor breaks under today's policy. Only the controller writes it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub policy_findings: Vec<PolicyFinding>,
+}
+
+impl Status {
+    pub fn condition(&self, kind: ConditionType) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.kind == kind)
+    }
+
+    /// The status and reason of the Ready condition.
+    pub fn ready(&self) -> (ConditionStatus, Reason) {
+        let unknown = (ConditionStatus::Unknown, Reason::RuntimeStateUnavailable);
+        self.condition(ConditionType::Ready).map_or(unknown, |ready| (ready.status, ready.reason))
+    }
+}
+
+/// One aspect of the runtime.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(deny_unknown_fields)]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub kind: ConditionType,
+    pub status: ConditionStatus,
+    pub reason: Reason,
+    /// The reason, in words.
+    pub message: Cow<'static, str>,
+    /// The generation of the spec that this condition describes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// When the status of this condition last changed, in RFC 3339 form.
+    #[schemars(with = "String")]
+    pub last_transition_time: Timestamp,
+}
+
+/// A field on which the runtime differs from the spec.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Drift {
+    pub field: Field,
+    /// The value in the spec.
+    pub desired: String,
+    /// The value that the runtime reports.
+    pub observed: String,
+    /// What would remove this drift.
+    pub action: Action,
+}
+
+/// A rule that the stored monitor breaks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct PolicyFinding {
+    pub rule: Rule,
+    /// What is wrong, and what would be accepted.
+    pub message: String,
+}
+
+vocabulary! {
+    /// The aspect that a condition describes.
+    ConditionType {
+        Ready = "Ready",
+        ModelVersionApplied = "ModelVersionApplied",
+        ImageTagApplied = "ImageTagApplied",
+        PolicyVersionApplied = "PolicyVersionApplied",
+        PreprocessingVersionApplied = "PreprocessingVersionApplied",
+        RuntimeHealthy = "RuntimeHealthy",
+    }
+}
+
+vocabulary! {
+    /// Whether the condition holds. What was not observed is Unknown.
+    ConditionStatus {
+        True = "True",
+        False = "False",
+        Unknown = "Unknown",
+    }
+}
+
+vocabulary! {
+    /// Why the condition has its status.
+    Reason {
+        InSync = "InSync",
+        Applied = "Applied",
+        Healthy = "Healthy",
+        WorkloadAvailable = "WorkloadAvailable",
+        RuntimeDrift = "RuntimeDrift",
+        ScaledToZero = "ScaledToZero",
+        RuntimeUnhealthy = "RuntimeUnhealthy",
+        HealthCheckFailed = "HealthCheckFailed",
+        RolloutStalled = "RolloutStalled",
+        RolloutInProgress = "RolloutInProgress",
+        NotReported = "NotReported",
+        RuntimeStateUnavailable = "RuntimeStateUnavailable",
+    }
+}
+
+impl Reason {
+    /// A reason means the same in every condition that gives it.
+    pub fn status(self) -> ConditionStatus {
+        match self {
+            Self::InSync | Self::Applied | Self::Healthy | Self::WorkloadAvailable => ConditionStatus::True,
+            Self::NotReported | Self::RuntimeStateUnavailable => ConditionStatus::Unknown,
+            Self::RuntimeDrift
+            | Self::ScaledToZero
+            | Self::RuntimeUnhealthy
+            | Self::HealthCheckFailed
+            | Self::RolloutStalled
+            | Self::RolloutInProgress => ConditionStatus::False,
+        }
+    }
+}
+
+vocabulary! {
+    /// A next step. Of those that remove a drift, the one listed first goes first.
+    Action {
+        RolloutRuntime = "rollout-runtime",
+        RolloutModel = "rollout-model",
+        ApplyPolicy = "apply-policy",
+        UpdateConfig = "update-config",
+        ScaleRuntime = "scale-runtime",
+        InvestigateRuntime = "investigate-runtime",
+        WaitForRollout = "wait-for-rollout",
+        RetryObservation = "retry-observation",
+        None = "none",
+    }
+}

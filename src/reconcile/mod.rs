@@ -1,0 +1,147 @@
+//! Spec and observation to status. The webhook predicts with it and the controller writes with it.
+
+mod drift;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+
+pub use drift::drifts;
+
+use crate::monitor::{
+    Action, Condition, ConditionType, Drift, Health, Observation, Reason, Rollout, Runtime, Spec, Status,
+};
+use crate::text::shown;
+use drift::Comparison;
+
+/// What a status takes from outside the spec and the observation.
+#[derive(Clone, Copy, Debug)]
+pub struct History<'a> {
+    pub generation: Option<i64>,
+    pub previous: Option<&'a Status>,
+    pub now: Timestamp,
+}
+
+/// A condition's reason and message.
+type Outcome = (Reason, Cow<'static, str>);
+
+const STALLED: &str = "the rollout is paused or past its progress deadline, so old pods still serve";
+const UNFINISHED: &str = "the rollout is unfinished, so old pods still serve";
+
+pub fn reconcile(spec: &Spec<'_>, observation: &Observation, history: History<'_>) -> Status {
+    let runtime = match observation {
+        Ok(runtime) => runtime,
+        Err(why) => return history.unknown(&why.0),
+    };
+    let drifts = drifts(spec, runtime);
+    let (ready, action) = ready(spec, runtime, &drifts);
+    let applied_revision = spec.source_revision.filter(|_| ready.0 == Reason::InSync);
+    let [model, image, policy, preprocessing] = drift::versions(spec, runtime).map(|it| applied(&it, runtime.rollout));
+    history.status([ready, model, image, policy, preprocessing, healthy(runtime)], drifts, action, applied_revision)
+}
+
+/// The status of a stored monitor whose spec cannot be read, as an older CRD may have let one in.
+pub fn unreadable(history: History<'_>) -> Status {
+    history.unknown("the spec does not fit the schema, so nothing was compared; see policyFindings")
+}
+
+impl History<'_> {
+    fn unknown(&self, why: &str) -> Status {
+        let outcomes = std::array::from_fn(|_| (Reason::RuntimeStateUnavailable, why.to_owned().into()));
+        self.status(outcomes, Vec::new(), Action::RetryObservation, None)
+    }
+
+    fn status(
+        &self,
+        outcomes: [Outcome; 6],
+        drifts: Vec<Drift>,
+        action: Action,
+        applied_revision: Option<&str>,
+    ) -> Status {
+        let kept_revision = || self.previous?.last_applied_source_revision.clone();
+        Status {
+            observed_generation: self.generation,
+            action,
+            requeue: action != Action::None,
+            conditions: ConditionType::ALL
+                .iter()
+                .zip(outcomes)
+                .map(|(&kind, outcome)| self.condition(kind, outcome))
+                .collect(),
+            drifts,
+            last_applied_source_revision: applied_revision.map(str::to_owned).or_else(kept_revision),
+            policy_findings: Vec::new(),
+        }
+    }
+
+    fn condition(&self, kind: ConditionType, (reason, message): Outcome) -> Condition {
+        let status = reason.status();
+        let unchanged = self.previous.and_then(|previous| previous.condition(kind)).filter(|old| old.status == status);
+        // Kubernetes keeps times to the second.
+        let now = Timestamp::from_second(self.now.as_second()).unwrap_or(self.now);
+        let last_transition_time = unchanged.map_or(now, |old| old.last_transition_time);
+        Condition { kind, status, reason, message, observed_generation: self.generation, last_transition_time }
+    }
+}
+
+/// The first situation that fits gives Ready and the overall action.
+fn ready(spec: &Spec<'_>, runtime: &Runtime, drifts: &[Drift]) -> (Outcome, Action) {
+    let unreported = drift::versions(spec, runtime).into_iter().filter(|it| it.observed.is_none());
+    let unreported: Vec<_> = unreported.map(|it| it.field.name()).collect();
+    let (reason, mut message, action): (_, Cow<'static, str>, _) = match (&runtime.health, runtime.rollout) {
+        (Health::Unknown(why), _) => (Reason::RuntimeStateUnavailable, why.0.clone().into(), Action::RetryObservation),
+        _ if let Some(action) = drifts.iter().map(|drift| drift.action).min() => {
+            let fields: Vec<_> = drifts.iter().map(|drift| drift.field.name()).collect();
+            (Reason::RuntimeDrift, format!("the runtime differs in {}", fields.join(", ")).into(), action)
+        }
+        _ if spec.desired_replicas == Some(0) => (Reason::ScaledToZero, "desiredReplicas is 0".into(), Action::None),
+        (Health::WorkloadUnavailable | Health::CheckFailed(_), _) => {
+            (Reason::RuntimeUnhealthy, healthy(runtime).1, Action::InvestigateRuntime)
+        }
+        (_, Rollout::Stalled) => (Reason::RolloutStalled, STALLED.into(), Action::InvestigateRuntime),
+        (_, Rollout::Unfinished) => (Reason::RolloutInProgress, UNFINISHED.into(), Action::WaitForRollout),
+        _ if !unreported.is_empty() => (
+            Reason::NotReported,
+            format!("the runtime reports nothing for {}", unreported.join(", ")).into(),
+            Action::RetryObservation,
+        ),
+        _ => (Reason::InSync, "the runtime matches the spec".into(), Action::None),
+    };
+    if runtime.reported.high_risk_threshold.is_none() {
+        message += THRESHOLD_UNSTATED;
+    }
+    ((reason, message), action)
+}
+
+/// Ends Ready's message when the threshold could not be compared.
+pub const THRESHOLD_UNSTATED: &str = "; the runtime does not state its threshold";
+
+fn applied(comparison: &Comparison<'_>, rollout: Rollout) -> Outcome {
+    match (comparison.observed, rollout) {
+        (None, _) => (Reason::NotReported, "the runtime does not report this value".into()),
+        (Some(observed), _) if observed != comparison.desired => {
+            (Reason::RuntimeDrift, format!("running {}, desired {}", shown(observed), shown(comparison.desired)).into())
+        }
+        (_, Rollout::Stalled) => (Reason::RolloutStalled, STALLED.into()),
+        (_, Rollout::Unfinished) => (Reason::RolloutInProgress, UNFINISHED.into()),
+        (_, Rollout::Finished) => (Reason::Applied, "the runtime reports the desired value".into()),
+    }
+}
+
+fn healthy(runtime: &Runtime) -> Outcome {
+    let (reason, mut message): Outcome = match &runtime.health {
+        Health::Healthy => (Reason::Healthy, "the runtime is healthy".into()),
+        Health::ReadinessSkipped => {
+            (Reason::WorkloadAvailable, "the Deployment is available; its readiness URL was skipped".into())
+        }
+        Health::WorkloadUnavailable => (Reason::RuntimeUnhealthy, "the Deployment has no available replica".into()),
+        Health::CheckFailed(how) => (Reason::HealthCheckFailed, how.clone().into()),
+        Health::Unknown(why) => (Reason::RuntimeStateUnavailable, why.0.clone().into()),
+    };
+    if runtime.version_url_skipped {
+        message += "; the version URL was skipped";
+    }
+    (reason, message)
+}
