@@ -53,7 +53,7 @@ pub trait Probes {
 }
 
 /// For sources that call no URLs.
-pub struct NoProbes;
+struct NoProbes;
 
 impl Probes for NoProbes {
     fn readiness(&self, _: &str) -> Probe<u16> {

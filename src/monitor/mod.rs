@@ -18,7 +18,7 @@ use serde_json::Value;
 
 pub use crd::custom_resource_definition;
 pub use finding::{Finding, Rule, Severity};
-pub use inventory::{Exports, NoProbes, ObjectKey, Probe, Probes, assemble};
+pub use inventory::{Exports, ObjectKey, Probe, Probes, assemble};
 pub use observed::{Health, Observation, Observer, Rollout, Runtime, RuntimeState, Target, Unavailable};
 pub use resource::{ApiVersion, RiskMonitor};
 pub use spec::{DnsLabel, Draft, Field, Spec};

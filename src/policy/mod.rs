@@ -13,7 +13,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 pub use change::Operation;
-pub use document::{Exception, ThresholdPolicy};
+pub use document::Exception;
+#[cfg(test)]
+pub use document::ThresholdPolicy;
 pub use load::InvalidPolicy;
 
 use crate::manifest::Source;

@@ -1,0 +1,224 @@
+//! Requests to the API server. Objects stay JSON, so one that does not decode spoils no other.
+
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use hyper::header::CONTENT_TYPE;
+use hyper::{Method, Request, StatusCode};
+use kube::client::Body;
+use kube::{Client, Config};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::monitor::{API_VERSION, KIND, PLURAL};
+use crate::text::{clip, escape};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+
+/// A kind of object, and where the API server keeps it.
+#[derive(Clone, Copy, Debug)]
+pub struct Resource {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    plural: &'static str,
+    /// Objects in a page. A page is in memory all at once, and a ConfigMap can hold 1 MiB.
+    page: usize,
+}
+
+impl Resource {
+    pub const MONITORS: Self = Self::new(API_VERSION, KIND, PLURAL);
+    pub(super) const DEPLOYMENTS: Self = Self::new("apps/v1", "Deployment", "deployments");
+    pub(super) const CONFIG_MAPS: Self = Self { page: 20, ..Self::new("v1", "ConfigMap", "configmaps") };
+    pub(super) const SECRETS: Self = Self::new("v1", "Secret", "secrets");
+    pub(super) const EVENTS: Self = Self::new("v1", "Event", "events");
+    pub(super) const LEASES: Self = Self::new("coordination.k8s.io/v1", "Lease", "leases");
+    pub(super) const WEBHOOK_CONFIGURATIONS: Self = Self::new(
+        "admissionregistration.k8s.io/v1",
+        "ValidatingWebhookConfiguration",
+        "validatingwebhookconfigurations",
+    );
+
+    pub const fn new(api_version: &'static str, kind: &'static str, plural: &'static str) -> Self {
+        Self { api_version, kind, plural, page: 200 }
+    }
+
+    /// The path of the objects in one namespace, or in all.
+    pub(super) fn collection(self, namespace: Option<&str>) -> String {
+        let root = if self.api_version.contains('/') { "apis" } else { "api" };
+        let scope = namespace.map(|namespace| format!("namespaces/{}/", encode(namespace))).unwrap_or_default();
+        format!("/{root}/{}/{scope}{}", self.api_version, self.plural)
+    }
+
+    pub(super) fn object(self, namespace: Option<&str>, name: &str) -> String {
+        format!("{}/{}", self.collection(namespace), encode(name))
+    }
+}
+
+fn encode(text: &str) -> impl std::fmt::Display {
+    utf8_percent_encode(text, RESERVED)
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ApiError {
+    #[error("the API server answered {status}: {message}")]
+    Refused { status: StatusCode, message: String },
+    #[error("cannot reach the API server: {0}")]
+    Unreachable(String),
+    #[error("the API server did not answer within {0:?}")]
+    Timeout(Duration),
+    #[error("the API server's answer is unreadable")]
+    Unreadable(#[from] serde_json::Error),
+}
+
+impl ApiError {
+    pub fn is(&self, wanted: StatusCode) -> bool {
+        matches!(self, Self::Refused { status, .. } if *status == wanted)
+    }
+
+    pub(super) fn refused(status: StatusCode, body: &[u8]) -> Self {
+        let status_object = serde_json::from_slice::<Value>(body).unwrap_or_default();
+        let message = status_object["message"].as_str().map_or_else(|| String::from_utf8_lossy(body), Into::into);
+        Self::Refused { status, message: escape(&clip(message.trim(), 500)).into_owned() }
+    }
+
+    /// Keeps the innermost cause, which is the one that says what happened.
+    pub(super) fn unreachable(error: impl std::error::Error + 'static) -> Self {
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        Self::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+    }
+}
+
+/// How a patch is laid over an object.
+#[derive(Clone, Copy)]
+pub(super) enum Patch {
+    Merge,
+    /// Merges lists by their items' names.
+    Strategic,
+}
+
+#[derive(Clone)]
+pub struct Api {
+    client: Client,
+    server: String,
+    timeout: Duration,
+}
+
+impl Api {
+    pub(super) fn new(config: Config, timeout: Duration) -> kube::Result<Self> {
+        let authority = config.cluster_url.authority().map_or("", |authority| authority.as_str());
+        let server = authority.rsplit('@').next().unwrap_or_default().to_owned();
+        Ok(Self { client: Client::try_from(config)?, server, timeout })
+    }
+
+    /// The context's namespace, or the pod's.
+    pub fn namespace(&self) -> &str {
+        self.client.default_namespace()
+    }
+
+    pub(super) async fn get(&self, path: &str) -> Result<Option<Value>, ApiError> {
+        match self.fetch(Method::GET, path, None).await {
+            Ok(body) => Ok(serde_json::from_slice(&body)?),
+            Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) async fn create(&self, collection: &str, object: &Value) -> Result<(), ApiError> {
+        self.fetch(Method::POST, collection, Some(("application/json", object))).await.map(drop)
+    }
+
+    /// A `metadata.resourceVersion` in the patch makes it fail if the object has changed since.
+    pub(super) async fn patch(&self, path: &str, kind: Patch, patch: &Value) -> Result<(), ApiError> {
+        let content_type = match kind {
+            Patch::Merge => "application/merge-patch+json",
+            Patch::Strategic => "application/strategic-merge-patch+json",
+        };
+        self.fetch(Method::PATCH, path, Some((content_type, patch))).await.map(drop)
+    }
+
+    /// Passes every object to `each`, a page at a time, and returns the list's resource version.
+    pub(super) async fn list(
+        &self,
+        resource: Resource,
+        namespace: Option<&str>,
+        mut each: impl FnMut(&RawValue),
+    ) -> Result<String, ApiError> {
+        #[derive(Deserialize)]
+        struct Page<'a> {
+            metadata: PageMetadata,
+            #[serde(borrow)]
+            items: Vec<&'a RawValue>,
+        }
+        #[derive(Default, Deserialize)]
+        #[serde(rename_all = "camelCase", default)]
+        struct PageMetadata {
+            resource_version: String,
+            r#continue: String,
+        }
+        let mut token = String::new();
+        loop {
+            let path =
+                format!("{}?limit={}&continue={}", resource.collection(namespace), resource.page, encode(&token));
+            let body = self.fetch(Method::GET, &path, None).await?;
+            let page: Page<'_> = serde_json::from_slice(&body)?;
+            page.items.into_iter().for_each(&mut each);
+            token = page.metadata.r#continue;
+            if token.is_empty() {
+                return Ok(page.metadata.resource_version);
+            }
+        }
+    }
+
+    /// Every object of a kind, without the bulky record of who manages its fields.
+    pub async fn objects(&self, resource: Resource, namespace: Option<&str>) -> Result<Vec<Value>, ApiError> {
+        let mut objects = Vec::new();
+        let keep = |raw: &RawValue| {
+            objects.push(serde_json::from_str(raw.get()).map(|mut object: Value| {
+                object["metadata"].as_object_mut().map(|metadata| metadata.remove("managedFields"));
+                object["kind"] = resource.kind.into();
+                object["apiVersion"] = resource.api_version.into();
+                object
+            }));
+        };
+        self.list(resource, namespace, keep).await?;
+        Ok(objects.into_iter().collect::<Result<_, _>>()?)
+    }
+
+    async fn fetch(&self, method: Method, path: &str, content: Option<(&str, &Value)>) -> Result<Bytes, ApiError> {
+        let exchange = async { collect(self.open(method, path, content).await?).await };
+        tokio::time::timeout(self.timeout, exchange).await.map_err(|_| ApiError::Timeout(self.timeout))?
+    }
+
+    /// Sends a request and returns the body of a successful answer, unread. It has no time limit.
+    pub(super) async fn open(
+        &self,
+        method: Method,
+        path: &str,
+        content: Option<(&str, &Value)>,
+    ) -> Result<Body, ApiError> {
+        let request = Request::builder().method(&method).uri(path);
+        let request = match content {
+            Some((content_type, json)) => {
+                request.header(CONTENT_TYPE, content_type).body(json.to_string().into_bytes().into())
+            }
+            None => request.body(Body::empty()),
+        };
+        let started = Instant::now();
+        let response = self.client.send(request.map_err(ApiError::unreachable)?).await;
+        let outcome = response.as_ref().map_or("no answer".to_owned(), |response| response.status().to_string());
+        // Credentials travel in headers, which the client adds later and nothing logs.
+        tracing::debug!("{method} {}{path} (credentials masked): {outcome} in {:.0?}", self.server, started.elapsed());
+        let response = response.map_err(ApiError::unreachable)?;
+        match response.status() {
+            status if status.is_success() => Ok(response.into_body()),
+            status => Err(ApiError::refused(status, &collect(response.into_body()).await?)),
+        }
+    }
+}
+
+async fn collect(body: Body) -> Result<Bytes, ApiError> {
+    Ok(body.collect().await.map_err(ApiError::unreachable)?.to_bytes())
+}

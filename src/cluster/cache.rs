@@ -1,0 +1,217 @@
+//! The live cluster, in memory, for the webhook and the controller alike.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde_json::value::RawValue;
+use serde_json::{Deserializer, Value};
+use tokio::sync::watch;
+
+use super::probe::Answers;
+use super::store::{Reduced, Shared, Store};
+use super::watch::keep_current;
+use super::{Api, Resource};
+use crate::monitor::{
+    ConditionStatus, GROUP, Monitor, ObjectKey, Observation, Observer, Reported, Status, Target, Workload, assemble,
+};
+
+/// How long readers of the cache let changes gather before they look again.
+const BATCH: Duration = Duration::from_millis(100);
+/// How often they look without a change, as time alone makes a cache stale or an exception expire.
+const TICK: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug)]
+pub struct CacheLimits {
+    pub bytes: usize,
+    pub stale_after: Duration,
+}
+
+pub struct Cache {
+    shared: Arc<Shared>,
+    scopes: Vec<Scope>,
+    pub(super) answers: Answers,
+}
+
+/// One namespace, or the whole cluster.
+struct Scope {
+    workloads: Store<Workload>,
+    config_maps: Store<Reported>,
+    monitors: Store<Stored>,
+}
+
+/// A monitor as the controller needs it.
+#[derive(Debug, PartialEq)]
+pub(super) struct Stored {
+    pub monitor: Monitor,
+    pub status: Option<Status>,
+    weight: usize,
+}
+
+/// A stored status, in brief.
+pub struct Standing {
+    pub ready: ConditionStatus,
+    pub breaks_policy: bool,
+}
+
+impl Cache {
+    /// A cache of `namespaces`, or of all if there are none. It is empty until it follows a cluster.
+    pub fn new(namespaces: &[String], limits: CacheLimits) -> Self {
+        let CacheLimits { bytes: capacity, stale_after } = limits;
+        let shared = Arc::new(Shared { stale_after, capacity, used: 0.into(), changes: watch::Sender::new(()) });
+        let mut namespaces: Vec<_> = namespaces.iter().cloned().map(Some).collect();
+        namespaces.sort();
+        namespaces.dedup();
+        namespaces.extend(namespaces.is_empty().then_some(None));
+        let scopes = namespaces.into_iter().map(|namespace| Scope {
+            workloads: Store::new(namespace.clone(), shared.clone()),
+            config_maps: Store::new(namespace.clone(), shared.clone()),
+            monitors: Store::new(namespace, shared.clone()),
+        });
+        Self { scopes: scopes.collect(), answers: Answers::new(stale_after), shared }
+    }
+
+    /// Watches Deployments and ConfigMaps until dropped.
+    pub async fn follow_runtimes(&self, api: &Api) {
+        let both = async |scope: &Scope| {
+            tokio::join!(keep_current(api, &scope.workloads), keep_current(api, &scope.config_maps))
+        };
+        join_all(self.scopes.iter().map(|scope| both(scope))).await;
+    }
+
+    /// Watches RiskMonitors until dropped.
+    pub async fn follow_monitors(&self, api: &Api) {
+        join_all(self.scopes.iter().map(|scope| keep_current(api, &scope.monitors))).await;
+    }
+
+    /// How long the least current watch of a runtime has been silent. `None` before the first sync.
+    pub fn age(&self) -> Option<Duration> {
+        let mut ages = self.scopes.iter().flat_map(|scope| [scope.workloads.age(), scope.config_maps.age()]);
+        ages.try_fold(Duration::ZERO, |oldest, age| Some(oldest.max(age?)))
+    }
+
+    pub fn stale_after(&self) -> Duration {
+        self.shared.stale_after
+    }
+
+    /// The bytes in use, and the most that may be.
+    pub fn usage(&self) -> (usize, usize) {
+        (self.shared.used.load(Relaxed), self.shared.capacity)
+    }
+
+    /// What each monitor's stored status says, if monitors are followed.
+    pub fn statuses(&self) -> Option<Vec<Standing>> {
+        let standing = |status: Option<&Status>| Standing {
+            ready: status.map_or(ConditionStatus::Unknown, |status| status.ready().0),
+            breaks_policy: status.is_some_and(|status| !status.policy_findings.is_empty()),
+        };
+        let followed = self.scopes.iter().any(|scope| scope.monitors.is_current());
+        followed.then(|| self.monitors().iter().map(|(_, stored)| standing(stored.status.as_ref())).collect())
+    }
+
+    /// The monitors of every scope whose watch is current.
+    pub(super) fn monitors(&self) -> Vec<(ObjectKey, Arc<Stored>)> {
+        let current = self.scopes.iter().filter(|scope| scope.monitors.is_current());
+        current.flat_map(|scope| scope.monitors.select(|_| true)).collect()
+    }
+
+    /// The available Deployments that have a URL to call.
+    pub(super) fn workloads_to_probe(&self) -> Vec<(ObjectKey, Arc<Workload>)> {
+        self.scopes.iter().flat_map(|scope| scope.workloads.select(Workload::has_urls_to_call)).collect()
+    }
+
+    /// Whether an observation of `target` is waiting for a watch to sync or a URL's first call.
+    pub(super) fn is_warming_up(&self, target: &Target<'_>) -> bool {
+        let key = ObjectKey::new(target.namespace, target.workload);
+        self.scope(target.namespace).is_some_and(|scope| {
+            let awaits_answers =
+                scope.workloads.get(&key).is_ok_and(|workload| self.answers.are_awaited(&key, &workload));
+            awaits_answers || !scope.workloads.is_current() || !scope.config_maps.is_current()
+        })
+    }
+
+    pub(super) fn changes(&self) -> Changes {
+        Changes(self.shared.changes.subscribe())
+    }
+
+    pub(super) fn mark_changed(&self) {
+        self.shared.changes.send_replace(());
+    }
+
+    fn scope(&self, namespace: &str) -> Option<&Scope> {
+        self.scopes.iter().find(|scope| scope.workloads.namespace.as_deref().is_none_or(|own| own == namespace))
+    }
+}
+
+impl Observer for Cache {
+    fn observe(&self, target: &Target<'_>) -> Observation {
+        let key = ObjectKey::new(target.namespace, target.workload);
+        let scope = self
+            .scope(target.namespace)
+            .ok_or_else(|| key.unavailable("Deployment", "is outside the watched namespaces"))?;
+        let workload = scope.workloads.get(&key)?;
+        let config_map =
+            target.config_map.map(|name| scope.config_maps.get(&ObjectKey::new(target.namespace, name))).transpose()?;
+        assemble(target, &workload, config_map.as_deref(), &self.answers.of(&key))
+    }
+}
+
+/// Paces a loop that reads the whole cache.
+pub(super) struct Changes(watch::Receiver<()>);
+
+impl Changes {
+    /// Waits until it is time to look again.
+    pub async fn next(&mut self) {
+        tokio::time::sleep(BATCH).await;
+        let _ = tokio::time::timeout(TICK, self.0.changed()).await;
+    }
+}
+
+impl Reduced for Workload {
+    const RESOURCE: Resource = Resource::DEPLOYMENTS;
+
+    fn reduce(object: &RawValue) -> serde_json::Result<Self> {
+        Self::from_deployment(&mut Deserializer::from_str(object.get()))
+    }
+
+    fn weight(&self) -> usize {
+        self.weight()
+    }
+}
+
+impl Reduced for Reported {
+    const RESOURCE: Resource = Resource::CONFIG_MAPS;
+
+    fn reduce(object: &RawValue) -> serde_json::Result<Self> {
+        Self::from_config_map(&mut Deserializer::from_str(object.get()))
+    }
+
+    fn weight(&self) -> usize {
+        self.weight()
+    }
+}
+
+impl Reduced for Stored {
+    const RESOURCE: Resource = Resource::MONITORS;
+
+    fn reduce(object: &RawValue) -> serde_json::Result<Self> {
+        /// The maps of a monitor and the conditions of its status, whatever their text.
+        const STRUCTURE: usize = 5 << 10;
+        let mut json: Value = serde_json::from_str(object.get())?;
+        let status = json.as_object_mut().and_then(|fields| serde_json::from_value(fields.remove("status")?).ok());
+        if let Some(Value::Object(metadata)) = json.get_mut("metadata") {
+            metadata.retain(|key, _| {
+                ["name", "namespace", "uid", "resourceVersion", "generation", "annotations"].contains(&key.as_str())
+            });
+        }
+        if let Some(Value::Object(annotations)) = json.pointer_mut("/metadata/annotations") {
+            annotations.retain(|key, _| key.starts_with(GROUP));
+        }
+        Ok(Self { weight: STRUCTURE + json.to_string().len(), monitor: Monitor::new(json, ""), status })
+    }
+
+    fn weight(&self) -> usize {
+        self.weight
+    }
+}

@@ -1,0 +1,180 @@
+//! Writes each monitor's status, and an Event when it changes in a way that people should hear of.
+//!
+//! It compares every monitor with the cache whenever anything changes. That takes microseconds a
+//! monitor, and leaves no trigger to forget: annotations, probes, the policy and the clock all count.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use futures_util::{StreamExt, stream};
+use hyper::StatusCode;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::api::{Api, ApiError, Patch, Resource};
+use super::backoff::Backoff;
+use super::cache::Stored;
+use super::{Cache, Elector};
+use crate::monitor::{API_VERSION, ConditionStatus, ConditionType, KIND, ObjectKey, Observer, PolicyFinding, Status};
+use crate::policy::{Operation, Policy};
+use crate::reconcile::{History, reconcile, unreadable};
+use crate::text::clip;
+
+/// Status writes in flight.
+const CONCURRENCY: usize = 8;
+/// What `kubectl describe` can usefully show, and the most that the newer Events API takes.
+const MAX_EVENT_CHARS: usize = 1000;
+
+pub struct Controller {
+    pub api: Api,
+    pub cache: Arc<Cache>,
+    pub policy: Arc<ArcSwap<Policy>>,
+    pub elector: Arc<Elector>,
+}
+
+/// What the controller remembers of a monitor from one pass to the next.
+#[derive(Default)]
+struct Memory {
+    /// The version that the last write replaced. Until the watch brings a newer, the cache is behind.
+    replaced: Option<Value>,
+    backoff: Backoff,
+    retry_at: Option<Instant>,
+    warming_since: Option<Instant>,
+}
+
+impl Controller {
+    /// Keeps statuses current for as long as this replica leads, until dropped.
+    pub async fn run(&self) {
+        let (mut changes, mut memories) = (self.cache.changes(), HashMap::new());
+        loop {
+            changes.next().await;
+            let monitors = if self.elector.is_leader() { self.cache.monitors() } else { Vec::new() };
+            let visits: Vec<_> = monitors
+                .into_iter()
+                .map(|(key, stored)| (memories.remove(&key).unwrap_or_default(), key, stored))
+                .collect();
+            let visits = stream::iter(visits).map(|(memory, key, stored)| self.visit(key, stored, memory));
+            memories = visits.buffer_unordered(CONCURRENCY).collect().await;
+        }
+    }
+
+    async fn visit(&self, key: ObjectKey, stored: Arc<Stored>, mut memory: Memory) -> (ObjectKey, Memory) {
+        // Admission shares these threads.
+        tokio::task::coop::consume_budget().await;
+        if self.should_wait(&stored, &mut memory) {
+            return (key, memory);
+        }
+        let status = self.status(&stored);
+        if stored.status.as_ref() != Some(&status) && self.elector.is_leader() {
+            match self.write(&key, &stored, &status).await {
+                Ok(()) => {
+                    memory = Memory {
+                        replaced: Some(version(&stored).clone()),
+                        warming_since: memory.warming_since,
+                        ..Memory::default()
+                    }
+                }
+                Err(error) => {
+                    memory.retry_at = Some(Instant::now() + memory.backoff.next());
+                    if !error.is(StatusCode::CONFLICT) && !error.is(StatusCode::NOT_FOUND) {
+                        tracing::warn!(object = %key, %error, "cannot write the status");
+                    }
+                }
+            }
+        }
+        (key, memory)
+    }
+
+    fn should_wait(&self, stored: &Stored, memory: &mut Memory) -> bool {
+        // Without this patience every restart would turn each monitor Unknown for a moment.
+        let warming = self.cache.is_warming_up(&stored.monitor.target());
+        memory.warming_since = warming.then(|| memory.warming_since.unwrap_or_else(Instant::now));
+        memory.warming_since.is_some_and(|since| since.elapsed() < self.cache.stale_after() / 4)
+            || memory.replaced.as_ref() == Some(version(stored))
+            || memory.retry_at.is_some_and(|at| Instant::now() < at)
+    }
+
+    fn status(&self, Stored { monitor, status: previous, .. }: &Stored) -> Status {
+        let history = History { generation: monitor.generation(), previous: previous.as_ref(), now: Timestamp::now() };
+        let status = match monitor.spec() {
+            Some(spec) => reconcile(&spec, &self.cache.observe(&monitor.target()), history),
+            None => unreadable(history),
+        };
+        let findings = self.policy.load().findings(monitor, Operation::Audit, history.now);
+        let findings = findings
+            .into_iter()
+            .map(|it| PolicyFinding { rule: it.rule, message: format!("{}: {}", it.field, it.message) });
+        Status { policy_findings: findings.collect(), ..status }
+    }
+
+    async fn write(&self, key: &ObjectKey, stored: &Stored, status: &Status) -> Result<(), ApiError> {
+        let mut patch = json!({"metadata": {"resourceVersion": version(stored)}, "status": status});
+        for optional in ["policyFindings", "lastAppliedSourceRevision"] {
+            // A merge patch removes a field only if it names it.
+            patch["status"][optional] = patch["status"][optional].take();
+        }
+        let path = Resource::MONITORS.object(Some(&key.namespace), &key.name);
+        self.api.patch(&format!("{path}/status"), Patch::Merge, &patch).await?;
+        tracing::debug!(object = %key, reason = status.ready().1.name(), "wrote the status");
+        for news in news(stored.status.as_ref(), status) {
+            if let Err(error) =
+                self.api.create(&Resource::EVENTS.collection(Some(&key.namespace)), &news.event(key, stored)).await
+            {
+                tracing::warn!(object = %key, %error, "cannot create an Event");
+            }
+        }
+        Ok(())
+    }
+}
+
+fn version(stored: &Stored) -> &Value {
+    &stored.monitor.json()["metadata"]["resourceVersion"]
+}
+
+/// A change that gets an Event.
+struct News {
+    good: bool,
+    reason: &'static str,
+    message: String,
+}
+
+fn news(old: Option<&Status>, new: &Status) -> Vec<News> {
+    let ready =
+        new.condition(ConditionType::Ready).filter(|_| old.map(Status::ready) != Some(new.ready())).map(|ready| News {
+            good: ready.status == ConditionStatus::True || !new.requeue,
+            reason: ready.reason.name(),
+            message: format!("Ready={}, action {}: {}", ready.status, new.action, ready.message),
+        });
+    let policy = (old.map_or(&[][..], |old| &old.policy_findings) != new.policy_findings).then(|| {
+        let findings: Vec<_> = new.policy_findings.iter().map(|it| format!("[{}] {}", it.rule, it.message)).collect();
+        match &findings[..] {
+            [] => News {
+                good: true,
+                reason: "PolicySatisfied",
+                message: "the monitor breaks no rule of the policy".into(),
+            },
+            _ => News { good: false, reason: "PolicyViolated", message: findings.join("; ") },
+        }
+    });
+    ready.into_iter().chain(policy).collect()
+}
+
+impl News {
+    fn event(&self, key: &ObjectKey, stored: &Stored) -> Value {
+        let now = Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let uid = &stored.monitor.json()["metadata"]["uid"];
+        json!({
+            "metadata": {"generateName": format!("{}-", key.name.split('.').next().unwrap_or_default())},
+            "involvedObject": {"apiVersion": API_VERSION, "kind": KIND, "namespace": key.namespace, "name": key.name, "uid": uid},
+            "type": if self.good { "Normal" } else { "Warning" },
+            "reason": self.reason,
+            "message": clip(&self.message, MAX_EVENT_CHARS),
+            "source": {"component": "riskgate"},
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+            "count": 1,
+        })
+    }
+}

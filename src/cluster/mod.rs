@@ -1,0 +1,22 @@
+//! Everything that talks to a Kubernetes API server.
+
+mod access;
+mod api;
+mod backoff;
+mod cache;
+mod certificates;
+mod controller;
+mod lease;
+mod probe;
+mod snapshot;
+mod store;
+mod watch;
+
+pub use access::Access;
+pub use api::{Api, Resource};
+pub use cache::{Cache, CacheLimits};
+pub use certificates::{Certificates, Lifetime, Material, SelfManaged, expiry};
+pub use controller::Controller;
+pub use lease::Elector;
+pub use probe::{AllowedHost, Prober};
+pub use snapshot::{config_map_source, observed_state, stored_monitors};
