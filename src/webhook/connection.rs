@@ -1,0 +1,130 @@
+//! One TLS connection, from its handshake to its close.
+
+use std::convert::Infallible;
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use hyper::header::{CONNECTION, HeaderValue};
+use hyper::service::service_fn;
+use hyper::{Request, Version};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto::Builder;
+use parking_lot::Mutex;
+use tokio::net::TcpStream;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::body::Bodies;
+use super::pool::{Occupant, Place, Pool};
+use super::server::{Phase, Stage};
+use super::{Admission, Tls, routes};
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// Above the API server's 90 s. It must be the one to close, as it does not retry a dropped connection.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+/// Connections that have not had a verdict yet, and as many again that have.
+const MAX_CONNECTIONS: usize = 512;
+/// Bounds the headers, and what a connection buffers of a body.
+const BUFFER_BYTES: usize = 32 << 10;
+const MAX_HTTP2_STREAMS: u32 = 100;
+
+/// What all connections share.
+pub(super) struct Connections {
+    admission: Admission,
+    tls: Arc<Tls>,
+    stage: Arc<Stage>,
+    bodies: Bodies,
+    newcomers: Arc<Pool>,
+    /// Apart from the newcomers, so that a flood of those cannot evict the API server's connections.
+    established: Arc<Pool>,
+    http: Builder<TokioExecutor>,
+}
+
+struct Connection {
+    shared: Arc<Connections>,
+    occupant: Arc<Occupant>,
+    newcomer: Mutex<Option<Place>>,
+    established: OnceLock<Place>,
+}
+
+impl Connections {
+    pub fn new(admission: Admission, tls: Arc<Tls>, stage: Arc<Stage>) -> Arc<Self> {
+        let mut http = Builder::new(TokioExecutor::new());
+        http.http1().max_buf_size(BUFFER_BYTES);
+        http.http2().max_concurrent_streams(MAX_HTTP2_STREAMS).max_header_list_size(BUFFER_BYTES as u32 / 4);
+        http.http2()
+            .initial_stream_window_size(BUFFER_BYTES as u32)
+            .initial_connection_window_size(4 * BUFFER_BYTES as u32);
+        let [newcomers, established] = [(); 2].map(|()| Pool::new(MAX_CONNECTIONS));
+        Arc::new(Self { admission, tls, stage, bodies: Bodies::new(), newcomers, established, http })
+    }
+
+    /// Serves `stream` in a task of its own, which holds on to `phase` until it ends.
+    pub fn spawn(self: &Arc<Self>, stream: TcpStream, phase: watch::Receiver<Phase>) {
+        let occupant = Occupant::new();
+        let newcomer = Mutex::new(Some(self.newcomers.admit(&occupant)));
+        let connection =
+            Arc::new(Connection { shared: self.clone(), occupant, newcomer, established: OnceLock::new() });
+        tokio::spawn(async move {
+            tokio::select! {
+                biased;
+                served = connection.serve(stream, phase) => {
+                    if let Err(error) = served {
+                        tracing::debug!(%error, "a connection failed");
+                    }
+                }
+                () = connection.occupant.evicted() => connection.shared.admission.metrics.count_eviction(),
+                () = connection.idle() => {}
+            }
+        });
+    }
+}
+
+impl Connection {
+    async fn serve(
+        self: &Arc<Self>,
+        stream: TcpStream,
+        mut phase: watch::Receiver<Phase>,
+    ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+        stream.set_nodelay(true)?;
+        let acceptor = self.shared.tls.acceptor().ok_or("there is no certificate yet")?;
+        let stream = timeout(HANDSHAKE_TIMEOUT, acceptor.accept(stream)).await?.inspect_err(|error| {
+            // A port check that only connects is no news. A client that distrusts the certificate is.
+            if error.kind() == std::io::ErrorKind::InvalidData {
+                self.shared.admission.metrics.count_failed_handshake();
+            }
+        })?;
+        let service = service_fn(|request| self.clone().answer(request));
+        let mut http = pin!(self.shared.http.serve_connection(TokioIo::new(stream), service));
+        tokio::select! {
+            biased;
+            served = &mut http => return served,
+            _ = phase.wait_for(|phase| *phase == Phase::Draining) => http.as_mut().graceful_shutdown(),
+        }
+        http.await
+    }
+
+    async fn answer(self: Arc<Self>, request: Request<hyper::body::Incoming>) -> Result<routes::Response, Infallible> {
+        let (shared, version) = (&self.shared, request.version());
+        self.occupant.touch();
+        let mut response = routes::respond(request, &shared.admission, &shared.bodies).await;
+        if response.status().is_success() {
+            self.established.get_or_init(|| {
+                self.newcomer.lock().take();
+                shared.established.admit(&self.occupant)
+            });
+        }
+        if version < Version::HTTP_2 && !shared.stage.is_serving() {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        Ok(response)
+    }
+
+    async fn idle(&self) {
+        let deadline = || self.occupant.last_active() + IDLE_TIMEOUT;
+        while Instant::now() < deadline() {
+            sleep_until(deadline()).await;
+        }
+    }
+}

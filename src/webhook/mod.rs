@@ -1,0 +1,23 @@
+//! The admission webhook: HTTPS for the API server, plain HTTP for probes and metrics.
+
+mod admin;
+mod admission;
+mod body;
+mod connection;
+mod metrics;
+mod pool;
+mod reload;
+mod reply;
+mod review;
+mod routes;
+mod server;
+mod submitted;
+#[cfg(test)]
+mod tests;
+mod tls;
+
+pub use admission::Admission;
+pub use metrics::{Metrics, Reloadable};
+pub use reload::Followed;
+pub use server::Server;
+pub use tls::Tls;

@@ -1,0 +1,93 @@
+//! The AdmissionReview that goes back.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::monitor::{Finding, GROUP, KIND};
+use crate::text::shown;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Reply<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Value>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audit_annotations: Option<&'a Record<'a>>,
+}
+
+/// What the audit log and the decision log keep of a verdict.
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) struct Record<'a> {
+    pub policy_name: &'a str,
+    pub policy_digest: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exceptions: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change_ref: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicted_ready: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicted_action: Option<&'static str>,
+}
+
+impl<'a> Reply<'a> {
+    pub fn admit(uid: &'a str) -> Self {
+        Self { uid, allowed: true, status: None, warnings: &[], audit_annotations: None }
+    }
+
+    /// Denies if there are `errors`.
+    ///
+    /// kubectl shows the causes when one object fails and the message when several do, so each has them all.
+    pub fn decide(uid: &'a str, name: &str, errors: &[&Finding]) -> Self {
+        if errors.is_empty() {
+            return Self::admit(uid);
+        }
+        let cause = |it: &&Finding| json!({"reason": "FieldValueInvalid", "field": it.field, "message": format!("[{}] {}", it.rule, it.message)});
+        let status = json!({
+            "status": "Failure",
+            "code": 422,
+            "reason": "Invalid",
+            "message": errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
+            "details": {"group": GROUP, "kind": KIND, "name": shown_name(name), "causes": errors.iter().map(cause).collect::<Value>()},
+        });
+        Self { allowed: false, status: Some(status), ..Self::admit(uid) }
+    }
+
+    /// Denies because of a fault of ours. An HTTP error would let `failurePolicy: Ignore` admit.
+    pub fn fail(uid: &'a str) -> Self {
+        let message = "riskgate failed while judging this object, so it is not admitted; see its log";
+        let status = json!({"status": "Failure", "code": 500, "reason": "InternalError", "message": message});
+        Self { allowed: false, status: Some(status), ..Self::admit(uid) }
+    }
+
+    pub fn with(self, warnings: &'a [String], record: &'a Record<'a>) -> Self {
+        Self { warnings, audit_annotations: Some(record), ..self }
+    }
+
+    pub fn to_json(&self) -> Vec<u8> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Review<'a> {
+            api_version: &'static str,
+            kind: &'static str,
+            response: &'a Reply<'a>,
+        }
+        let review = Review { api_version: "admission.k8s.io/v1", kind: "AdmissionReview", response: self };
+        let mut json = Vec::with_capacity(1000);
+        serde_json::to_writer(&mut json, &review).expect("a reply has only string keys");
+        json.push(b'\n');
+        json
+    }
+}
+
+/// Any legal name stays whole.
+fn shown_name(name: &str) -> std::borrow::Cow<'_, str> {
+    if name.len() <= 253 { crate::text::escape(name) } else { shown(name) }
+}
