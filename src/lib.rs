@@ -1,9 +1,23 @@
+//! riskgate tells whoever edits a `RiskMonitor` whether the edit is allowed and what it will do.
+//!
+//! Its interfaces are the command line, the webhook and their JSON. The library exists for the binary.
+
+mod check;
+mod cli;
+mod cluster;
+mod files;
+mod gitops;
 mod manifest;
 mod monitor;
 mod policy;
 mod reconcile;
+mod report;
 mod schema;
-#[cfg(test)]
-mod testing;
 mod text;
 mod verdict;
+mod webhook;
+
+#[cfg(test)]
+mod testing;
+
+pub use cli::main;

@@ -7,6 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use crate::manifest::Source;
+pub use crate::manifest::merge_patch as patched;
 use crate::monitor::{Exports, Monitor};
 use crate::policy::Policy;
 
@@ -19,22 +20,6 @@ pub fn now() -> Timestamp {
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(85), failure_persistence: None, ..Config::default() }
-}
-
-/// Applies a JSON merge patch.
-pub fn patched(mut base: Value, patch: Value) -> Value {
-    let Value::Object(patch) = patch else { return patch };
-    if !base.is_object() {
-        base = json!({});
-    }
-    let fields = base.as_object_mut().unwrap();
-    for (key, value) in patch {
-        let old = fields.remove(&key).unwrap_or_default();
-        if !value.is_null() {
-            fields.insert(key, patched(old, value));
-        }
-    }
-    base
 }
 
 /// A monitor that [`FULL_POLICY`] admits and that [`deployment`] is in sync with.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use jiff::Timestamp;
+
 /// How much of a value a message quotes: enough for an image digest.
 const QUOTED_CHARS: usize = 80;
 
@@ -16,19 +18,46 @@ pub fn is_deceptive(c: char) -> bool {
 
 /// Spells out every deceptive character, as in `\n` or `\u{202e}`. The result is one line.
 pub fn escape(text: &str) -> Cow<'_, str> {
-    let printable_ascii = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-    if printable_ascii || !text.contains(is_deceptive) {
-        return text.into();
+    // Not `all`: without its early exit, this loop is vectorised.
+    let plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~') & (byte != b'#'));
+    if plain {
+        text.into()
+    } else {
+        rewrite(
+            text,
+            is_deceptive,
+            |c| if c == '#' { c.escape_unicode().collect() } else { c.escape_default().collect() },
+        )
     }
-    let mut escaped = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        if is_deceptive(c) {
-            escaped.extend(c.escape_default());
-        } else {
-            escaped.push(c);
-        }
+}
+
+/// The same JSON, with every deceptive character in its strings as `\uXXXX`.
+pub fn inert_json(json: String) -> String {
+    let rewritten =
+        rewrite(&json, |c| c > '~' && (is_deceptive(c) || c.is_whitespace()), |c| format!("\\u{:04x}", u32::from(c)));
+    if let Cow::Owned(changed) = rewritten { changed } else { json }
+}
+
+/// Spells out each `unwanted` character, and the `#` of anything that a CI runner would obey.
+fn rewrite(text: &str, unwanted: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> Cow<'_, str> {
+    let is_command = |at: usize| ["##[", "##vso["].iter().any(|command| text[at..].starts_with(command));
+    let (mut out, mut copied) = (String::new(), 0);
+    for (at, c) in text
+        .char_indices()
+        .filter(|&(at, c)| unwanted(c) || (c == '#' && at > 0 && text.is_char_boundary(at - 1) && is_command(at - 1)))
+    {
+        out.extend([&text[copied..at], &spell(c)]);
+        copied = at + c.len_utf8();
     }
-    escaped.into()
+    if copied == 0 { text.into() } else { (out + &text[copied..]).into() }
+}
+
+/// Reads an RFC 3339 time, or a day as its first moment in UTC.
+pub fn moment(text: &str) -> Result<Timestamp, String> {
+    let day = || format!("{text}T00:00:00Z").parse();
+    text.parse()
+        .or_else(|_| day())
+        .map_err(|_| format!("{} is no time; expected one such as 2030-01-15 or 2030-01-15T09:00:00Z", quoted(text)))
 }
 
 /// At most `limit` code points, ending in `…` if some were dropped.
@@ -92,6 +121,12 @@ mod tests {
     #[test]
     fn controls_and_direction_marks_are_spelt_out() {
         assert_eq!(escape("a\n\u{1b}[2J\u{202e}\u{85}한"), r"a\n\u{1b}[2J\u{202e}\u{85}한");
+    }
+
+    #[test]
+    fn commands_that_a_runner_obeys_in_mid_line_are_broken_up() {
+        assert_eq!(escape("한# ##[error]x ###vso[y]"), r"한# #\u{23}[error]x ##\u{23}vso[y]");
+        assert_eq!(inert_json("[\n\"##[a]\u{202e}\"]".into()), "[\n\"#\\u0023[a]\\u202e\"]");
     }
 
     #[test]

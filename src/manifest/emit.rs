@@ -1,12 +1,10 @@
 //! JSON values as block YAML that kubectl reads back unchanged.
 
-use std::fmt::Write;
-
 use serde_json::Value;
 
 use super::node::Content;
 use super::scalar;
-use crate::text::is_deceptive;
+use crate::text::{inert_json, is_deceptive};
 
 /// A document with sorted keys. A string of several lines takes several lines, so it diffs well.
 pub fn to_yaml(value: &Value) -> String {
@@ -19,7 +17,7 @@ pub fn to_yaml(value: &Value) -> String {
 pub fn yaml_scalar(value: &Value) -> String {
     match value {
         Value::String(text) => string(text),
-        other => ascii_safe(&other.to_string()),
+        other => inert_json(other.to_string()),
     }
 }
 
@@ -81,19 +79,12 @@ fn string(text: &str) -> String {
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")
         && !text.contains(" #")
+        && !text.contains("##")
         && !text.contains(is_invisible)
         && matches!(scalar::plain(text), Ok(Content::String(_)));
-    if plain { text.to_owned() } else { ascii_safe(&Value::from(text).to_string()) }
+    if plain { text.to_owned() } else { inert_json(Value::from(text).to_string()) }
 }
 
 fn is_invisible(c: char) -> bool {
     is_deceptive(c) || (c.is_whitespace() && c != ' ')
-}
-
-/// JSON text with its invisible characters as `\uXXXX`, which YAML reads too.
-fn ascii_safe(json: &str) -> String {
-    json.chars().fold(String::new(), |mut out, c| {
-        let _ = if is_invisible(c) { write!(out, "\\u{:04x}", u32::from(c)) } else { out.write_char(c) };
-        out
-    })
 }

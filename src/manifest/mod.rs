@@ -5,6 +5,7 @@ mod emit;
 mod json;
 mod node;
 mod objects;
+mod patch;
 mod path;
 mod scalar;
 mod source;
@@ -15,6 +16,7 @@ mod yaml;
 
 pub use emit::{to_yaml, yaml_scalar};
 pub use node::{Node, Span, number};
+pub use patch::merge_patch;
 pub use path::FieldPath;
 pub use source::{FileError, Position, Source};
 

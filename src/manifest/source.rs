@@ -107,11 +107,11 @@ impl Source {
         self.line_start(offset).0
     }
 
-    /// The line around `offset`, as the text before it and the text from it on.
+    /// The line around `offset`, as the text before it and the first few kilobytes from it on.
     pub fn line_around(&self, offset: usize) -> (&str, &str) {
         let before = self.text.get(self.line_start(offset).1..offset).unwrap_or_default();
         let rest = self.text.get(offset..).unwrap_or_default();
-        (before, rest.split(['\n', '\r']).next().unwrap_or_default())
+        (before, rest[..rest.floor_char_boundary(4096)].split(['\n', '\r']).next().unwrap_or_default())
     }
 
     pub fn error_at(&self, offset: usize, message: impl fmt::Display) -> FileError {

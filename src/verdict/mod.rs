@@ -30,6 +30,11 @@ impl Verdict {
         self.findings.iter().filter(|finding| finding.severity == Severity::Error)
     }
 
+    /// The warnings that repeat no finding: the prediction, a threshold change and the drifts.
+    pub fn remarks(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().map(String::as_str).filter(|line| !warnings::is_finding(line, &self.findings))
+    }
+
     /// The rules broken, each once, in the order of their definition.
     pub fn rules(&self) -> Vec<Rule> {
         let mut rules: Vec<_> = self.findings.iter().map(|finding| finding.rule).collect();

@@ -42,6 +42,13 @@ pub(super) fn lines(
     lines
 }
 
+/// Whether `line` is the one that [`lines`] made of one of the `findings`.
+pub(super) fn is_finding(line: &str, findings: &[Finding]) -> bool {
+    let mut warnings = findings.iter().filter(|finding| finding.severity == Severity::Warning);
+    warnings
+        .any(|finding| line.split_once(": ").is_some_and(|(_, body)| body.starts_with(&format!("[{}] ", finding.rule))))
+}
+
 fn width(text: &str) -> usize {
     text.chars().count()
 }

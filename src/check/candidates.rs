@@ -1,0 +1,98 @@
+//! Picks out of a file the objects that are, or were meant to be, RiskMonitors.
+
+use std::collections::HashMap;
+
+use strsim::damerau_levenshtein;
+
+use crate::manifest::{DataLoss, FileError, Node, Source};
+use crate::monitor::{GROUP, KIND, Monitor};
+use crate::text::shown;
+
+pub struct Candidates {
+    pub(super) source: Source,
+    /// The name under which the file is paired with its old self. `None` for a stream.
+    pub(super) path: Option<String>,
+    pub(super) found: Vec<(Node, Monitor)>,
+    pub(super) skipped: usize,
+    pub errors: Vec<FileError>,
+}
+
+impl Candidates {
+    /// If `strict`, a document that is no Kubernetes object is an error, as it is to kubectl.
+    /// Otherwise it is skipped, since a folder also holds values files and the like.
+    pub fn read(source: Source, default_namespace: &str, strict: bool) -> Self {
+        let mut file = Self::parse(source, default_namespace, DataLoss::Refuse, strict);
+        if file.found.len() > 1 {
+            let mut lines = HashMap::new();
+            for (node, monitor) in file.found.iter().filter(|(_, monitor)| !monitor.name().is_empty()) {
+                if let Some(first) = lines.insert(monitor.key(), file.source.line_number(node.span.start())) {
+                    let message = format!(
+                        "{} is defined twice (also on line {first}); the later would silently win",
+                        shown(&monitor.key().to_string())
+                    );
+                    file.errors.push(file.source.error_at(node.span.start(), message));
+                }
+            }
+        }
+        file
+    }
+
+    /// What kubectl made of a file that was applied earlier, whatever it lost in doing so.
+    pub fn as_applied(source: Source, default_namespace: &str) -> Self {
+        Self::parse(source, default_namespace, DataLoss::Imitate, false)
+    }
+
+    pub fn unreadable(error: FileError) -> Self {
+        Self { source: Source::new(&error.file, ""), path: None, found: Vec::new(), skipped: 0, errors: vec![error] }
+    }
+
+    pub fn paired_as(self, path: Option<String>) -> Self {
+        Self { path, ..self }
+    }
+
+    pub fn monitors(&self) -> impl Iterator<Item = &Monitor> {
+        self.found.iter().map(|(_, monitor)| monitor)
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+
+    fn parse(source: Source, default_namespace: &str, loss: DataLoss, strict: bool) -> Self {
+        let mut file =
+            Self { path: Some(source.name().to_owned()), source, found: Vec::new(), skipped: 0, errors: Vec::new() };
+        for node in file.source.objects(loss).map_err(|error| file.errors.push(error)).unwrap_or_default() {
+            if resembles_a_monitor(&node) {
+                let monitor = Monitor::new(node.to_json(), default_namespace);
+                file.found.push((node, monitor));
+            } else if node.items().is_some_and(|items| items.iter().any(resembles_a_monitor)) {
+                file.errors.push(
+                    file.source.error_at(
+                        node.span.start(),
+                        "kubectl does not read a bare list; separate the objects with `---`",
+                    ),
+                );
+            } else if strict && node.text("kind").is_none() {
+                file.errors.push(
+                    file.source.error_at(node.span.start(), "this document is no Kubernetes object: it has no kind"),
+                );
+            } else {
+                file.skipped += 1;
+            }
+        }
+        file
+    }
+}
+
+/// Skipping a monitor with a misspelt kind or group would pass it unchecked.
+pub fn resembles_a_monitor(node: &Node) -> bool {
+    let kind = node.text("kind").unwrap_or_default();
+    if kind.eq_ignore_ascii_case(KIND) {
+        return true;
+    }
+    let ours = node.text("apiVersion").is_some_and(|version| version.starts_with(GROUP));
+    let close = kind.len() < 2 * KIND.len() && damerau_levenshtein(&kind.to_lowercase(), &KIND.to_lowercase()) <= 2;
+    let shaped = node.get("spec").is_some_and(|spec| spec.get("highRiskThreshold").is_some());
+    let untyped = kind.is_empty() && node.get("metadata").is_some();
+    (ours && (close || kind.is_empty())) || (shaped && (ours || close || untyped))
+}

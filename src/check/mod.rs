@@ -1,0 +1,58 @@
+//! Documents to verdicts that know their place in a file.
+
+mod candidates;
+mod cases;
+mod olds;
+mod outcome;
+
+use jiff::Timestamp;
+
+pub use candidates::{Candidates, resembles_a_monitor};
+pub use cases::{CaseFile, CaseOutcome};
+pub use olds::Olds;
+pub use outcome::{Checked, FailOn, Place, Report};
+
+use crate::manifest::FieldPath;
+use crate::monitor::{Exports, Finding, Observer, Rule, Severity};
+use crate::policy::{Operation, Policy};
+use crate::verdict::judge;
+
+pub struct Checker<'a> {
+    pub policy: &'a Policy,
+    pub olds: &'a Olds,
+    /// Without it, each monitor's own `runtimeState` is observed.
+    pub observed: Option<&'a Exports>,
+    pub now: Timestamp,
+}
+
+impl Checker<'_> {
+    pub fn check(&self, file: Candidates) -> Report {
+        let Candidates { source, path, found, skipped, errors } = file;
+        let mut report = Report { results: Vec::with_capacity(found.len()), errors, skipped };
+        for (node, monitor) in found {
+            let old = match self.olds.pair(path.as_deref(), &monitor) {
+                Ok(old) => old,
+                Err(ambiguity) => {
+                    report.errors.push(source.error_at(node.span.start(), ambiguity));
+                    continue;
+                }
+            };
+            let fixture = monitor.runtime_state();
+            let observer = self.observed.map(|it| it as &dyn Observer).or(fixture.as_ref().map(|it| it as _));
+            let mut verdict = judge(&monitor, Operation::replacing(old), self.policy, observer, self.now);
+            if fixture.is_some() {
+                let message =
+                    "is a fixture for the command line; the API server will refuse it, so remove it before applying";
+                verdict.findings.push(Finding {
+                    severity: Severity::Note,
+                    ..Finding::error(Rule::Schema, FieldPath::of(["runtimeState"]), message)
+                });
+            }
+            let mut checked = Checked::new(&monitor, verdict, |field| Some(Place::new(&source, node.locate(field))));
+            (checked.file, checked.line) =
+                (Some(source.name().to_owned()), Some(source.line_number(node.span.start())));
+            report.results.push(checked);
+        }
+        report
+    }
+}

@@ -1,0 +1,62 @@
+//! `riskgate audit`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::options::{ClusterFlags, VerdictFlags, namespace};
+use super::{Exit, inputs, output};
+use crate::check::{Checked, Report};
+use crate::cluster::{Resource, observed_state};
+use crate::manifest::FileError;
+use crate::monitor::Monitor;
+use crate::policy::Operation;
+use crate::report::{Run, table};
+use crate::verdict::judge;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The namespace to audit. Default: the context's
+    #[arg(short, long, value_parser = namespace)]
+    namespace: Option<String>,
+    /// Audit every namespace
+    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    all_namespaces: bool,
+    /// The threshold policy: a file, or configmap:NAMESPACE/NAME. Default: the built-in one
+    #[arg(long, value_name = "FILE", env = "RISKGATE_POLICY")]
+    policy: Option<PathBuf>,
+    #[command(flatten)]
+    verdict: VerdictFlags,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let cluster = args.cluster.connect()?;
+    let policy = inputs::policy(args.policy.as_deref(), Some(&cluster))?;
+    let scope = (!args.all_namespaces).then(|| args.namespace.as_deref().unwrap_or(cluster.api.namespace()));
+
+    let progress = output::progress("monitors read");
+    progress.enable_steady_tick(std::time::Duration::from_millis(100));
+    let objects = cluster.wait(cluster.api.objects(Resource::MONITORS, scope)).context("cannot list RiskMonitors")?;
+    let monitors: Vec<_> = objects.into_iter().map(|object| Monitor::new(object, "")).collect();
+    progress.inc(monitors.len() as u64);
+    let observed = cluster.wait(observed_state(&cluster.api, &monitors.iter().collect::<Vec<_>>()));
+    drop(progress);
+
+    let now = args.verdict.clock.now();
+    let check =
+        |monitor| Checked::new(monitor, judge(monitor, Operation::Audit, &policy, Some(&observed), now), |_| None);
+    let mut report = Report { results: monitors.iter().map(check).collect(), ..Report::default() };
+    if monitors.is_empty() && !args.verdict.allow_empty {
+        let place = scope.map_or("all namespaces".to_owned(), |namespace| format!("namespace {namespace}"));
+        report
+            .errors
+            .push(FileError::new(place, "found no RiskMonitor; look elsewhere with -n or -A, or pass --allow-empty"));
+    }
+    output::conclude(
+        &Run { report: &report, policy: policy.id(), fail_on: args.verdict.fail_on },
+        args.verdict.output,
+        table::render,
+    )
+}

@@ -1,0 +1,105 @@
+//! The command line: one file for each subcommand, with its arguments, wiring and exit code.
+
+mod audit;
+mod check;
+#[cfg(test)]
+mod generated;
+mod inputs;
+mod logging;
+mod options;
+mod output;
+mod policy;
+mod reconcile;
+mod serve;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::manifest::to_yaml;
+use crate::monitor::custom_resource_definition;
+
+/// Says whether an edit to a RiskMonitor is allowed, and what it will do.
+#[derive(Parser)]
+#[command(name = "riskgate", version, after_help = "Exit codes: 0 passed, 1 denied or failed, 2 could not check.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Log each request to a cluster and each program run, with credentials masked
+    #[arg(short, long, global = true, value_name = "LEVEL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "1", overrides_with = "verbose")]
+    verbose: Option<u8>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the admission webhook, and optionally the controller
+    Serve(serve::Args),
+    /// Give the webhook's verdict on manifests, without a cluster
+    Check(check::Args),
+    /// Judge the monitors that are already in a cluster
+    Audit(audit::Args),
+    /// Validate or test a threshold policy
+    #[command(subcommand)]
+    Policy(policy::Command),
+    /// Print the status that one monitor would get
+    Reconcile(reconcile::Args),
+    /// Print the CustomResourceDefinition
+    Crd,
+    /// Print completions for a shell
+    Completions {
+        /// The shell to print them for
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a command ended. The worse of two is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Passed = 0,
+    Failed = 1,
+    CouldNotCheck = 2,
+}
+
+impl Exit {
+    fn of(failed: bool, could_not_check: bool) -> Self {
+        match (could_not_check, failed) {
+            (true, _) => Self::CouldNotCheck,
+            (false, true) => Self::Failed,
+            (false, false) => Self::Passed,
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let program = std::env::args_os().next().unwrap_or_default();
+    let is_plugin = Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-riskgate");
+    let mut definition = Cli::command().bin_name(if is_plugin { "kubectl riskgate" } else { "riskgate" });
+    let cli = Cli::from_arg_matches(&definition.get_matches_mut())
+        .unwrap_or_else(|error| error.format(&mut definition).exit());
+    logging::init(matches!(cli.command, Command::Serve(_)), cli.verbose.is_some_and(|level| level > 0));
+    let exit = run(cli.command).unwrap_or_else(|error| {
+        output::fatal(&error);
+        Exit::CouldNotCheck
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(command: Command) -> Result<Exit> {
+    match command {
+        Command::Serve(args) => serve::run(args),
+        Command::Check(args) => check::run(&args),
+        Command::Audit(args) => audit::run(&args),
+        Command::Policy(command) => policy::run(&command),
+        Command::Reconcile(args) => reconcile::run(&args),
+        Command::Crd => output::print(&to_yaml(&custom_resource_definition())).map(|()| Exit::Passed),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "riskgate", &mut script);
+            output::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
+        }
+    }
+}

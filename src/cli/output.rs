@@ -1,0 +1,73 @@
+//! Results go to stdout, and everything else to stderr.
+
+use std::io::{ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Exit;
+use crate::report::text::BAD;
+use crate::report::{Run, github, json, junit, markdown, sarif};
+use crate::text::escape;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Sarif,
+    Junit,
+    Github,
+    Markdown,
+}
+
+/// Prints `run`, using `text` for the text format, and says how it ends.
+pub fn conclude(run: &Run<'_>, format: Format, text: fn(&Run<'_>) -> String) -> Result<Exit> {
+    let render = match format {
+        Format::Text => text,
+        Format::Json => json::render,
+        Format::Sarif => sarif::render,
+        Format::Junit => junit::render,
+        Format::Github => github::render,
+        Format::Markdown => markdown::render,
+    };
+    print(&render(run))?;
+    if matches!(format, Format::Sarif | Format::Junit) {
+        // These go to a file that no one reads until the job has passed.
+        run.report.errors.iter().for_each(|error| complain(&error.to_string()));
+    }
+    Ok(Exit::of(run.failures() > 0, !run.report.errors.is_empty()))
+}
+
+/// Keeps colour only where it is wanted. A reader that has gone away is no error.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    let written = match anstream::AutoStream::choice(&stdout) {
+        // Stripped in one piece: a stripping stream would make a system call for each line.
+        anstream::ColorChoice::Never => {
+            stdout.write_all(anstream::adapter::strip_str(text).collect::<String>().as_bytes())
+        }
+        _ => stdout.write_all(text.as_bytes()),
+    };
+    match written.and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot write the results"),
+    }
+}
+
+pub fn fatal(error: &anyhow::Error) {
+    complain(&format!("{error:#}"));
+}
+
+/// Each line gets a prefix, so that none can start with a user's text.
+pub fn complain(message: &str) {
+    for line in message.lines() {
+        let _ = writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", escape(line));
+    }
+}
+
+/// A count of work done, which only a terminal shows.
+pub fn progress(what: &'static str) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{spinner} {msg}: {pos}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+    ProgressBar::new_spinner().with_style(style).with_message(what).with_finish(indicatif::ProgressFinish::AndClear)
+}

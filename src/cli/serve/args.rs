@@ -1,0 +1,109 @@
+//! The flags of `riskgate serve`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::ArgGroup;
+use clap::builder::BoolishValueParser;
+
+use crate::cli::options::{ClusterFlags, duration, namespace};
+use crate::cluster::AllowedHost;
+
+#[derive(clap::Args)]
+// A later flag wins, so that the chart's extraArgs can override its own.
+#[command(args_override_self = true)]
+#[command(group(ArgGroup::new("certificate").args(["tls_cert", "tls_secret"])))]
+pub struct Args {
+    /// Run with no set-up: make a certificate in certs/, observe a sample, and print a request to try
+    #[arg(long, env = "RISKGATE_DEMO", value_parser = BoolishValueParser::new())]
+    pub demo: bool,
+    /// Where to serve POST /validate, over HTTPS
+    #[arg(long, value_name = "ADDR", env = "RISKGATE_LISTEN", default_value = "127.0.0.1:8443")]
+    pub listen: SocketAddr,
+    /// Where to serve /healthz, /readyz and /metrics, over HTTP
+    #[arg(long, value_name = "ADDR", env = "RISKGATE_ADMIN_LISTEN", default_value = "127.0.0.1:9090")]
+    pub admin_listen: SocketAddr,
+    /// The threshold policy, reloaded when it changes. Default: the built-in one
+    #[arg(long, value_name = "FILE", env = "RISKGATE_POLICY")]
+    pub policy: Option<PathBuf>,
+    /// How long to keep answering after SIGTERM before draining
+    #[arg(long, value_name = "SECONDS", env = "RISKGATE_SHUTDOWN_DELAY", default_value = "5", value_parser = duration)]
+    pub shutdown_delay: Duration,
+    /// The server's own namespace, which holds its Lease and Secret. Default: the pod's or the context's
+    #[arg(short, long, env = "RISKGATE_NAMESPACE", value_parser = namespace)]
+    pub namespace: Option<String>,
+    #[command(flatten)]
+    pub tls: TlsFlags,
+    #[command(flatten)]
+    pub observe: ObserveFlags,
+    #[command(flatten)]
+    pub cluster: ClusterFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Certificates")]
+pub struct TlsFlags {
+    /// The PEM certificate chain, reloaded when it changes
+    #[arg(long, value_name = "FILE", env = "RISKGATE_TLS_CERT", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+    /// Its PEM private key
+    #[arg(long, value_name = "FILE", env = "RISKGATE_TLS_KEY", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+    /// PEM CAs that sign client certificates, which makes those mandatory
+    #[arg(long, value_name = "FILE", env = "RISKGATE_CLIENT_CA")]
+    pub client_ca: Option<PathBuf>,
+    /// Manage certificates in this Secret, in the server's own namespace
+    #[arg(long, value_name = "NAME", env = "RISKGATE_TLS_SECRET", requires_all = ["tls_name", "webhook_configuration"])]
+    pub tls_secret: Option<String>,
+    /// A DNS name for the managed certificate; repeatable
+    #[arg(long, value_name = "NAME", env = "RISKGATE_TLS_NAME", value_delimiter = ',', requires = "tls_secret")]
+    pub tls_name: Vec<String>,
+    /// The ValidatingWebhookConfiguration whose caBundle to keep current
+    #[arg(long, value_name = "NAME", env = "RISKGATE_WEBHOOK_CONFIGURATION", requires = "tls_secret")]
+    pub webhook_configuration: Option<String>,
+    /// How long a managed certificate lasts; it is renewed after two thirds of that
+    #[arg(long, value_name = "TIME", env = "RISKGATE_TLS_LIFETIME", default_value = "2160h", value_parser = at_least::<6>)]
+    pub tls_lifetime: Duration,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Observing")]
+pub struct ObserveFlags {
+    /// Observe exported Deployments and ConfigMaps, read once; repeatable
+    #[arg(long, value_name = "PATH", env = "RISKGATE_OBSERVED")]
+    pub observed: Vec<PathBuf>,
+    /// Observe the live cluster
+    #[arg(long, env = "RISKGATE_LIVE", value_parser = BoolishValueParser::new())]
+    pub live: bool,
+    /// With --live: observe only this namespace; repeatable
+    #[arg(long, value_name = "NS", env = "RISKGATE_WATCH_NAMESPACE", value_delimiter = ',', value_parser = namespace)]
+    pub watch_namespace: Vec<String>,
+    /// With --live: also write each monitor's status, on the replica that holds the Lease
+    #[arg(long, env = "RISKGATE_CONTROLLER", value_parser = BoolishValueParser::new())]
+    pub controller: bool,
+    /// The Lease, in the server's own namespace
+    #[arg(long, value_name = "NAME", env = "RISKGATE_LEASE", default_value = "riskgate")]
+    pub lease: String,
+    /// How long a Lease holds without being renewed
+    #[arg(long, value_name = "SECONDS", env = "RISKGATE_LEASE_DURATION", default_value = "15", value_parser = at_least::<2>)]
+    pub lease_duration: Duration,
+    /// A host that readiness and version URLs may name, besides their own namespace's Services; repeatable
+    #[arg(long, value_name = "HOST[:PORT]", env = "RISKGATE_READINESS_ALLOW", value_delimiter = ',')]
+    pub readiness_allow: Vec<AllowedHost>,
+    /// How often to call each readiness and version URL
+    #[arg(long, value_name = "SECONDS", env = "RISKGATE_PROBE_INTERVAL", default_value = "10", value_parser = at_least::<1>)]
+    pub probe_interval: Duration,
+    /// How long the cache may be cut off from the API server before predictions are Unknown
+    #[arg(long, value_name = "SECONDS", env = "RISKGATE_STALE_AFTER", default_value = "60", value_parser = at_least::<4>)]
+    pub stale_after: Duration,
+    /// The size of the cache past which new objects are Unknown
+    #[arg(long, value_name = "MIB", env = "RISKGATE_CACHE_LIMIT", default_value = "64", value_parser = clap::value_parser!(u16).range(1..))]
+    pub cache_limit: u16,
+}
+
+fn at_least<const SECONDS: u64>(text: &str) -> Result<Duration, String> {
+    Some(duration(text)?)
+        .filter(|time| time.as_secs() >= SECONDS)
+        .ok_or_else(|| format!("expected at least {SECONDS}s"))
+}

@@ -1,0 +1,46 @@
+//! Versioned JSON, for programs.
+
+use serde::Serialize;
+
+use super::Run;
+use crate::check::Checked;
+use crate::manifest::FileError;
+use crate::policy::PolicyId;
+use crate::text::inert_json;
+
+/// Raised only when a field goes away or changes its meaning.
+const VERSION: u32 = 1;
+
+pub fn render(run: &Run<'_>) -> String {
+    #[derive(Serialize)]
+    struct Results<'a> {
+        policy: &'a PolicyId,
+        results: &'a [Checked],
+        errors: &'a [FileError],
+        summary: Summary,
+    }
+    #[derive(Serialize)]
+    struct Summary {
+        checked: usize,
+        denied: usize,
+        skipped: usize,
+    }
+    let report = run.report;
+    let summary = Summary { checked: report.results.len(), denied: report.denied(), skipped: report.skipped };
+    versioned(&Results { policy: run.policy, results: &report.results, errors: &report.errors, summary })
+}
+
+/// The fields of `content`, after a `version`.
+pub fn versioned(content: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        version: u32,
+        #[serde(flatten)]
+        content: T,
+    }
+    pretty(&Versioned { version: VERSION, content })
+}
+
+pub fn pretty(value: &impl Serialize) -> String {
+    inert_json(serde_json::to_string_pretty(value).expect("reports have only string keys")) + "\n"
+}

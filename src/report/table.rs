@@ -1,0 +1,41 @@
+//! Stored monitors as a table, followed by their findings.
+
+use super::{Run, text};
+use crate::check::Checked;
+use crate::text::escape;
+
+pub fn render(run: &Run<'_>) -> String {
+    let header = ["NAMESPACE", "NAME", "FINDINGS", "READY", "REASON", "DRIFT"].map(String::from);
+    let rows: Vec<_> = std::iter::once(header).chain(run.report.results.iter().map(row)).collect();
+    let widths: [_; 6] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let mut out = String::new();
+    for row in rows.iter().filter(|_| rows.len() > 1) {
+        let line: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}   ")).collect();
+        out.extend([line.trim_end(), "\n"]);
+    }
+    let findings =
+        run.report.results.iter().flat_map(|checked| checked.findings().map(move |(finding, _)| (checked, finding)));
+    let details: String = findings
+        .map(|(checked, finding)| format!("{}: {}: {finding}\n", finding.severity, checked.subject()))
+        .collect();
+    let errors = run.report.errors.iter().map(|error| text::problem(crate::monitor::Severity::Error, error)).collect();
+    [out, details, errors, text::summary(run)]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn row(checked: &Checked) -> [String; 6] {
+    let list = |names: Vec<&str>| if names.is_empty() { "-".to_owned() } else { names.join(",") };
+    let status = checked.verdict.prediction.as_ref();
+    [
+        escape(&checked.namespace).into_owned(),
+        escape(&checked.name).into_owned(),
+        list(checked.verdict.rules().into_iter().map(|rule| rule.name()).collect()),
+        list(status.map(|status| status.ready().0.name()).into_iter().collect()),
+        list(status.map(|status| status.ready().1.name()).into_iter().collect()),
+        list(status.into_iter().flat_map(|status| &status.drifts).map(|drift| drift.field.name()).collect()),
+    ]
+}
