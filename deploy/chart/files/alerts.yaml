@@ -1,0 +1,41 @@
+groups:
+  - name: riskgate
+    rules:
+      - alert: RiskgateDown
+        expr: absent(riskgate_policy_info)
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No replica answers, so no RiskMonitor can be created or changed."}
+      - alert: RiskgateReloadFailing
+        expr: max by (what) (riskgate_reload_failing) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "The new {{ $labels.what }} is broken, and the last good one is still in force."}
+      - alert: RiskgateCertificateExpiring
+        expr: min(riskgate_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
+        labels: {severity: warning}
+        annotations: {summary: "The serving certificate expires within a week."}
+      - alert: RiskgateCacheStale
+        expr: min(riskgate_cache_current) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The cache is cut off from the API server, so predictions are Unknown."}
+      - alert: RiskgateCacheNearlyFull
+        expr: max(riskgate_cache_bytes / riskgate_cache_limit_bytes) > 0.9
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Past the cache's limit, new runtimes are Unknown."}
+      - alert: RiskgateExceptionExpiring
+        expr: min by (site, monitor) (riskgate_exception_expiry_timestamp_seconds - time() > 0) < 7 * 86400
+        labels: {severity: warning}
+        annotations: {summary: "An exception for {{ $labels.site }} {{ $labels.monitor }} expires within a week."}
+      - alert: RiskMonitorBreaksPolicy
+        expr: max(riskgate_monitors_breaking_policy) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Stored monitors break today's policy. Run riskgate audit -A."}
+      - alert: RiskMonitorNotReady
+        expr: max by (ready) (riskgate_monitors{ready!="True"}) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "Monitors have had Ready={{ $labels.ready }} for half an hour."}

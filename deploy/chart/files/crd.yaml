@@ -1,0 +1,268 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: riskmonitors.samd.tirosh.ai
+spec:
+  group: samd.tirosh.ai
+  names:
+    kind: RiskMonitor
+    listKind: RiskMonitorList
+    plural: riskmonitors
+    singular: riskmonitor
+  scope: Namespaced
+  versions:
+    - additionalPrinterColumns:
+        - jsonPath: ".spec.siteId"
+          name: Site
+          type: string
+        - jsonPath: ".spec.rolloutChannel"
+          name: Channel
+          type: string
+        - jsonPath: ".spec.highRiskThreshold"
+          name: Threshold
+          type: number
+        - jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+          name: Ready
+          type: string
+        - jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+          name: Reason
+          type: string
+        - jsonPath: ".metadata.creationTimestamp"
+          name: Age
+          type: date
+      name: v1alpha1
+      schema:
+        openAPIV3Schema:
+          description: Says which model, image, preprocessing and alert threshold a hospital-at-home site should run.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What the site should run.
+              properties:
+                desiredImageTag:
+                  description: The tag or sha256 digest of the image that the runtime should run.
+                  maxLength: 128
+                  pattern: "^([A-Za-z0-9_][A-Za-z0-9._-]*|sha256:[a-f0-9]{64})$"
+                  type: string
+                desiredModelVersion:
+                  description: The risk model that the runtime should have loaded.
+                  maxLength: 253
+                  minLength: 1
+                  pattern: "^[^\\x00-\\x20\\x7f-\\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+$"
+                  type: string
+                desiredPolicyVersion:
+                  description: The version of the alerting policy that the runtime should have loaded.
+                  maxLength: 253
+                  minLength: 1
+                  pattern: "^[^\\x00-\\x20\\x7f-\\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+$"
+                  type: string
+                desiredPreprocessingVersion:
+                  description: The signal preprocessing that the runtime should use.
+                  maxLength: 253
+                  minLength: 1
+                  pattern: "^[^\\x00-\\x20\\x7f-\\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+$"
+                  type: string
+                desiredReplicas:
+                  description: How many replicas the Deployment should ask for. Left out, they are not compared.
+                  maximum: 2147483647
+                  minimum: 0
+                  type: integer
+                highRiskThreshold:
+                  description: The score above which a patient counts as high risk. Raising it flags fewer patients.
+                  exclusiveMinimum: true
+                  maximum: 1
+                  minimum: 0
+                  type: number
+                rolloutChannel:
+                  description: The channel of the threshold policy that governs this monitor, such as dev or prod.
+                  maxLength: 63
+                  pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                  type: string
+                siteId:
+                  description: The hospital-at-home site. It cannot change once the monitor exists.
+                  maxLength: 63
+                  pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                  type: string
+                sourceRevision:
+                  description: The revision of the CD repository that this spec comes from.
+                  maxLength: 253
+                  minLength: 1
+                  pattern: "^[^\\x00-\\x20\\x7f-\\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+$"
+                  type: string
+              required:
+                - siteId
+                - rolloutChannel
+                - desiredModelVersion
+                - desiredImageTag
+                - desiredPolicyVersion
+                - desiredPreprocessingVersion
+                - highRiskThreshold
+              type: object
+            status:
+              description: How the runtime compares with the spec.
+              properties:
+                action:
+                  description: What should happen next. riskgate never does it itself.
+                  enum:
+                    - rollout-runtime
+                    - rollout-model
+                    - apply-policy
+                    - update-config
+                    - scale-runtime
+                    - investigate-runtime
+                    - wait-for-rollout
+                    - retry-observation
+                    - none
+                  type: string
+                conditions:
+                  description: Ready, the four versions, and the runtime's health, in that order.
+                  items:
+                    description: One aspect of the runtime.
+                    properties:
+                      lastTransitionTime:
+                        description: When the status of this condition last changed, in RFC 3339 form.
+                        type: string
+                      message:
+                        description: The reason, in words.
+                        type: string
+                      observedGeneration:
+                        description: The generation of the spec that this condition describes.
+                        type: integer
+                      reason:
+                        description: Why the condition has its status.
+                        enum:
+                          - InSync
+                          - Applied
+                          - Healthy
+                          - WorkloadAvailable
+                          - RuntimeDrift
+                          - ScaledToZero
+                          - RuntimeUnhealthy
+                          - HealthCheckFailed
+                          - RolloutStalled
+                          - RolloutInProgress
+                          - NotReported
+                          - RuntimeStateUnavailable
+                        type: string
+                      status:
+                        description: Whether the condition holds. What was not observed is Unknown.
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        type: string
+                      type:
+                        description: The aspect that a condition describes.
+                        enum:
+                          - Ready
+                          - ModelVersionApplied
+                          - ImageTagApplied
+                          - PolicyVersionApplied
+                          - PreprocessingVersionApplied
+                          - RuntimeHealthy
+                        type: string
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    type: object
+                  maxItems: 6
+                  minItems: 6
+                  type: array
+                drifts:
+                  description: Each field whose observed value is not the desired one.
+                  items:
+                    description: A field on which the runtime differs from the spec.
+                    properties:
+                      action:
+                        description: What would remove this drift.
+                        enum:
+                          - rollout-runtime
+                          - rollout-model
+                          - apply-policy
+                          - update-config
+                          - scale-runtime
+                          - investigate-runtime
+                          - wait-for-rollout
+                          - retry-observation
+                          - none
+                        type: string
+                      desired:
+                        description: The value in the spec.
+                        type: string
+                      field:
+                        description: A field of the spec that is compared with the runtime.
+                        enum:
+                          - desiredModelVersion
+                          - desiredImageTag
+                          - desiredPolicyVersion
+                          - desiredPreprocessingVersion
+                          - highRiskThreshold
+                          - rolloutChannel
+                          - siteId
+                          - desiredReplicas
+                        type: string
+                      observed:
+                        description: The value that the runtime reports.
+                        type: string
+                    required:
+                      - field
+                      - desired
+                      - observed
+                      - action
+                    type: object
+                  type: array
+                lastAppliedSourceRevision:
+                  description: The sourceRevision of the last spec that was Ready.
+                  type: string
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                policyFindings:
+                  description: What the stored monitor breaks under today's policy. Only the controller writes it.
+                  items:
+                    description: A rule that the stored monitor breaks.
+                    properties:
+                      message:
+                        description: What is wrong, and what would be accepted.
+                        type: string
+                      rule:
+                        description: The id of a rule.
+                        enum:
+                          - schema
+                          - channel-unknown
+                          - site-unknown
+                          - site-channel
+                          - site-namespace
+                          - site-immutable
+                          - threshold-range
+                          - threshold-step
+                          - threshold-policy-version
+                          - release-unapproved
+                          - release-recalled
+                          - image-tag-forbidden
+                          - change-ref
+                        type: string
+                    required:
+                      - rule
+                      - message
+                    type: object
+                  type: array
+                requeue:
+                  description: "Whether the monitor needs another look: true unless the action is none."
+                  type: boolean
+              type: object
+          required:
+            - spec
+          type: object
+      served: true
+      storage: true
+      subresources:
+        status: {}

@@ -1,0 +1,56 @@
+{{- define "riskgate.name" -}}
+{{- ternary .Release.Name (printf "%s-riskgate" .Release.Name) (contains "riskgate" .Release.Name) | trunc 54 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "riskgate.selector" -}}
+app.kubernetes.io/name: riskgate
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{/* Takes the root context and a suffix for the name. */}}
+{{- define "riskgate.metadata" -}}
+{{- $root := first . -}}
+name: {{ include "riskgate.name" $root }}{{ last . }}
+namespace: {{ $root.Release.Namespace | quote }}
+labels:
+  {{- include "riskgate.selector" $root | nindent 2 }}
+{{- end }}
+
+{{- define "riskgate.host" -}}
+{{ include "riskgate.name" . }}.{{ .Release.Namespace }}.svc
+{{- end }}
+
+{{- define "riskgate.secret" -}}
+{{- if eq .Values.certificates.mode "secret" }}
+{{- required "certificates.mode=secret needs certificates.secretName" .Values.certificates.secretName }}
+{{- else }}
+{{- include "riskgate.name" . }}-tls
+{{- end }}
+{{- end }}
+
+{{/* A role and its binding to the ServiceAccount. Without a namespace, they are cluster-wide. */}}
+{{- define "riskgate.grant" -}}
+{{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
+{{- $name := printf "%s-%s" (include "riskgate.name" .root) .purpose }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: {{ $name }}
+  {{- with .namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+rules:
+  {{- toYaml .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ $name }}
+  {{- with .namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "riskgate.name" .root }}, namespace: {{ quote .root.Release.Namespace }}}
+{{- end }}

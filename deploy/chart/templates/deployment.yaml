@@ -1,0 +1,133 @@
+{{- $name := include "riskgate.name" . }}
+{{- $selfManaged := eq .Values.certificates.mode "self-managed" }}
+{{- $tag := .Values.image.tag | default .Chart.AppVersion }}
+{{- if and .Values.controller (not .Values.live) }}
+{{- fail "controller needs live" }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "riskgate.metadata" (list . "") | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- include "riskgate.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "riskgate.selector" . | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{ toJson . }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      automountServiceAccountToken: {{ or .Values.live $selfManaged }}
+      # Else this Service would define RISKGATE_* variables, which the server reads as flags.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "riskgate.selector" . | nindent 14 }}
+      {{- range $key, $value := pick .Values "priorityClassName" "nodeSelector" "tolerations" }}
+      {{- with $value }}
+      {{ $key }}: {{ toJson . }}
+      {{- end }}
+      {{- end }}
+      {{- with .Values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ quote . }}
+        {{- end }}
+      {{- end }}
+      containers:
+        - name: riskgate
+          image: {{ print .Values.image.repository (ternary "@" ":" (hasPrefix "sha256:" $tag)) $tag | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - serve
+            - --listen=0.0.0.0:8443
+            - --admin-listen=0.0.0.0:9090
+            - --namespace={{ .Release.Namespace }}
+            - --policy=/etc/riskgate/policy/policy.yaml
+            {{- if $selfManaged }}
+            - --tls-secret={{ include "riskgate.secret" . }}
+            - --tls-name={{ include "riskgate.host" . }}
+            - --webhook-configuration={{ $name }}
+            {{- else }}
+            - --tls-cert=/etc/riskgate/tls/tls.crt
+            - --tls-key=/etc/riskgate/tls/tls.key
+            {{- end }}
+            {{- if .Values.live }}
+            - --live
+            {{- range .Values.watchNamespaces }}
+            - --watch-namespace={{ . }}
+            {{- end }}
+            {{- range .Values.readinessAllow }}
+            - {{ print "--readiness-allow=" . | quote }}
+            {{- end }}
+            {{- end }}
+            {{- if .Values.controller }}
+            - --controller
+            - --lease={{ $name }}
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          {{- with .Values.extraEnv }}
+          env: {{ toJson . }}
+          {{- end }}
+          ports:
+            - {name: webhook, containerPort: 8443}
+            - {name: admin, containerPort: 9090}
+          readinessProbe:
+            httpGet: {path: /readyz, port: admin}
+            periodSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: admin}
+            timeoutSeconds: 5
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: policy, mountPath: /etc/riskgate/policy, readOnly: true}
+            {{- if not $selfManaged }}
+            - {name: tls, mountPath: /etc/riskgate/tls, readOnly: true}
+            {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
+      volumes:
+        - name: policy
+          configMap: {name: {{ .Values.policy.existingConfigMap | default (print $name "-policy") | quote }}}
+        {{- if not $selfManaged }}
+        - name: tls
+          secret: {secretName: {{ include "riskgate.secret" . | quote }}}
+        {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
+        {{- end }}
+{{- if gt (int .Values.replicas) 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "riskgate.metadata" (list . "") | nindent 2 }}
+spec:
+  minAvailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "riskgate.selector" . | nindent 6 }}
+{{- end }}

@@ -1,0 +1,11 @@
+{{- if and .Values.policy.content .Values.policy.existingConfigMap }}
+{{- fail "give policy.content or policy.existingConfigMap, not both" }}
+{{- end }}
+{{- if not .Values.policy.existingConfigMap }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "riskgate.metadata" (list . "-policy") | nindent 2 }}
+data:
+  {{- dict "policy.yaml" (.Values.policy.content | default (.Files.Get "files/policy.yaml")) | toYaml | nindent 2 }}
+{{- end }}

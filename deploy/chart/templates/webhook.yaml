@@ -1,0 +1,43 @@
+{{- $name := include "riskgate.name" . }}
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "riskgate.metadata" (list . "") | nindent 2 }}
+spec:
+  selector:
+    {{- include "riskgate.selector" . | nindent 4 }}
+  ports:
+    - {name: webhook, port: {{ .Values.service.port }}, targetPort: webhook}
+    - {name: admin, port: 9090, targetPort: admin}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "riskgate.selector" . | nindent 4 }}
+  {{- if eq .Values.certificates.mode "cert-manager" }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $name }}
+  {{- end }}
+webhooks:
+  - name: riskgate.samd.tirosh.ai
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
+    rules:
+      - apiGroups: [samd.tirosh.ai]
+        apiVersions: [v1alpha1]
+        resources: [riskmonitors]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      # So that finalizers can be removed, and namespaces deleted, while the webhook is down.
+      - name: unless-terminating-with-its-spec-unchanged
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp) || object.spec != oldObject.spec
+    clientConfig:
+      service: {namespace: {{ quote .Release.Namespace }}, name: {{ $name }}, port: {{ .Values.service.port }}, path: /validate}
+      {{- if eq .Values.certificates.mode "secret" }}
+      caBundle: {{ required "certificates.mode=secret needs certificates.caBundle" .Values.certificates.caBundle | b64enc }}
+      {{- end }}

@@ -1,0 +1,328 @@
+---
+# Source: riskgate/templates/deployment.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: riskgate
+  namespace: "riskgate"
+  labels:
+    app.kubernetes.io/name: riskgate
+    app.kubernetes.io/instance: "riskgate"
+spec:
+  minAvailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: riskgate
+      app.kubernetes.io/instance: "riskgate"
+
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: riskgate
+  namespace: "riskgate"
+  labels:
+    app.kubernetes.io/name: riskgate
+    app.kubernetes.io/instance: "riskgate"
+---
+# Source: riskgate/templates/certificates.yaml
+# The server fills it. Made here, so that the server needs no right to create Secrets.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: riskgate-tls
+  namespace: "riskgate"
+  labels:
+    app.kubernetes.io/name: riskgate
+    app.kubernetes.io/instance: "riskgate"
+
+---
+# Source: riskgate/templates/policy.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: riskgate-policy
+  namespace: "riskgate"
+  labels:
+    app.kubernetes.io/name: riskgate
+    app.kubernetes.io/instance: "riskgate"
+data:
+  policy.yaml: |
+    # The policy that applies without --policy. Its numbers are placeholders, not clinical guidance.
+    apiVersion: samd.tirosh.ai/v1alpha1
+    kind: ThresholdPolicy
+    metadata:
+      name: builtin
+    spec:
+      channels:
+        dev:
+          threshold: {min: 0.50, max: 0.99}
+        staging:
+          threshold: {min: 0.70, max: 0.95}
+          maxStep: {up: 0.10, down: 0.10}
+        prod:
+          threshold: {min: 0.75, max: 0.90}
+          maxStep: {up: 0.05, down: 0.05}
+          requirePolicyVersionChange: true
+          forbidImageTags: [latest]
+
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: riskgate-observe
+rules:
+  - apiGroups:
+    - apps
+    resources:
+    - deployments
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - ""
+    resources:
+    - configmaps
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - samd.tirosh.ai
+    resources:
+    - riskmonitors
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - samd.tirosh.ai
+    resources:
+    - riskmonitors/status
+    verbs:
+    - patch
+  - apiGroups:
+    - ""
+    resources:
+    - events
+    verbs:
+    - create
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: riskgate-ca-bundle
+rules:
+  - apiGroups:
+    - admissionregistration.k8s.io
+    resourceNames:
+    - riskgate
+    resources:
+    - validatingwebhookconfigurations
+    verbs:
+    - get
+    - patch
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: riskgate-observe
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: riskgate-observe}
+subjects:
+  - {kind: ServiceAccount, name: riskgate, namespace: "riskgate"}
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: riskgate-ca-bundle
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: riskgate-ca-bundle}
+subjects:
+  - {kind: ServiceAccount, name: riskgate, namespace: "riskgate"}
+
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: riskgate-lease
+  namespace: "riskgate"
+rules:
+  - apiGroups:
+    - coordination.k8s.io
+    resources:
+    - leases
+    verbs:
+    - create
+  - apiGroups:
+    - coordination.k8s.io
+    resourceNames:
+    - riskgate
+    resources:
+    - leases
+    verbs:
+    - get
+    - patch
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: riskgate-secret
+  namespace: "riskgate"
+rules:
+  - apiGroups:
+    - ""
+    resourceNames:
+    - riskgate-tls
+    resources:
+    - secrets
+    verbs:
+    - get
+    - patch
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: riskgate-lease
+  namespace: "riskgate"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: riskgate-lease}
+subjects:
+  - {kind: ServiceAccount, name: riskgate, namespace: "riskgate"}
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: riskgate-secret
+  namespace: "riskgate"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: riskgate-secret}
+subjects:
+  - {kind: ServiceAccount, name: riskgate, namespace: "riskgate"}
+---
+# Source: riskgate/templates/webhook.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: riskgate
+  namespace: "riskgate"
+  labels:
+    app.kubernetes.io/name: riskgate
+    app.kubernetes.io/instance: "riskgate"
+spec:
+  selector:
+    app.kubernetes.io/name: riskgate
+    app.kubernetes.io/instance: "riskgate"
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
+    - {name: admin, port: 9090, targetPort: admin}
+---
+# Source: riskgate/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: riskgate
+  namespace: "riskgate"
+  labels:
+    app.kubernetes.io/name: riskgate
+    app.kubernetes.io/instance: "riskgate"
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: riskgate
+      app.kubernetes.io/instance: "riskgate"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: riskgate
+        app.kubernetes.io/instance: "riskgate"
+    spec:
+      serviceAccountName: riskgate
+      automountServiceAccountToken: true
+      # Else this Service would define RISKGATE_* variables, which the server reads as flags.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: riskgate
+              app.kubernetes.io/instance: "riskgate"
+      containers:
+        - name: riskgate
+          image: "riskgate:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --listen=0.0.0.0:8443
+            - --admin-listen=0.0.0.0:9090
+            - --namespace=riskgate
+            - --policy=/etc/riskgate/policy/policy.yaml
+            - --tls-secret=riskgate-tls
+            - --tls-name=riskgate.riskgate.svc
+            - --webhook-configuration=riskgate
+            - --live
+            - --controller
+            - --lease=riskgate
+          ports:
+            - {name: webhook, containerPort: 8443}
+            - {name: admin, containerPort: 9090}
+          readinessProbe:
+            httpGet: {path: /readyz, port: admin}
+            periodSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: admin}
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 50m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: policy, mountPath: /etc/riskgate/policy, readOnly: true}
+      volumes:
+        - name: policy
+          configMap: {name: "riskgate-policy"}
+---
+# Source: riskgate/templates/webhook.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: riskgate
+  labels:
+    app.kubernetes.io/name: riskgate
+    app.kubernetes.io/instance: "riskgate"
+webhooks:
+  - name: riskgate.samd.tirosh.ai
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    rules:
+      - apiGroups: [samd.tirosh.ai]
+        apiVersions: [v1alpha1]
+        resources: [riskmonitors]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      # So that finalizers can be removed, and namespaces deleted, while the webhook is down.
+      - name: unless-terminating-with-its-spec-unchanged
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp) || object.spec != oldObject.spec
+    clientConfig:
+      service: {namespace: "riskgate", name: riskgate, port: 443, path: /validate}

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Runs every test, also those that need a real API server, Helm and kustomize. Arguments go to the test harness.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/tools.sh
+
+provide_renderers
+provide_linters
+provide_control_plane kube-controller-manager
+cargo test --locked --no-fail-fast -- --include-ignored "$@"

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Installs pinned programs from conda-forge into .tools and puts them on PATH.
+
+tools=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.tools
+
+# install_tools FOLDER PACKAGE...: does nothing if FOLDER already holds exactly these packages.
+install_tools() {
+  local folder=$tools/$1 installer
+  shift
+  if [[ $(cat "$folder/pins" 2>/dev/null) != "$*" ]]; then
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+      echo "error: these packages from conda-forge are needed: $*" >&2
+      echo "Install micromamba (or mamba, or conda) and run this again; it puts them in .tools." >&2
+      echo "KUBEBUILDER_ASSETS can name a folder with your own etcd, kube-apiserver and kubectl instead." >&2
+      exit 2
+    fi
+    echo "Installing $*" >&2
+    rm -rf "$folder"
+    "$installer" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
+    echo "$*" >"$folder/pins"
+  fi
+}
+
+# provide FOLDER PACKAGE...
+provide() {
+  install_tools "$@"
+  export PATH=$tools/$1/bin:$PATH
+}
+
+provide_control_plane() {
+  local assets=${KUBEBUILDER_ASSETS:-}
+  # envtest's assets have no kube-controller-manager, so a caller that needs it names it.
+  if [[ -z $assets || ! -x $assets/${1:-kube-apiserver} ]]; then
+    provide control-plane kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
+  fi
+  export PATH=${assets:+$assets:}$PATH
+}
+
+provide_renderers() {
+  provide renderers kubernetes-helm=4.2.0 kustomize=5.8.1
+  install_tools helm3 kubernetes-helm=3.19.0
+  export RISKGATE_TEST_HELM3=$tools/helm3/bin/helm
+}
+
+provide_linters() {
+  provide linters shellcheck=0.11.0 actionlint=1.7.12
+}
