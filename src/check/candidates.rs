@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use strsim::damerau_levenshtein;
 
+use super::Home;
 use crate::manifest::{DataLoss, FileError, Node, Source};
 use crate::monitor::{GROUP, KIND, Monitor};
 use crate::text::shown;
 
 pub struct Candidates {
     pub(super) source: Source,
-    /// The name under which the file is paired with its old self. `None` for a stream.
-    pub(super) path: Option<String>,
+    pub home: Home,
     pub(super) found: Vec<(Node, Monitor)>,
     pub(super) skipped: usize,
     pub errors: Vec<FileError>,
@@ -43,24 +43,26 @@ impl Candidates {
     }
 
     pub fn unreadable(error: FileError) -> Self {
-        Self { source: Source::new(&error.file, ""), path: None, found: Vec::new(), skipped: 0, errors: vec![error] }
+        Self {
+            source: Source::new(&error.file, ""),
+            home: Home::default(),
+            found: Vec::new(),
+            skipped: 0,
+            errors: vec![error],
+        }
     }
 
     pub fn paired_as(self, path: Option<String>) -> Self {
-        Self { path, ..self }
+        Self { home: Home { path, ..self.home }, ..self }
     }
 
     pub fn monitors(&self) -> impl Iterator<Item = &Monitor> {
         self.found.iter().map(|(_, monitor)| monitor)
     }
 
-    pub fn path(&self) -> Option<&str> {
-        self.path.as_deref()
-    }
-
     fn parse(source: Source, default_namespace: &str, loss: DataLoss, strict: bool) -> Self {
-        let mut file =
-            Self { path: Some(source.name().to_owned()), source, found: Vec::new(), skipped: 0, errors: Vec::new() };
+        let home = Home { path: Some(source.name().to_owned()), name: source.name().to_owned() };
+        let mut file = Self { home, source, found: Vec::new(), skipped: 0, errors: Vec::new() };
         for node in file.source.objects(loss).map_err(|error| file.errors.push(error)).unwrap_or_default() {
             if resembles_a_monitor(&node) {
                 let monitor = Monitor::new(node.to_json(), default_namespace);

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 pub use candidates::{Candidates, resembles_a_monitor};
 pub use cases::{CaseFile, CaseOutcome};
-pub use olds::Olds;
+pub use olds::{Home, Olds};
 pub use outcome::{Checked, FailOn, Place, Report};
 
 use crate::manifest::FieldPath;
@@ -27,13 +27,15 @@ pub struct Checker<'a> {
 
 impl Checker<'_> {
     pub fn check(&self, file: Candidates) -> Report {
-        let Candidates { source, path, found, skipped, errors } = file;
+        let Candidates { source, home, found, skipped, errors } = file;
         let mut report = Report { results: Vec::with_capacity(found.len()), errors, skipped };
         for (node, monitor) in found {
-            let old = match self.olds.pair(path.as_deref(), &monitor) {
+            let old = match self.olds.pair(&home, &monitor) {
                 Ok(old) => old,
                 Err(ambiguity) => {
-                    report.errors.push(source.error_at(node.span.start(), ambiguity));
+                    report
+                        .errors
+                        .push(source.error_at(node.span.start(), ambiguity + "; name the right one with --old"));
                     continue;
                 }
             };

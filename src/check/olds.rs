@@ -1,6 +1,6 @@
 //! Finds each monitor's old self, also when one name is used in a folder for each environment.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Candidates;
 use crate::monitor::{Monitor, ObjectKey};
@@ -10,58 +10,75 @@ use crate::text::listed;
 pub struct Olds(HashMap<ObjectKey, Vec<Old>>);
 
 struct Old {
-    path: Option<String>,
+    home: Home,
     monitor: Monitor,
-    /// Its file still defines it, so it did not move to any other.
+    /// Its home still defines it, so it did not move to any other.
     stayed: bool,
+}
+
+/// Where a monitor is defined.
+#[derive(Clone, Debug, Default)]
+pub struct Home {
+    /// The same on both sides of a change, if the home did not move. `None` for a stream or a cluster.
+    pub path: Option<String>,
+    /// What reports call it.
+    pub name: String,
+}
+
+impl Home {
+    fn is(&self, other: &Self) -> bool {
+        self.path.is_some() && self.path == other.path
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &str> {
+        self.path.iter().chain([&self.name]).flat_map(|path| path.split('/'))
+    }
 }
 
 impl Olds {
     pub fn new(files: impl IntoIterator<Item = Candidates>) -> Self {
         let mut olds = Self::default();
-        for Candidates { path, found, .. } in files {
-            found.into_iter().for_each(|(_, monitor)| olds.add(path.clone(), monitor));
+        for Candidates { home, found, .. } in files {
+            found.into_iter().for_each(|(_, monitor)| olds.add(home.clone(), monitor));
         }
         olds
     }
 
-    pub fn add(&mut self, path: Option<String>, monitor: Monitor) {
+    pub fn add(&mut self, home: Home, monitor: Monitor) {
         let namesakes = self.0.entry(monitor.key()).or_default();
-        namesakes.retain(|old| old.path != path);
-        namesakes.push(Old { path, monitor, stayed: false });
+        namesakes.retain(|old| old.home.path != home.path);
+        namesakes.push(Old { home, monitor, stayed: false });
     }
 
-    /// Notes which old monitors `file`, as it is now, still defines.
-    pub fn settle(&mut self, file: &Candidates) {
-        for monitor in file.monitors().filter(|_| file.path.is_some()) {
+    /// Notes that `home`, as it is now, still defines these `monitors`.
+    pub fn settle<'a>(&mut self, home: &Home, monitors: impl IntoIterator<Item = &'a Monitor>) {
+        for monitor in monitors {
             let namesakes = self.0.get_mut(&monitor.key()).into_iter().flatten();
-            namesakes.filter(|old| old.path == file.path).for_each(|old| old.stayed = true);
+            namesakes.filter(|old| old.home.is(home)).for_each(|old| old.stayed = true);
         }
     }
 
-    /// The old self of the `monitor` in the file at `path`. An error says why there is no telling.
-    pub(super) fn pair(&self, path: Option<&str>, monitor: &Monitor) -> Result<Option<&Monitor>, String> {
-        let Some(namesakes) = Some(&self.0).filter(|olds| !olds.is_empty()).and_then(|olds| olds.get(&monitor.key()))
-        else {
-            return Ok(None);
-        };
-        if let Some(same) = namesakes.iter().find(|old| path.is_some() && old.path.as_deref() == path) {
+    /// The old self of the `monitor` in `home`. An error says why there is no telling.
+    pub fn pair(&self, home: &Home, monitor: &Monitor) -> Result<Option<&Monitor>, String> {
+        let Some(namesakes) = self.0.get(&monitor.key()) else { return Ok(None) };
+        if let Some(same) = namesakes.iter().find(|old| old.home.is(home)) {
             return Ok(Some(&same.monitor));
         }
         // A stream has no path, and may be the rendering of any file.
-        let eligible = || namesakes.iter().filter(|old| !old.stayed || path.is_none());
+        let eligible = || namesakes.iter().filter(|old| !old.stayed || home.path.is_none());
         let likeness = |old: &Old| {
-            let parts = |path| Option::<&str>::into_iter(path).flat_map(|path| path.split('/'));
             let shared_parts =
-                parts(old.path.as_deref()).filter(|part| parts(path).any(|other| other == *part)).count();
+                old.home.parts().filter(|part| home.parts().any(|other| other == *part)).collect::<HashSet<_>>().len();
             let (was, is) = (old.monitor.draft(), monitor.draft());
             (was.site == is.site, shared_parts, was.channel == is.channel)
         };
         let best = eligible().map(likeness).max();
         let closest: Vec<_> = eligible().filter(|old| Some(likeness(old)) == best).collect();
         if closest.windows(2).any(|pair| pair[0].monitor != pair[1].monitor) {
-            let paths = listed(closest.iter().filter_map(|old| old.path.as_ref()));
-            return Err(format!("cannot tell which old monitor this replaces: {paths}; name the right one with --old"));
+            return Err(format!(
+                "cannot tell which old monitor this replaces: the one in {}",
+                listed(closest.iter().map(|old| &old.home.name))
+            ));
         }
         Ok(closest.first().map(|old| &old.monitor))
     }
@@ -83,8 +100,14 @@ mod tests {
         )
     }
 
+    fn settle(olds: &mut Olds, file: &Candidates) {
+        olds.settle(&file.home, file.monitors());
+    }
+
     fn paired(olds: &Olds, path: Option<&str>) -> Result<Option<f64>, String> {
-        Ok(olds.pair(path, &monitor(json!({})))?.and_then(|old| old.draft().threshold))
+        Ok(olds
+            .pair(&Home { path: path.map(Into::into), name: String::new() }, &monitor(json!({})))?
+            .and_then(|old| old.draft().threshold))
     }
 
     #[test]
@@ -93,10 +116,10 @@ mod tests {
         assert_eq!(paired(&olds, Some("dev/m.yaml")), Ok(Some(0.6)));
         assert_eq!(paired(&olds, Some("prod/renamed.yaml")), Ok(Some(0.8)));
         assert!(paired(&olds, Some("live/m.yaml")).unwrap_err().contains("dev/m.yaml, prod/m.yaml"));
-        olds.settle(&file("dev/m.yaml", 0.7));
+        settle(&mut olds, &file("dev/m.yaml", 0.7));
         assert_eq!(paired(&olds, Some("live/m.yaml")), Ok(Some(0.8)));
-        olds.settle(&file("prod/m.yaml", 0.8));
+        settle(&mut olds, &file("prod/m.yaml", 0.8));
         assert_eq!(paired(&olds, Some("new-environment/m.yaml")), Ok(None));
-        assert!(paired(&olds, None).unwrap_err().contains("--old"));
+        assert!(paired(&olds, None).unwrap_err().contains("cannot tell"));
     }
 }

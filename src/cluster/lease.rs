@@ -123,7 +123,9 @@ impl Elector {
 }
 
 impl Sighting {
+    /// When the Lease is free to take. A renewal is seen up to one look late, so waiting the whole
+    /// duration would overshoot it. The holder stopped writing after two thirds.
     fn expiry(&self) -> Instant {
-        self.since + Duration::from_secs(self.spec.lease_duration_seconds.unwrap_or(0).unsigned_abs().into())
+        self.since + Duration::from_secs(self.spec.lease_duration_seconds.unwrap_or(0).unsigned_abs().into()) * 5 / 6
     }
 }

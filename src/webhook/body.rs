@@ -16,7 +16,7 @@ const MAX_BYTES: usize = 8 << 20;
 /// A body up to this size never waits for memory. A usual one has 3 kB.
 const SMALL_BYTES: usize = 64 << 10;
 /// What all larger bodies share.
-const LARGE_BUDGET: usize = 4 * MAX_BYTES;
+const LARGE_BUDGET: usize = 3 * MAX_BYTES;
 /// Bodies that may be on their way at once.
 const MAX_ARRIVING: usize = 512;
 /// The API server's default patience with a webhook.

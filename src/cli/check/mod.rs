@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::options::{ClusterFlags, VerdictFlags, namespace};
 use super::{Exit, inputs, output};
-use crate::check::{Candidates, Checker, Olds, Report};
+use crate::check::{Candidates, Checker, Home, Olds, Report};
 use crate::cluster::{observed_state, stored_monitors};
 use crate::files::{self, Input};
 use crate::manifest::FileError;
@@ -82,7 +82,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             cluster
                 .wait(stored_monitors(&cluster.api, &monitors))?
                 .into_iter()
-                .for_each(|stored| olds.add(None, stored));
+                .for_each(|stored| olds.add(Home::default(), stored));
         }
         observed.get_or_insert_with(|| cluster.wait(observed_state(&cluster.api, &monitors)));
     }

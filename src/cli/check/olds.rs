@@ -31,7 +31,7 @@ pub fn from_files(paths: &[PathBuf], current: &[Candidates], namespace: &str, er
                 .or_else(|| Some(input.path.display().to_string())),
         )
     }));
-    current.iter().for_each(|file| olds.settle(file));
+    current.iter().for_each(|file| olds.settle(&file.home, file.monitors()));
     olds
 }
 
@@ -58,7 +58,7 @@ impl Base {
 
     /// The monitors anywhere in the repository, since a file may have moved in from outside what is checked.
     pub fn olds(&self, current: &[Candidates], namespace: &str) -> Olds {
-        let checked: HashSet<_> = current.iter().filter_map(Candidates::path).collect();
+        let checked: HashSet<_> = current.iter().filter_map(|file| file.home.path.as_deref()).collect();
         let paths = self.snapshot.files().filter(|path| files::is_manifest(path) || checked.contains(path));
         let sources =
             paths.filter_map(|path| self.snapshot.source(path).ok()).filter(|source| source.text().contains(KIND));
@@ -79,7 +79,7 @@ impl Base {
             old_files.push(file);
         }
         let mut olds = Olds::new(old_files);
-        current.iter().chain(&unchecked).for_each(|file| olds.settle(file));
+        current.iter().chain(&unchecked).for_each(|file| olds.settle(&file.home, file.monitors()));
         olds
     }
 }

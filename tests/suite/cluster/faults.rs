@@ -1,0 +1,171 @@
+//! What happens to writes while things around the webhook change or break.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use rustix::process::Signal;
+
+use crate::support::*;
+
+/// Runs `events` while requests stream through the API server, and fails if any of those does.
+/// `events` can wait for some more requests to have passed.
+fn under_load(cluster: &Cluster, events: impl FnOnce(&dyn Fn())) {
+    struct Stop<'a>(&'a AtomicBool);
+    impl Drop for Stop<'_> {
+        fn drop(&mut self) {
+            self.0.store(true, Relaxed);
+        }
+    }
+    let (stopped, passed) = (AtomicBool::new(false), AtomicUsize::new(0));
+    std::thread::scope(|scope| {
+        let _stop = Stop(&stopped);
+        let stream = || {
+            while !stopped.load(Relaxed) {
+                assert!(cluster.dry_run(&monitor("steady", json!({}))).unwrap().contains("predicted Ready"));
+                passed.fetch_add(1, Relaxed);
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+        };
+        let streams = [scope.spawn(stream), scope.spawn(stream)];
+        events(&|| {
+            let goal = passed.load(Relaxed) + 20;
+            eventually("more requests have passed", || {
+                passed.load(Relaxed) > goal || streams.iter().any(|it| it.is_finished())
+            });
+        });
+    });
+}
+
+#[test]
+#[ignore = "needs a control plane and Helm"]
+fn no_request_fails_across_certificate_and_policy_swaps() {
+    let volumes = Volumes::new();
+    let authority = volumes.folder.write("ca.crt", &volumes.authority.pem);
+    let cluster = Cluster::with_chart(&format!(
+        "--set certificates.mode=secret,certificates.secretName=own --set-file certificates.caBundle={authority}"
+    ));
+    cluster
+        .kubectl("create secret generic own -n riskgate --from-file")
+        .arg(volumes.folder.path("tls/..data/"))
+        .run()
+        .exits(0);
+    let server = cluster.start_replica("");
+    let set_secret = |certificate: &str, key: &str| {
+        cluster.patch(
+            "/api/v1/namespaces/riskgate/secrets/own",
+            json!({"stringData": {"tls.crt": certificate, "tls.key": key}}),
+        );
+        cluster.sync_volumes();
+    };
+    under_load(&cluster, |let_requests_pass| {
+        let leaves = [(); 3].map(|()| volumes.authority.leaf());
+        for leaf in &leaves {
+            set_secret(&leaf.certificate, &leaf.key);
+            eventually("a new handshake shows the new certificate", || {
+                served_certificate(&volumes.connect(&server)) == leaf.der
+            });
+            let_requests_pass();
+        }
+        set_secret(&leaves[0].certificate, &leaves[1].key);
+        eventually("the broken pair is reported", || {
+            server.metric("reload_failing{what=\"certificate\"}") == Some(1.0)
+        });
+        assert!(
+            served_certificate(&volumes.connect(&server)) == leaves[2].der && server.log().contains("does not match")
+        );
+
+        let strict = || {
+            cluster
+                .dry_run(&monitor("m", json!({"highRiskThreshold": 0.9})))
+                .is_err_and(|it| it.contains("above the maximum 0.85"))
+        };
+        assert!(!strict());
+        cluster.set_policy(&policy("strict", 0.85));
+        eventually("the new policy decides", strict);
+        cluster.set_policy("spec: {chanels: {}}");
+        eventually("the broken policy is reported", || {
+            server.metric("reload_failures_total{what=\"policy\"}") == Some(1.0)
+        });
+        assert!(
+            strict()
+                && server.log().contains("did you mean channels?")
+                && server.metric("policy_info{name=\"strict\"") == Some(1.0)
+        );
+        let_requests_pass();
+    });
+}
+
+#[test]
+#[ignore = "needs a control plane and Helm"]
+fn no_request_fails_across_a_renewal_and_a_replica_leaving() {
+    let cluster = Cluster::with_chart("");
+    let flags = "--tls-lifetime 18s --shutdown-delay 3";
+    let mut first = cluster.start_replica(flags);
+    let second = Server::start(&mut cluster.container(cluster.port, flags));
+    under_load(&cluster, |let_requests_pass| {
+        let served = |replica: &Server| {
+            served_certificate(&tls(replica.port, "riskgate.riskgate.svc", &cluster.ca_bundle()).unwrap())
+        };
+        let original = served(&first);
+        eventually("both serve one renewed certificate", || {
+            served(&first) != original && served(&first) == served(&second)
+        });
+
+        first.process.signal(Signal::TERM);
+        eventually("the first is unready", || first.admin("/readyz").status == 503);
+        cluster.service.point_at(second.port);
+        assert!(first.process.0.wait().unwrap().success());
+        let_requests_pass();
+    });
+    assert!(second.logged("decision").len() >= 20);
+}
+
+#[test]
+#[ignore = "needs a control plane and Helm"]
+fn cut_off_from_the_api_server_it_decides_the_same_and_recovers() {
+    let (cluster, network) = (Cluster::with_chart(""), Relay::new());
+    cluster.run_workload(&deployment("m", "v1"));
+    cluster.sync_volumes();
+    network.point_at(cluster.port);
+    let server = Server::start(&mut cluster.container(network.port, "--stale-after 8 --lease-duration 4"));
+    cluster.route_to(&server);
+    cluster.create(MONITORS, &monitor("m", json!({})));
+    cluster.await_reason("m", "InSync");
+    let twin = |spec| annotated(monitor("twin", spec), "runtime-workload-name", "m");
+    let refusal = cluster.dry_run(&twin(json!({"highRiskThreshold": 0.99}))).unwrap_err();
+
+    network.cut();
+    cluster.kubectl("set image deployment/m api=risk:v2").run().exits(0);
+    let prediction = || cluster.dry_run(&twin(json!({}))).unwrap();
+    eventually("the prediction turns Unknown", || {
+        prediction().contains("Ready=Unknown") && prediction().contains("cut off from the API server")
+    });
+    assert!(
+        refusal.contains("[threshold-range]")
+            && cluster.dry_run(&twin(json!({"highRiskThreshold": 0.99}))) == Err(refusal)
+    );
+    assert_eq!(
+        (server.admin("/readyz").status, server.metric("cache_current"), server.logged("no longer the leader").len()),
+        (200, Some(0.0), 1)
+    );
+
+    network.point_at(cluster.port);
+    eventually("the cache has caught up", || prediction().contains("running v2, desired v1"));
+    cluster.await_reason("m", "RuntimeDrift");
+}
+
+#[test]
+#[ignore = "needs a control plane and Helm"]
+fn with_the_webhook_down_a_spec_change_is_refused_and_a_finalizer_can_be_removed() {
+    let cluster = Cluster::with_chart("--set live=false,controller=false");
+    let server = cluster.start_replica("");
+    cluster
+        .create(MONITORS, &patched(monitor("m", json!({})), json!({"metadata": {"finalizers": ["example.com/hold"]}})));
+    drop(server);
+    let patch = |patch: Value| cluster.kubectl("patch riskmonitor m --type=merge -p").arg(patch.to_string()).run();
+    let spec_change = || patch(json!({"spec": {"highRiskThreshold": 0.81}})).exits(1).says("failed calling webhook");
+    spec_change();
+    cluster.kubectl("delete riskmonitor m --wait=false").run().exits(0);
+    spec_change();
+    patch(json!({"metadata": {"finalizers": null}})).exits(0);
+    cluster.kubectl("get riskmonitor m").run().exits(1).says("NotFound");
+}

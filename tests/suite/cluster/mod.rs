@@ -1,0 +1,6 @@
+mod admission;
+mod commands;
+mod controller;
+mod differential;
+mod faults;
+mod install;

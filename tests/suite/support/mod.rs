@@ -1,0 +1,50 @@
+mod cluster;
+mod command;
+mod fixtures;
+mod folder;
+mod http;
+mod loopback;
+mod server;
+
+use std::time::{Duration, Instant};
+
+pub use cluster::*;
+pub use command::*;
+pub use fixtures::*;
+pub use folder::*;
+pub use http::*;
+pub use loopback::*;
+pub use serde_json::{Value, json};
+pub use server::*;
+
+/// Waits for `attempt` to yield. The limit only turns a hang into a failure, so it is generous.
+#[track_caller]
+pub fn until<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    until(what, || holds().then_some(()));
+}
+
+/// The string under `key` in each item of `list`.
+pub fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
+    list.as_array().into_iter().flatten().map(|item| item[key].as_str().unwrap_or("null")).collect()
+}
+
+/// A path in this repository.
+pub fn project(path: &str) -> String {
+    format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn project_file(path: &str) -> String {
+    std::fs::read_to_string(project(path)).unwrap()
+}
