@@ -43,5 +43,5 @@ provide_renderers() {
 }
 
 provide_linters() {
-  provide linters shellcheck=0.11.0 actionlint=1.7.12
+  provide linters shellcheck=0.11.0 actionlint=1.7.12 jq=1.8.2
 }

@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
-use strsim::damerau_levenshtein;
-
-use super::Home;
+use super::{Home, Outline};
 use crate::manifest::{DataLoss, FileError, Node, Source};
-use crate::monitor::{GROUP, KIND, Monitor};
+use crate::monitor::Monitor;
 use crate::text::shown;
 
 pub struct Candidates {
@@ -64,10 +62,13 @@ impl Candidates {
         let home = Home { path: Some(source.name().to_owned()), name: source.name().to_owned() };
         let mut file = Self { home, source, found: Vec::new(), skipped: 0, errors: Vec::new() };
         for node in file.source.objects(loss).map_err(|error| file.errors.push(error)).unwrap_or_default() {
-            if resembles_a_monitor(&node) {
+            if Outline::from(&node).resembles_a_monitor() {
                 let monitor = Monitor::new(node.to_json(), default_namespace);
                 file.found.push((node, monitor));
-            } else if node.items().is_some_and(|items| items.iter().any(resembles_a_monitor)) {
+            } else if node
+                .items()
+                .is_some_and(|items| items.iter().any(|item| Outline::from(item).resembles_a_monitor()))
+            {
                 file.errors.push(
                     file.source.error_at(
                         node.span.start(),
@@ -84,17 +85,4 @@ impl Candidates {
         }
         file
     }
-}
-
-/// Skipping a monitor with a misspelt kind or group would pass it unchecked.
-pub fn resembles_a_monitor(node: &Node) -> bool {
-    let kind = node.text("kind").unwrap_or_default();
-    if kind.eq_ignore_ascii_case(KIND) {
-        return true;
-    }
-    let ours = node.text("apiVersion").is_some_and(|version| version.starts_with(GROUP));
-    let close = kind.len() < 2 * KIND.len() && damerau_levenshtein(&kind.to_lowercase(), &KIND.to_lowercase()) <= 2;
-    let shaped = node.get("spec").is_some_and(|spec| spec.get("highRiskThreshold").is_some());
-    let untyped = kind.is_empty() && node.get("metadata").is_some();
-    (ours && (close || kind.is_empty())) || (shaped && (ours || close || untyped))
 }

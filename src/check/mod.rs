@@ -4,13 +4,15 @@ mod candidates;
 mod cases;
 mod olds;
 mod outcome;
+mod outline;
 
 use jiff::Timestamp;
 
-pub use candidates::{Candidates, resembles_a_monitor};
+pub use candidates::Candidates;
 pub use cases::{CaseFile, CaseOutcome};
 pub use olds::{Home, Olds};
 pub use outcome::{Checked, FailOn, Place, Report};
+pub use outline::Outline;
 
 use crate::manifest::FieldPath;
 use crate::monitor::{Exports, Finding, Observer, Rule, Severity};

@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod diff;
 #[cfg(test)]
 mod generated;
 mod inputs;
@@ -10,7 +11,10 @@ mod options;
 mod output;
 mod policy;
 mod reconcile;
+mod repository;
 mod serve;
+mod tree;
+mod values;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -39,6 +43,12 @@ enum Command {
     Serve(serve::Args),
     /// Give the webhook's verdict on manifests, without a cluster
     Check(check::Args),
+    /// Show what a change does to the rendered Argo CD and Flux applications, and judge their monitors
+    Diff(diff::Args),
+    /// Show an application's Helm values, each with the layer that set it
+    Values(values::Args),
+    /// Check that applications form a managed tree
+    Tree(tree::Args),
     /// Judge the monitors that are already in a cluster
     Audit(audit::Args),
     /// Validate or test a threshold policy
@@ -92,6 +102,9 @@ fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Values(args) => values::run(&args),
+        Command::Tree(args) => tree::run(&args),
         Command::Audit(args) => audit::run(&args),
         Command::Policy(command) => policy::run(&command),
         Command::Reconcile(args) => reconcile::run(&args),

@@ -77,7 +77,7 @@ impl Cache {
         let both = async |scope: &Scope| {
             tokio::join!(keep_current(api, &scope.workloads), keep_current(api, &scope.config_maps))
         };
-        join_all(self.scopes.iter().map(|scope| both(scope))).await;
+        join_all(self.scopes.iter().map(both)).await;
     }
 
     /// Watches RiskMonitors until dropped.

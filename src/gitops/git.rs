@@ -68,6 +68,16 @@ impl Repository {
         })
     }
 
+    /// The name of the branch that `revision` is, without its remote.
+    pub fn branch_name(&self, revision: &str) -> Option<String> {
+        let full = self.ask(&["rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", revision]).ok()?;
+        Some(
+            full.strip_prefix("refs/heads/")
+                .or_else(|| Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1))?
+                .to_owned(),
+        )
+    }
+
     pub(super) fn remote_urls(&self) -> Vec<String> {
         // Exits 1 when there is none.
         let lines = self.ask(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();

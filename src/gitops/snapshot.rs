@@ -30,6 +30,7 @@ pub struct Snapshot {
 enum Store {
     Commit(Mutex<Blobs>),
     WorkingTree(PathBuf),
+    Memory,
 }
 
 struct Entry {
@@ -75,6 +76,14 @@ impl Snapshot {
             ))
         });
         Ok(Self { entries: entries.collect(), store: Store::WorkingTree(repository.root.clone()) })
+    }
+
+    pub(super) fn of_files(files: impl IntoIterator<Item = (String, Content)>) -> Self {
+        let entry = |content| Entry { kind: Kind::File, object: String::new(), content: Ok(content).into() };
+        Self {
+            entries: files.into_iter().map(|(path, content)| (path, entry(content))).collect(),
+            store: Store::Memory,
+        }
     }
 
     /// Every regular file, in order.
@@ -156,6 +165,7 @@ impl Snapshot {
 
     fn content(&self, path: &str, entry: &Entry) -> Result<Content> {
         let load = || match &self.store {
+            Store::Memory => bail!("it has no content"),
             Store::Commit(blobs) => blobs.lock().read(&entry.object),
             Store::WorkingTree(root) if entry.kind == Kind::Link => {
                 Ok(root.join(path).read_link()?.into_os_string().into_vec())

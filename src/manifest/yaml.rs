@@ -112,7 +112,7 @@ impl<'a> Builder<'a, '_> {
     fn fault(&self, error: &ScanError) -> Fault {
         let offset = self.base + error.marker().byte_offset().unwrap_or_default();
         match error.kind() {
-            ErrorKind::RecursionLimitExceeded { .. } => Reading::too_deep(offset),
+            ErrorKind::RecursionLimitExceeded => Reading::too_deep(offset),
             _ => Fault::at(offset, format!("invalid YAML: {}", error.info())),
         }
     }

@@ -9,7 +9,9 @@ use crate::text::escape;
 pub fn render(run: &Run<'_>) -> String {
     let mut out = format!("## riskgate\n\n{}\n", inert(&run.summary()));
     let remarkable = |it: &&Checked| !it.verdict.findings.is_empty() || !it.verdict.warnings.is_empty();
-    run.report.results.iter().filter(remarkable).for_each(|checked| out.extend(["\n", &verdict(checked)]));
+    for (heading, items) in run.report.results.iter().filter(remarkable).map(|checked| verdict(checked, None)) {
+        out.extend(["\n", &heading, &items.concat()]);
+    }
     if !run.report.errors.is_empty() {
         out.push_str("\n**Could not be checked**\n\n");
         run.report.errors.iter().for_each(|error| out.extend(["- error: ", &inert(&error.to_string()), "\n"]));
@@ -17,24 +19,22 @@ pub fn render(run: &Run<'_>) -> String {
     out
 }
 
-/// A heading line, and a list of the findings and warnings. Any prefix of its lines is valid too.
-pub(super) fn verdict(checked: &Checked) -> String {
+/// A heading, and a list item for each finding and warning.
+pub(super) fn verdict(checked: &Checked, application: Option<&str>) -> (String, Vec<String>) {
     let decision = if checked.verdict.allowed() { "Allowed" } else { "Denied" };
-    let file = checked.file.as_ref().map(|file| format!(" in {}", inert(file))).unwrap_or_default();
-    let mut items = String::new();
-    for (finding, place) in checked.findings() {
+    let home = application.or(checked.file.as_deref()).map(|home| format!(" in {}", inert(home))).unwrap_or_default();
+    let findings = checked.findings().map(|(finding, place)| {
         let at = place.map(|it| format!(" ({}:{})", inert(&it.file), it.position.line)).unwrap_or_default();
-        let _ = writeln!(
-            items,
-            "- {} `{}`: {}: {}{at}",
+        format!(
+            "- {} `{}`: {}: {}{at}\n",
             finding.severity,
             finding.rule,
             inert(&finding.field.to_string()),
             inert(&finding.message)
-        );
-    }
-    checked.verdict.remarks().for_each(|remark| items.extend(["- effect on ", &inert(remark), "\n"]));
-    format!("**{decision}:** {}{file}\n{}{items}", inert(&checked.subject()), if items.is_empty() { "" } else { "\n" })
+        )
+    });
+    let remarks = checked.verdict.remarks().map(|remark| format!("- effect on {}\n", inert(remark)));
+    (format!("**{decision}:** {}{home}\n\n", inert(&checked.subject())), findings.chain(remarks).collect())
 }
 
 /// One line of text that is no markup, link or mention, in Markdown and in an HTML element alike.

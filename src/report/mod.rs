@@ -1,5 +1,8 @@
 //! One file for each way of writing results. In all of them, users' text stays text.
 
+mod budget;
+pub mod comment;
+pub mod diff;
 pub mod github;
 pub mod json;
 pub mod junit;
@@ -7,6 +10,8 @@ pub mod markdown;
 pub mod sarif;
 pub mod table;
 pub mod text;
+pub mod tree;
+pub mod values;
 
 use crate::check::{FailOn, Report};
 use crate::policy::PolicyId;

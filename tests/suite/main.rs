@@ -4,5 +4,6 @@
 
 mod cli;
 mod cluster;
+mod gitops;
 mod repository;
 mod support;

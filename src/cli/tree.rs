@@ -1,0 +1,125 @@
+//! `riskgate tree`
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use hyper::StatusCode;
+
+use super::options::ClusterFlags;
+use super::repository::RepositoryFlags;
+use super::{Exit, inputs, output};
+use crate::cluster::Resource;
+use crate::files;
+use crate::gitops::tree::Input;
+use crate::gitops::{Object, Revision, Roots};
+use crate::manifest::{DataLoss, FileError};
+use crate::report::{self, json};
+
+const LIVE_KINDS: [Resource; 4] = [
+    Resource::new("argoproj.io/v1alpha1", "Application", "applications"),
+    Resource::new("argoproj.io/v1alpha1", "ApplicationSet", "applicationsets"),
+    Resource::new("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "kustomizations"),
+    Resource::MONITORS,
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Manifests or live exports: files, folders, or - for standard input
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Also list the applications of a cluster, in every namespace
+    #[arg(long)]
+    live: bool,
+    /// Accept only a render, an inventory or a claim as evidence
+    #[arg(long)]
+    strict: bool,
+    /// The format of the results
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    repository: RepositoryFlags,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Mermaid,
+}
+
+/// An object, and the namespace that it gets if it has none.
+type Given = (Arc<Object>, Option<String>);
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let flags = &args.repository;
+    ensure!(
+        args.live || flags.repo.is_some() || !args.paths.is_empty() || !flags.root.is_empty(),
+        "there is no input; give a PATH, --repo or --live"
+    );
+    inputs::one_stdin(args.paths.iter().chain(&flags.root))?;
+    let (mut given, errors) = read(&args.paths);
+    if args.live {
+        given.extend(list(&args.cluster)?);
+    }
+    errors.iter().for_each(|error| output::complain(&error.to_string()));
+    let input = if flags.repo.is_some() {
+        let workspace = flags.open(None)?;
+        let revision = Revision::new(&workspace.checkout, None)?;
+        workspace.roots.verify(&[&revision])?;
+        Input::gather(&given, &workspace.roots, Some((&revision, &workspace.renderer)))?
+    } else {
+        Input::gather(&given, &Roots::new(&flags.root, None)?, None)?
+    };
+    let mut tree = input.examine(args.strict);
+    tree.passed &= errors.is_empty();
+    output::print(&match args.output {
+        Format::Text => report::tree::text(&tree),
+        Format::Json => json::versioned(&tree),
+        Format::Mermaid => report::tree::mermaid(&tree),
+    })?;
+    Ok(Exit::of(!tree.passed, !errors.is_empty()))
+}
+
+fn read(paths: &[PathBuf]) -> (Vec<Given>, Vec<FileError>) {
+    let ((inputs, mut errors), mut given, mut namespaces) = (files::find(paths), Vec::new(), HashMap::new());
+    for input in inputs {
+        let namespace =
+            namespaces.entry(input.path.with_file_name("kustomization.yaml")).or_insert_with_key(|kustomization| {
+                let documents =
+                    files::read(kustomization).and_then(|source| source.documents(DataLoss::Imitate)).ok()?;
+                Some(documents.first()?.text("namespace")?.to_owned())
+            });
+        match input.read().and_then(Object::read) {
+            Ok(objects) => given
+                .extend(objects.into_iter().map(|object| (object, namespace.clone().filter(|_| !input.is_stdin())))),
+            Err(_) if input.is_hidden() => {}
+            Err(error) => errors.push(error),
+        }
+    }
+    (given, errors)
+}
+
+fn list(flags: &ClusterFlags) -> Result<Vec<Given>> {
+    let (cluster, mut given) = (flags.connect()?, Vec::new());
+    for resource in LIVE_KINDS {
+        match cluster.wait(cluster.api.objects(resource, None)) {
+            // That tool is not installed.
+            Err(error) if error.is(StatusCode::NOT_FOUND) => {}
+            // Monitors only illustrate the tree.
+            Err(error) if resource.kind == Resource::MONITORS.kind => {
+                tracing::warn!("cannot list RiskMonitors: {error}")
+            }
+            listed => given.extend(
+                listed
+                    .with_context(|| format!("cannot list {}s", resource.kind))?
+                    .into_iter()
+                    .map(|it| (Object::generated(it), None)),
+            ),
+        }
+    }
+    Ok(given)
+}

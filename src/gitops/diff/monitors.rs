@@ -1,0 +1,76 @@
+//! The verdict on each RiskMonitor that a change alters in the rendered output.
+
+use super::pairing::Pair;
+use super::{Comparison, HeadValue, blame};
+use crate::check::{Checked, Home, Olds, Outline};
+use crate::gitops::forest::App;
+use crate::gitops::renderer::Resource;
+use crate::gitops::values::Layers;
+use crate::monitor::Monitor;
+use crate::policy::Operation;
+use crate::verdict::judge;
+
+fn monitors(app: Option<&App>) -> Vec<(&Resource, Monitor)> {
+    let resources = app.iter().flat_map(|app| &app.rendered).flat_map(|rendered| &rendered.resources);
+    let found = resources.filter(|(_, resource)| Outline::from(&resource.object.json).resembles_a_monitor());
+    found
+        .map(|(key, resource)| {
+            (
+                resource,
+                Monitor::new(
+                    resource.object.json.clone(),
+                    if key.namespace.is_empty() { "default" } else { &key.namespace },
+                ),
+            )
+        })
+        .collect()
+}
+
+fn home(pair: &Pair<'_>) -> Home {
+    Home {
+        path: Some(format!("#{}", pair.index)),
+        name: pair.address.clone().unwrap_or_else(|| pair.definition.key.to_string()),
+    }
+}
+
+/// The monitors of every application that changed, since one may move from one to another.
+pub(super) fn olds(pairs: &[Pair<'_>]) -> Olds {
+    let mut olds = Olds::default();
+    for pair in pairs.iter().filter(|pair| pair.inputs_changed) {
+        monitors(pair.base).into_iter().for_each(|(_, monitor)| olds.add(home(pair), monitor));
+        olds.settle(&home(pair), monitors(pair.head).iter().map(|(_, monitor)| monitor));
+    }
+    olds
+}
+
+/// `--ignore` has no say in this.
+pub(super) fn changed<'a>(pair: &Pair<'a>) -> Vec<(&'a Resource, Monitor)> {
+    let before = monitors(pair.base);
+    let before: std::collections::HashMap<_, _> = before.iter().map(|(_, monitor)| (monitor.key(), monitor)).collect();
+    monitors(pair.head).into_iter().filter(|(_, monitor)| before.get(&monitor.key()) != Some(&monitor)).collect()
+}
+
+impl Comparison<'_> {
+    pub(super) fn judge(
+        &self,
+        (resource, monitor): &(&Resource, Monitor),
+        pair: &Pair<'_>,
+        olds: &Olds,
+        traced: &[(Layers<'_>, Vec<HeadValue>)],
+    ) -> Result<Checked, String> {
+        let old = olds.pair(&home(pair), monitor).map_err(|why| format!("{}: {why}", monitor.key()))?;
+        let verdict = judge(monitor, Operation::replacing(old), self.policy, None, self.now);
+        let mut checked = Checked::new(monitor, verdict, |field| {
+            blame::locate(resource, field, pair.definition, traced, self.renderer)
+        });
+        let written = resource
+            .object
+            .written
+            .as_ref()
+            .map(|(source, node)| (source.name().to_owned(), source.line_number(node.span.start())));
+        let first_place =
+            checked.findings().find_map(|(_, place)| place).map(|place| (place.file.clone(), place.position.line));
+        (checked.file, checked.line) = written.or(first_place).unzip();
+        Ok(checked)
+    }
+}

@@ -1,0 +1,113 @@
+//! How Flux builds a Kustomization.
+
+mod substitute;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use ignore::gitignore::GitignoreBuilder;
+use serde_json::{Value, json};
+
+pub(super) use substitute::Substitution;
+
+use super::definition::Object;
+use super::fields::Fields;
+use super::job::{Job, unsupported};
+use super::kustomize::{self, Build, append, upsert};
+use super::planner::Planner;
+use super::snapshot::join;
+use super::{Definition, Snapshot};
+
+/// The YAML files that Flux leaves out of a source without being asked.
+const ALWAYS_IGNORED: &str = ".github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-*.yml .goreleaser.yml .sops.yaml .flux.yaml";
+
+pub(super) fn is_repository(object: &Object) -> bool {
+    object.kind() == "GitRepository" && object.group() == "source.toolkit.fluxcd.io"
+}
+
+pub(super) fn plan(
+    definition: &Definition,
+    rendered_repositories: &[Arc<Object>],
+    planner: &mut Planner<'_>,
+) -> Result<Job> {
+    let spec = definition.spec();
+    let snapshot = source(definition, rendered_repositories, planner)?;
+    let folder = join("", spec["path"].as_str().unwrap_or_default())?;
+    snapshot.resolve(&folder)?;
+    ensure!(snapshot.is_folder(&folder), "its path {folder} does not exist");
+
+    let build = Build::plan(&snapshot, &folder, true, planner, |kustomization| {
+        if kustomize::file_in(&snapshot, &folder).is_none() {
+            *kustomization = json!({"resources": scan(&snapshot, &folder)?});
+        }
+        apply_overrides(spec, kustomization);
+        Ok(())
+    });
+    let mut build = build.inspect_err(|_| planner.note_folder(&snapshot, &folder))?;
+    build.substitution = Substitution::of(&spec["postBuild"]);
+    if spec["decryption"].is_set() {
+        planner.warn("values encrypted with SOPS stay encrypted");
+    }
+    Ok(Job::Kustomize(build))
+}
+
+fn source(definition: &Definition, rendered: &[Arc<Object>], planner: &mut Planner<'_>) -> Result<Arc<Snapshot>> {
+    let reference = &definition.spec()["sourceRef"];
+    let (kind, name) = (reference["kind"].spelt(), reference["name"].spelt());
+    if kind != "GitRepository" {
+        bail!(unsupported(format!("its source is the {kind} {name}, which is not this repository")));
+    }
+    let namespace = reference["namespace"].text().unwrap_or(&definition.key.namespace);
+    let fits =
+        |it: &&Arc<Object>| is_repository(it) && it.name() == name && it.namespace().is_none_or(|own| own == namespace);
+    // A repository may hold one of this name for each cluster. The nearest is this cluster's.
+    let nearness = |it: &&Arc<Object>| {
+        let [own, other] = [&definition.object, *it].map(|object| object.file().unwrap_or_default().split('/'));
+        (it.json["spec"]["url"].is_set(), own.zip(other).take_while(|(a, b)| a == b).count())
+    };
+    let stored = || planner.revision.stored.iter().filter(fits).max_by_key(nearness);
+    let Some(repository) = rendered.iter().rfind(fits).or_else(stored).cloned() else {
+        ensure!(
+            name == "flux-system",
+            unsupported(format!("its GitRepository {namespace}/{name} is not defined in this repository"))
+        );
+        return Ok(planner.revision.snapshot.clone());
+    };
+    let spec = &repository.json["spec"];
+    let revision = ["commit", "name", "semver", "tag", "branch"].iter().find_map(|key| spec["ref"][key].text());
+    planner.repository(&spec["url"].spelt(), revision.unwrap_or_default())
+}
+
+/// What Flux lists for a folder with no kustomization: every YAML file, but a folder that has one as a whole.
+fn scan(snapshot: &Snapshot, folder: &str) -> Result<BTreeSet<String>> {
+    let mut ignored = GitignoreBuilder::new("");
+    let own_rules = snapshot.read(".sourceignore").unwrap_or_default();
+    ALWAYS_IGNORED
+        .split(' ')
+        .chain(String::from_utf8_lossy(&own_rules).lines())
+        .for_each(|line| drop(ignored.add_line(None, line)));
+    let ignored = ignored.build()?;
+
+    let files = snapshot.files_under(folder)?;
+    let resources =
+        files.iter().filter(|path| !ignored.matched_path_or_any_parents(path, false).is_ignore()).filter_map(|path| {
+            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]).filter(|it| it.len() > folder.len());
+            let base = folders.find(|it| kustomize::file_in(snapshot, it).is_some());
+            let resource = base.or((path.ends_with(".yaml") || path.ends_with(".yml")).then_some(path))?;
+            Some(format!("./{}", resource[folder.len()..].trim_start_matches('/')))
+        });
+    Ok(resources.collect())
+}
+
+fn apply_overrides(spec: &Value, kustomization: &mut Value) {
+    for (from, to) in [("targetNamespace", "namespace"), ("namePrefix", "namePrefix"), ("nameSuffix", "nameSuffix")] {
+        spec[from].text().into_iter().for_each(|text| kustomization[to] = text.into());
+    }
+    for field in ["patches", "components"] {
+        append(kustomization, field, spec[field].items().cloned());
+    }
+    spec["images"].items().for_each(|image| upsert(kustomization, "images", image.clone()));
+    let metadata = &spec["commonMetadata"];
+    append(kustomization, "labels", metadata["labels"].is_set().then(|| json!({"pairs": metadata["labels"]})));
+}

@@ -1,0 +1,209 @@
+//! A kustomize build as the files that it reads, and the run of `kustomize` on a copy of them.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::Value;
+
+use super::fields::Fields;
+use super::flux::Substitution;
+use super::job::{Files, unsupported, write_files};
+use super::planner::{Planner, parse};
+use super::process::{Output, ProcessError};
+use super::revision::without_credentials;
+use super::snapshot::join;
+use super::{Snapshot, Tools};
+use crate::manifest::to_yaml;
+
+const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// Fields that name the configuration of a plugin, which can name files in ways of its own.
+const PLUGINS: [&str; 3] = ["generators", "transformers", "validators"];
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Build {
+    /// By their path in the repository, as they are written there.
+    pub files: Files,
+    pub folder: String,
+    /// The top kustomization, if the application changes it or there is none.
+    edited: Files,
+    /// Whether a kustomization may load a file from outside its own folder, as Flux allows.
+    unrestricted: bool,
+    pub substitution: Option<Substitution>,
+}
+
+/// The path of the kustomization in `folder`, if it has one.
+pub(super) fn file_in(snapshot: &Snapshot, folder: &str) -> Option<String> {
+    NAMES.iter().flat_map(|name| join(folder, name)).find(|path| snapshot.is_file(path))
+}
+
+/// Adds `items` to a list of the kustomization.
+pub(super) fn append(kustomization: &mut Value, field: &str, items: impl IntoIterator<Item = Value>) {
+    let all: Vec<_> = kustomization[field].items().cloned().chain(items).collect();
+    if !all.is_empty() {
+        kustomization[field] = all.into();
+    }
+}
+
+/// Adds `item` to a list of the kustomization, in place of any with the same name.
+pub(super) fn upsert(kustomization: &mut Value, field: &str, item: Value) {
+    let others = kustomization[field].items().filter(|old| old["name"] != item["name"]).cloned();
+    kustomization[field] = others.chain([item.clone()]).collect();
+}
+
+impl Build {
+    /// The build of `folder`, with its kustomization, or an empty one, changed by `edit`.
+    pub fn plan(
+        snapshot: &Snapshot,
+        folder: &str,
+        may_reach_out: bool,
+        planner: &mut Planner<'_>,
+        edit: impl FnOnce(&mut Value) -> Result<()>,
+    ) -> Result<Self> {
+        let mut walk = Walk {
+            snapshot,
+            planner,
+            files: Files::new(),
+            pending: Vec::new(),
+            reaches_out: false,
+            has_plugins: false,
+        };
+        let path = file_in(snapshot, folder).map_or_else(|| join(folder, NAMES[0]), Ok)?;
+        let written = if snapshot.is_file(&path) { walk.document(&path)? } else { Value::Null };
+        ensure!(written.is_object() || written.is_null(), "{path} is not a mapping");
+        let mut edited = written.clone();
+        edit(&mut edited)?;
+
+        walk.visit(folder, &edited).with_context(|| path.clone())?;
+        let edited = (edited != written).then(|| (path, to_yaml(&edited).as_bytes().into())).into_iter().collect();
+        let mut visited = BTreeSet::from([folder.to_owned()]);
+        while let Some(folder) = walk.pending.pop() {
+            if visited.insert(folder.clone()) {
+                let path = file_in(snapshot, &folder).with_context(|| format!("{folder} has no kustomization.yaml"))?;
+                let kustomization = walk.document(&path)?;
+                walk.visit(&folder, &kustomization).context(path)?;
+            }
+        }
+        let unrestricted = may_reach_out && walk.reaches_out;
+        if unrestricted && walk.has_plugins {
+            bail!(unsupported(
+                "it has both plugins and files outside their kustomization's folder, so it could read any file of this machine"
+            ));
+        }
+        Ok(Self { files: walk.files, folder: folder.to_owned(), edited, unrestricted, substitution: None })
+    }
+
+    pub fn run(&self, tools: &Tools) -> Result<Output> {
+        let sandbox = tempfile::tempdir()?;
+        let top = sandbox.path().canonicalize()?;
+        write_files(&top, self.files.iter().chain(&self.edited))?;
+        let restrictor = if self.unrestricted { "LoadRestrictionsNone" } else { "LoadRestrictionsRootOnly" };
+        let restore =
+            |text: &str| text.replace(&format!("{}/", top.display()), "").replace(&top.display().to_string(), ".");
+        match tools.kustomize.run(&top, &["build", "--load-restrictor", restrictor, &format!("./{}", self.folder)]) {
+            Ok(Output { stdout, stderr }) => match &self.substitution {
+                Some(substitution) => substitution.apply(&String::from_utf8_lossy(&stdout), restore(&stderr)),
+                None => Ok(Output { stdout, stderr: restore(&stderr) }),
+            },
+            Err(ProcessError::Failed { stderr, .. }) if stderr.contains("kustomization.yaml is empty") => {
+                Ok(Output { stdout: Vec::new(), stderr: "its kustomization is empty".into() })
+            }
+            Err(failure @ ProcessError::Failed { .. }) => Err(anyhow!(restore(&failure.to_string()))),
+            Err(other) => Err(other.into()),
+        }
+    }
+}
+
+/// Follows what kustomizations refer to. Whatever it misses is absent from the copy, so the build fails aloud.
+struct Walk<'a, 'p> {
+    snapshot: &'a Snapshot,
+    planner: &'a mut Planner<'p>,
+    files: Files,
+    pending: Vec<String>,
+    reaches_out: bool,
+    has_plugins: bool,
+}
+
+impl Walk<'_, '_> {
+    fn include(&mut self, path: &str) -> Result<()> {
+        self.files.insert(path.to_owned(), self.planner.read(self.snapshot, path)?);
+        Ok(())
+    }
+
+    fn document(&mut self, path: &str) -> Result<Value> {
+        self.include(path).and_then(|()| parse(path, &self.files[path]))
+    }
+
+    fn visit(&mut self, folder: &str, kustomization: &Value) -> Result<()> {
+        // kustomize takes field names in any letter case.
+        for (field, value) in kustomization.entries().map(|(field, value)| (field.to_lowercase(), value)) {
+            if field.starts_with("helmchart") && value.is_set() {
+                bail!(unsupported(
+                    "it inflates a Helm chart, which depends on build options that only the cluster knows"
+                ));
+            }
+            let is_plugin = PLUGINS.contains(&&*field);
+            if is_plugin && value.is_set() {
+                self.has_plugins = true;
+                self.snapshot.files_under(folder)?.iter().try_for_each(|path| self.include(path))?;
+            }
+            for reference in references(&field, value) {
+                let inline = reference.contains('\n') || reference.starts_with('{');
+                let file = if inline { None } else { self.follow(folder, reference)? };
+                let configuration = file.map_or(reference.into(), |path| String::from_utf8_lossy(&self.files[&path]));
+                if is_plugin && configuration.contains("://") && !self.planner.renderer.tools.fetch {
+                    bail!(unsupported("a plugin's configuration names a URL; give --fetch to allow it"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the path if `reference` is to a file of the repository.
+    fn follow(&mut self, folder: &str, reference: &str) -> Result<Option<String>> {
+        let lower = reference.to_lowercase();
+        let is_remote = lower.contains("://")
+            || lower.starts_with("git::")
+            || lower.starts_with("github.com")
+            || lower.split('/').next().is_some_and(|it| it.contains('@'));
+        ensure!(!reference.starts_with('/') && !lower.contains("file://"), "{reference} leads out of the repository");
+        if is_remote {
+            let refusal =
+                || unsupported(format!("{} is remote; give --fetch to download it", without_credentials(reference)));
+            return if self.planner.renderer.tools.fetch { Ok(None) } else { Err(refusal()) };
+        }
+        let path = join(folder, reference)?;
+        if self.snapshot.is_folder(&path) {
+            self.pending.push(path);
+            return Ok(None);
+        }
+        self.reaches_out |= !folder.is_empty() && !path.starts_with(&format!("{folder}/"));
+        self.include(&path).map(|()| Some(path))
+    }
+}
+
+/// The files, folders, URLs and inline documents that one field of a kustomization gives.
+fn references<'a>(field: &str, value: &'a Value) -> Vec<&'a str> {
+    let under = |item: &'a Value, name: &'static str| {
+        item.entries().filter(move |(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    };
+    match field {
+        "resources" | "bases" | "components" | "crds" | "configurations" | "patchesstrategicmerge" => {
+            value.texts().collect()
+        }
+        _ if PLUGINS.contains(&field) => value.texts().collect(),
+        "patches" | "patchesjson6902" | "replacements" => {
+            value.items().flat_map(|item| under(item, "path").chain([item])).filter_map(Value::text).collect()
+        }
+        "openapi" => under(value, "path").filter_map(Value::text).collect(),
+        "configmapgenerator" | "secretgenerator" => {
+            let files = value.items().flat_map(|item| under(item, "files")).flat_map(Value::texts);
+            let environments =
+                value.items().flat_map(|item| under(item, "envs").flat_map(Value::items).chain(under(item, "env")));
+            files
+                .map(|file| file.split_once('=').map_or(file, |(_, path)| path))
+                .chain(environments.filter_map(Value::text))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,139 @@
+//! Keeps secrets out of diffs, values and errors, while still showing that one has changed.
+
+mod collect;
+mod keys;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
+use serde_json::Value;
+
+pub(super) use collect::Collector;
+
+use super::fields::Fields;
+use super::values::Leaf;
+use keys::Secrecy;
+
+const MASK: &str = "<masked>";
+/// A secret shorter than this is masked only as a whole word, or it would riddle everything else.
+const DISTINCTIVE: usize = 8;
+
+/// The values of one application that reach a Secret.
+pub(super) type SecretPaths = HashSet<Vec<String>>;
+
+pub(super) struct Secrets(AhoCorasick);
+
+/// Numbers the secrets of one diff as they turn up. Unlike a hash, a number tells nothing of its secret.
+#[derive(Default)]
+pub(super) struct Numbering(HashMap<String, usize>);
+
+impl Numbering {
+    fn mask(&mut self, secret: &str) -> String {
+        let next = self.0.len() + 1;
+        format!("<masked {}>", self.0.entry(secret.to_owned()).or_insert(next))
+    }
+}
+
+impl Secrets {
+    /// For a message.
+    pub fn mask(&self, text: &str) -> String {
+        replace(text, self.find(text), &mut |_| MASK.to_owned())
+    }
+
+    pub fn mask_object(&self, object: &Value, numbering: &mut Numbering) -> Value {
+        self.mask_value(object, Secrecy::Open, &mut |secret| numbering.mask(secret))
+    }
+
+    pub fn mask_leaf(&self, leaf: &mut Leaf, paths: &SecretPaths) {
+        let by_key = leaf.keys.iter().fold(Secrecy::Open, |secrecy, key| secrecy.enter(key, &Value::Null));
+        let secrecy = if paths.contains(&leaf.keys) { Secrecy::Sealed } else { by_key };
+        let earlier = leaf.history.iter_mut().chain(&mut leaf.overrides).map(|setting| &mut setting.value);
+        for value in earlier.chain([&mut leaf.value]) {
+            *value = self.mask_value(value, secrecy, &mut |_| MASK.to_owned());
+        }
+    }
+
+    fn mask_value(&self, value: &Value, secrecy: Secrecy, mask: &mut dyn FnMut(&str) -> String) -> Value {
+        match value {
+            Value::Array(items) => items.iter().map(|item| self.mask_value(item, secrecy, mask)).collect(),
+            Value::Object(fields) => fields
+                .iter()
+                .map(|(key, field)| (key, self.mask_value(field, secrecy.enter(key, value), mask)))
+                .collect(),
+            _ if secrecy.hides(value) => mask(&value.spelt()).into(),
+            _ => {
+                let text = value.spelt();
+                let ranges = [self.find(&text), keys::assignments(&text)].concat();
+                if ranges.is_empty() { value.clone() } else { replace(&text, ranges, mask).into() }
+            }
+        }
+    }
+
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let is_word = |at: &Range<usize>| {
+            !text[..at.start].ends_with(char::is_alphanumeric) && !text[at.end..].starts_with(char::is_alphanumeric)
+        };
+        self.0
+            .find_overlapping_iter(text)
+            .map(|found| found.range())
+            .filter(|at| at.len() >= DISTINCTIVE || is_word(at))
+            .collect()
+    }
+}
+
+/// Ranges that overlap become one, so that no part of either secret is left.
+fn replace(text: &str, mut ranges: Vec<Range<usize>>, mask: &mut dyn FnMut(&str) -> String) -> String {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let overlaps = next.start <= kept.end;
+        kept.end = kept.end.max(if overlaps { next.end } else { 0 });
+        overlaps
+    });
+    let (mut out, mut copied) = (String::new(), 0);
+    for range in ranges {
+        out.extend([&text[copied..range.start], &mask(&text[range.clone()])]);
+        copied = range.end;
+    }
+    out + &text[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn masked(object: Value) -> Value {
+        let mut collector = Collector::default();
+        collector.add_value(&object);
+        collector.finish().mask_object(&object, &mut Numbering::default())
+    }
+
+    #[test]
+    fn a_secret_is_masked_wherever_it_turns_up() {
+        let object = json!({
+            "a": {"kind": "Secret", "data": {"k": "aHVudGVyMg=="}, "stringData": {"pin": 12}},
+            "b": "user hunter2, not hunter22",
+            "c": [{"name": "API_TOKEN", "value": "x"}, {"name": "MODE", "value": "x"}],
+            "d": "db:\n  password: ab\n  url: postgres://u:pw@host/db\n",
+        });
+        let expected = json!({
+            "a": {"kind": "Secret", "data": {"k": "<masked 1>"}, "stringData": {"pin": "<masked 2>"}},
+            "b": "user <masked 3>, not hunter22",
+            "c": [{"name": "API_TOKEN", "value": "<masked 4>"}, {"name": "MODE", "value": "x"}],
+            "d": "db:\n  password: <masked 5>\n  url: postgres://u:<masked 6>@host/db\n",
+        });
+        assert_eq!(masked(object), expected);
+    }
+
+    #[test]
+    fn a_reference_to_a_secret_is_none() {
+        let references = json!({
+            "imagePullSecrets": [{"name": "registry"}], "existingSecret": "database", "automountServiceAccountToken": false, "tokenTTL": "10m",
+            "env": [{"name": "PASSWORD", "valueFrom": {"secretKeyRef": {"name": "database", "key": "password"}}}],
+            "volumes": [{"secret": {"secretName": "serving", "defaultMode": 420}}], "highRiskThreshold": 0.85,
+        });
+        assert_eq!(masked(references.clone()), references);
+    }
+}

@@ -1,0 +1,253 @@
+//! The objects to examine: those that were given, and those that a repository renders, each once.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::ties;
+use crate::gitops::definition::Object;
+use crate::gitops::forest::App;
+use crate::gitops::job::Stop;
+use crate::gitops::secrets::Collector;
+use crate::gitops::{Definition, Forest, Kind, Renderer, Revision, Roots, roots};
+use crate::monitor::{KIND, ObjectKey};
+
+#[derive(Default)]
+pub struct Input {
+    /// In an order that does not depend on the order in which they were given.
+    pub(super) members: Vec<Member>,
+    index: HashMap<(Kind, String), Vec<usize>>,
+    pub(super) warnings: Vec<String>,
+}
+
+pub(super) struct Member {
+    pub definition: Definition,
+    /// Each form in which it was met. A live export has a status that a render lacks.
+    pub forms: Vec<Arc<Object>>,
+    /// The members whose output holds it, the first being the one that it was found through.
+    pub rendered_by: Vec<usize>,
+    /// The top of the rendered tree that it is in, which tells one cluster's objects from another's.
+    pub cluster: Option<usize>,
+    pub is_given_root: bool,
+    /// Its whole output is known, so that decides what it manages.
+    pub is_rendered: bool,
+    pub not_rendered: Option<String>,
+    pub monitors: BTreeSet<String>,
+    /// It was only found in the repository, and no one asked about it.
+    pub is_incidental: bool,
+}
+
+impl Member {
+    fn new(definition: Definition) -> Self {
+        let (forms, rendered_by, monitors) = (vec![definition.object.clone()], Vec::new(), BTreeSet::new());
+        Self {
+            definition,
+            forms,
+            rendered_by,
+            cluster: None,
+            is_given_root: false,
+            is_rendered: false,
+            not_rendered: None,
+            monitors,
+            is_incidental: false,
+        }
+    }
+}
+
+impl Input {
+    /// `given` are the objects of the PATHs, each with the namespace that its folder's build supplies.
+    pub fn gather(
+        given: &[(Arc<Object>, Option<String>)],
+        roots: &Roots,
+        repository: Option<(&Revision<'_>, &Renderer)>,
+    ) -> Result<Self> {
+        let mut definitions: Vec<_> =
+            given.iter().filter_map(|(object, namespace)| Definition::of(object, namespace.as_deref())).collect();
+        definitions.sort_by_cached_key(|it| (it.kind, it.key.clone(), it.object.json.to_string()));
+        let given_roots = roots.given(repository.map(|(revision, _)| revision))?;
+
+        let mut input = Self::default();
+        if let Some((revision, renderer)) = repository {
+            input.render(&definitions, roots, revision, renderer)?;
+        }
+        // A patch to a definition must not stand for it.
+        definitions.sort_by_key(|definition| !definition.is_whole());
+        definitions.into_iter().for_each(|definition| drop(input.merge(definition)));
+        for root in given_roots {
+            input.merge(root).into_iter().for_each(|index| input.members[index].is_given_root = true);
+        }
+        ensure!(!input.members.is_empty(), roots::none_found());
+        input.add_live_monitors(given.iter().map(|(object, _)| &**object));
+        Ok(input)
+    }
+
+    fn render(
+        &mut self,
+        asked: &[Definition],
+        roots: &Roots,
+        revision: &Revision<'_>,
+        renderer: &Renderer,
+    ) -> Result<()> {
+        let grow = |tops: &[Definition]| Forest::grow(tops, revision, renderer, &|_| true);
+        let mut tops = roots.find(revision, renderer)?;
+        let mut forest = grow(&tops)?;
+        // What was asked about and no root leads to may be a root itself, and one that can be rendered.
+        let outside = |forest: &Forest, candidates: &[Definition]| {
+            let known: HashSet<_> = forest.apps.iter().map(|app| app.definition.identity()).collect();
+            let names: HashSet<_> =
+                forest.apps.iter().map(|app| (app.definition.kind, &app.definition.key.name)).collect();
+            let is_known = |it: &&Definition| {
+                if it.object.namespace().is_some() {
+                    known.contains(&it.identity())
+                } else {
+                    names.contains(&(it.kind, &it.key.name))
+                }
+            };
+            candidates.iter().filter(|it| !is_known(it)).cloned().collect::<Vec<_>>()
+        };
+        let mut more = outside(&forest, asked);
+        more.dedup_by(|a, b| a.identity() == b.identity());
+        if !more.is_empty() {
+            tops.extend(roots::independent(&more, revision, renderer, &|_| true)?);
+            forest = grow(&without_rendered(&tops, &grow(&tops)?))?;
+        }
+        if asked.is_empty() && roots.are_given() {
+            let read: HashSet<_> =
+                forest.apps.iter().flat_map(|app| &app.plan.jobs).flat_map(|job| job.manifests()).collect();
+            let stored = outside(&forest, &roots::stored(revision));
+            self.warnings
+                .extend(stored.iter().filter(|it| it.object.file().is_none_or(|file| !read.contains(file))).map(stray));
+        }
+        self.warnings.extend(
+            revision
+                .unreadable
+                .iter()
+                .map(|error| format!("this file may define applications, but cannot be read: {error}")),
+        );
+
+        for app in &forest.apps {
+            let mut member = Member::new(app.definition.clone());
+            member.rendered_by.extend(app.parent);
+            (member.cluster, member.is_rendered, member.is_incidental) =
+                (Some(app.root), app.is_rendered(), !roots.are_given());
+            member.not_rendered = reason(app)?;
+            let resources = app.rendered.iter().flat_map(|rendered| rendered.resources.keys());
+            member.monitors.extend(
+                resources
+                    .filter(|key| key.kind == KIND)
+                    .map(|key| ObjectKey::new(&key.namespace, &key.name).to_string()),
+            );
+            self.push(member);
+        }
+        for (index, app) in forest.apps.iter().enumerate() {
+            app.also_renders
+                .iter()
+                .filter(|&&other| other != index)
+                .for_each(|&other| self.members[other].rendered_by.push(index));
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, member: Member) -> usize {
+        self.index
+            .entry((member.definition.kind, member.definition.key.name.clone()))
+            .or_default()
+            .push(self.members.len());
+        self.members.push(member);
+        self.members.len() - 1
+    }
+
+    /// Returns the members that `definition` is a form of.
+    fn merge(&mut self, definition: Definition) -> Vec<usize> {
+        // Without a namespace of its own, it has whichever the build gave it.
+        let built = |&index: &usize| definition.object.namespace().is_none() && self.members[index].cluster.is_some();
+        let mut same = self.namesakes(definition.kind, &definition.key);
+        if same.is_empty() {
+            same.extend(self.named(definition.kind, &definition.key.name).iter().copied().filter(built));
+        }
+        if same.is_empty() {
+            return vec![self.push(Member::new(definition))];
+        }
+        for &index in &same {
+            self.members[index].is_incidental = false;
+            self.members[index].forms.push(definition.object.clone());
+        }
+        same
+    }
+
+    pub(super) fn named(&self, kind: Kind, name: &str) -> &[usize] {
+        self.index.get(&(kind, name.to_owned())).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn namesakes(&self, kind: Kind, key: &ObjectKey) -> Vec<usize> {
+        self.named(kind, &key.name)
+            .iter()
+            .copied()
+            .filter(|&index| self.members[index].definition.key == *key)
+            .collect()
+    }
+
+    fn add_live_monitors<'a>(&mut self, objects: impl Iterator<Item = &'a Object>) {
+        for member in &mut self.members {
+            let listed =
+                member.forms.iter().flat_map(|form| ties::inventory(&form.json)).filter(|(_, kind, _)| *kind == KIND);
+            member.monitors.extend(listed.map(|(.., key)| key.to_string()));
+        }
+        for monitor in objects.filter(|object| object.kind() == KIND) {
+            let key = ObjectKey::new(monitor.namespace().unwrap_or("default"), monitor.name());
+            for parent in
+                ties::claims(monitor, &key).iter().filter_map(|claim| self.claimed(claim, &key)).collect::<Vec<_>>()
+            {
+                self.members[parent].monitors.insert(key.to_string());
+            }
+        }
+    }
+
+    /// The member that a claim of the object under `key` means.
+    pub(super) fn claimed(&self, claim: &ties::Claim, key: &ObjectKey) -> Option<usize> {
+        let fits = |&index: &usize| {
+            let member = &self.members[index];
+            let mut uids = member.forms.iter().filter_map(|form| form.json["metadata"]["uid"].as_str()).peekable();
+            let same_uid =
+                uids.peek().is_none() || claim.uid.as_ref().is_none_or(|wanted| uids.any(|uid| uid == wanted));
+            same_uid && claim.namespace.as_ref().is_none_or(|namespace| *namespace == member.definition.key.namespace)
+        };
+        self.named(claim.kind, &claim.name)
+            .iter()
+            .copied()
+            .filter(fits)
+            .min_by_key(|&index| self.members[index].definition.key.namespace != key.namespace)
+    }
+}
+
+/// The `tops` that the `forest` grown from them does not also have as a child of another.
+fn without_rendered(tops: &[Definition], forest: &Forest) -> Vec<Definition> {
+    let children: HashMap<_, _> = forest
+        .apps
+        .iter()
+        .filter(|app| app.parent.is_some())
+        .map(|app| (app.definition.identity(), app.root))
+        .collect();
+    let is_top = |root: usize| !children.contains_key(&tops[root].identity());
+    tops.iter().filter(|top| !children.get(&top.identity()).is_some_and(|&root| is_top(root))).cloned().collect()
+}
+
+pub(super) fn stray(definition: &Definition) -> String {
+    format!(
+        "{} {} is stored in {}, but no root renders it",
+        definition.kind,
+        definition.key,
+        definition.object.file().unwrap_or("the repository")
+    )
+}
+
+fn reason(app: &App) -> Result<Option<String>> {
+    let Some(stop) = app.stop() else { return Ok(None) };
+    if let Stop::MissingTool(why) = stop {
+        bail!("{why}");
+    }
+    let mut collector = Collector::default();
+    collector.add_application(&[(app, app.rendered.as_ref())]);
+    Ok(Some(collector.finish().mask(&stop.to_string())))
+}

@@ -1,0 +1,74 @@
+//! Flux's rules.
+
+use super::*;
+
+fn git_repository(name: &str, url: &str) -> String {
+    json!({"apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "GitRepository", "metadata": {"name": name}, "spec": {"url": url, "ref": {"branch": "main"}}}).to_string()
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_kustomization_takes_its_namespace_from_the_build_and_its_source_from_its_repository() {
+    let from = |name: &str, source: &str| kustomization(name, json!({"path": "apps", "sourceRef": {"name": source}}));
+    let folder = Folder::repository(&[
+        (
+            "cluster/kustomization.yaml",
+            "namespace: delivery\nresources: [root.yaml, own.yaml, other.yaml, own-source.yaml, other-source.yaml]",
+        ),
+        (
+            "cluster/root.yaml",
+            &kustomization("cluster", json!({}))
+                .replace("{\"name\":\"cluster\"}", "{\"name\":\"cluster\",\"namespace\":\"delivery\"}"),
+        ),
+        ("cluster/own.yaml", &from("own", "own")),
+        ("cluster/other.yaml", &from("other", "other")),
+        ("cluster/own-source.yaml", &git_repository("own", "ssh://git@git.example/hospital/cd")),
+        ("cluster/other-source.yaml", &git_repository("other", "https://user:hunter22@git.example/vendor/cd")),
+        ("apps/c.yaml", &config_map("c", "old")),
+    ]);
+    folder.edit("apps/c.yaml", "old", "new");
+    let diff = diff(&folder, "", 0);
+    assert_eq!(
+        (diff.affected(), each(&diff.0["applications"], "namespace")),
+        (vec!["other not-rendered".into(), "own changed".into()], vec!["delivery"; 3])
+    );
+    diff.has_reason("other", "not-rendered", "another repository, https://git.example/vendor/cd");
+    assert_eq!(diff.app("other")["inputsChanged"], false);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_folder_is_scanned_and_patches_and_variables_apply() {
+    let patch = json!({"target": {"name": "top"}, "patch": "- {op: add, path: /data/patched, value: yes-it-is}"});
+    let spec = json!({"targetNamespace": "ward", "patches": [patch], "components": ["../component"], "postBuild": {"substitute": {"THRESHOLD": "0.8"}, "substituteFrom": [{"name": "vars"}]}});
+    let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: vendor}}";
+    let folder = Folder::repository(&[
+        ("apps/top.yaml", &config_map("top", "${FROM_THE_CLUSTER}")),
+        ("apps/deep/m.yml", &with_threshold("${THRESHOLD}")),
+        ("apps/release.yaml", release),
+        ("apps/ignored.json", &deployment("ignored", "v1").to_string()),
+        ("apps/.sops.yaml", "creation_rules: []"),
+        ("apps/base/kustomization.yaml", "resources: [../../shared/listed.yaml]"),
+        ("apps/base/unlisted.yaml", &config_map("unlisted", "v")),
+        ("shared/listed.yaml", &config_map("listed", "v")),
+        (
+            "component/kustomization.yaml",
+            "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, commonAnnotations: {by: component}}",
+        ),
+    ]);
+    folder.write("sync.yaml", kustomization("apps", spec));
+    let first = diff(&folder, "", 0);
+    assert_eq!(each(&first.app("apps")["resources"], "name"), ["listed", "top", "vendor", "apps", "m"]);
+    ["namespace: ward", "patched: yes-it-is", "by: component", "highRiskThreshold: 0.8"]
+        .iter()
+        .for_each(|line| first.has_line("apps", &format!("+{line}")));
+    let warnings = first.app("apps")["warnings"].to_string();
+    assert!(
+        warnings.contains("unresolved: FROM_THE_CLUSTER")
+            && warnings.contains("HelmRelease vendor installs is not rendered"),
+        "{warnings}"
+    );
+    folder.commit();
+    folder.edit("sync.yaml", "0.8", "0.95");
+    assert_eq!(each(&diff(&folder, "", 1).app("apps")["monitors"][0]["findings"], "rule"), ["threshold-step"]);
+}
