@@ -1,0 +1,37 @@
+"""CPU of `riskgate check` and of conftest on the same manifests."""
+import math
+from functools import partial
+from pathlib import Path
+
+import fleet
+from measure import PROJECT, alternate, ratios, require, run, show
+
+ROUNDS, RUNTIMES = 5, 1000
+
+
+def riskgate(folder: Path, manifests: int) -> float:
+    ran = run("riskgate check --policy policy.json --observed observed.json manifests", folder)
+    right = ran.output.count("error[threshold-range]") == manifests // 10 and ran.output.count(": drift ") == 2 * manifests
+    require(ran.code == 1 and right, "riskgate to deny every tenth monitor and to find two drifts in each")
+    return ran.cpu
+
+
+def conftest(folder: Path, manifests: int) -> float:
+    ran = run(f"conftest test --no-color -p {PROJECT}/benches/peers/conftest -d opa-data manifests", folder)
+    right = ran.output.count("FAIL - ") == manifests // 10 and ran.output.count("WARN - ") >= 2 * manifests
+    require(ran.code == 1 and right, "conftest to deny every tenth monitor and to find two drifts in each")
+    return ran.cpu
+
+
+def compare(work: Path) -> None:
+    for manifests in (5000, 50000):
+        fleet.write(work / str(manifests), RUNTIMES, manifests)
+    cpu = alternate(ROUNDS, {
+        "conftest, 5,000": partial(conftest, work / "5000", 5000),
+        "riskgate, 5,000": partial(riskgate, work / "5000", 5000),
+        "riskgate, 50,000": partial(riskgate, work / "50000", 50000),
+    })
+    for name, seconds in cpu.items():
+        show(f"CPU: {name} manifests", seconds, "s")
+    show("conftest / riskgate", ratios(cpu["conftest, 5,000"], cpu["riskgate, 5,000"]), target=(25, math.inf))
+    show("50,000 manifests / 5,000", ratios(cpu["riskgate, 50,000"], cpu["riskgate, 5,000"]), target=(0, 13))
