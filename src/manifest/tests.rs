@@ -45,6 +45,7 @@ fn shapes_that_kubectl_accepts_give_its_objects() {
         (r#"{"a": "\ud83d\ude00\/"}"#, json!([{"a": "😀/"}])),
         ("on: 1\n1.10: 2\n010: 3\n\"<<\": 4", json!([{"true": 1, "1.1": 2, "8": 3, "<<": 4}])),
         ("a: &a {p: 1, q: 1}\nm:\n  <<: [{p: 0}, *a]\n  q: 2", json!([{"a": {"p": 1, "q": 1}, "m": {"p": 0, "q": 2}}])),
+        ("!!merge <<: {p: 1}\n!!str <<: 2", json!([{"p": 1, "<<": 2}])),
         ("a: |\n  text", json!([{"a": "text\n"}])),
         ("{apiVersion: v1, kind: PodList, items: [{a: 1}]}", json!([{"apiVersion": "v1", "kind": "Pod", "a": 1}])),
         ("", json!([])),
@@ -83,6 +84,7 @@ fn silent_loss_is_refused_or_imitated() {
 #[test]
 fn broken_input_names_its_line_and_cause() {
     assert_refused("a: 1\n---\nb:\n\tc: 2", 4, "invalid YAML");
+    assert_refused("a:\u{a0}1\nb: 2", 2, "line 1 has U+00A0, which only looks like a space");
     assert_refused("a: 1\n--- {b: 2}", 2, "separator");
     assert_refused("%YAML 1.1\n---\na: 1", 1, "directive");
     assert_refused("a: 1\nb: {{ x }}", 2, "template");

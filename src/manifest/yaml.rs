@@ -11,6 +11,9 @@ use super::tree::{BYTES_PER_VALUE, MapBuilder, Reading};
 use super::{Fault, scalar};
 use crate::text::escape;
 
+/// What `!!` stands for.
+const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
+
 /// Reads the document in `range`, the text between two `---` lines.
 pub(super) fn read(range: Range<usize>, reading: &mut Reading<'_>) -> Result<Option<Node>, Fault> {
     let text = &reading.source.text()[range.clone()];
@@ -113,8 +116,19 @@ impl<'a> Builder<'a, '_> {
         let offset = self.base + error.marker().byte_offset().unwrap_or_default();
         match error.kind() {
             ErrorKind::RecursionLimitExceeded => Reading::too_deep(offset),
-            _ => Fault::at(offset, format!("invalid YAML: {}", error.info())),
+            _ => Fault::at(offset, format!("invalid YAML: {}{}", error.info(), self.false_space_near(offset))),
         }
+    }
+
+    /// Text pasted from a document or a web page has spaces that YAML takes for letters.
+    fn false_space_near(&self, offset: usize) -> String {
+        let source = self.reading.source;
+        let before = source.text().get(..offset).unwrap_or_default();
+        let found = before.char_indices().rev().take(200).find(|(_, c)| c.is_whitespace() && !c.is_ascii());
+        let hint = |(at, c): (usize, char)| {
+            format!("; line {} has U+{:04X}, which only looks like a space", source.line_number(at), u32::from(c))
+        };
+        found.map(hint).unwrap_or_default()
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Measured, Fault> {
@@ -167,8 +181,7 @@ impl<'a> Builder<'a, '_> {
             if matches!(key.0, Event::MappingEnd { .. }) {
                 return Ok((map.finish(), cost));
             }
-            let is_merge = matches!(key.0.scalar(), Some(("<<", ScalarStyle::Plain { .. })))
-                && key.0.tag().is_none_or(|tag| tag.is_yaml_core_schema_tag("merge"));
+            let is_merge = is_merge_key(&key.0);
             let key = self.child(key, depth, &mut cost)?;
             let value = self.next()?;
             let value = self.child(value, depth, &mut cost)?;
@@ -186,8 +199,17 @@ impl<'a> Builder<'a, '_> {
     }
 }
 
+/// A plain `<<`, or one tagged `!!merge` as yq writes it.
+fn is_merge_key(event: &Event<'_>) -> bool {
+    match (event.scalar(), event.tag()) {
+        (Some(("<<", style)), None) => matches!(style, ScalarStyle::Plain { .. }),
+        (Some(("<<", _)), Some(tag)) => tag.suffix_in_namespace(STANDARD_TAGS).is_some_and(|name| name == "merge"),
+        _ => false,
+    }
+}
+
 fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Content, String> {
-    match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
+    match tag.map(|tag| tag.suffix_in_namespace(STANDARD_TAGS)) {
         Some(Some(name)) => scalar::tagged(&name, text),
         None if matches!(style, ScalarStyle::Plain { .. }) => scalar::plain(text),
         _ => Ok(Content::String(text.into())),
