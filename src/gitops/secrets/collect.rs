@@ -1,19 +1,22 @@
 //! Learns the secrets of the applications that a report covers, before any of it is written.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use aho_corasick::AhoCorasick;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use super::keys::{self, Secrecy};
 use super::{DISTINCTIVE, SecretPaths, Secrets};
+use crate::gitops::definition::Object;
 use crate::gitops::fields::{Fields, scalars};
 use crate::gitops::forest::App;
 use crate::gitops::job::Job;
 use crate::gitops::planner::parse;
 use crate::gitops::renderer::Rendered;
 use crate::gitops::values::Layers;
+use crate::manifest::Source;
 
 /// A shorter secret is masked where it is known to stand, but not searched for elsewhere.
 const SEARCHABLE: usize = 4;
@@ -21,7 +24,10 @@ const SEARCHABLE: usize = 4;
 const CLIPPED: usize = 48;
 
 #[derive(Default)]
-pub struct Collector(BTreeSet<String>);
+pub struct Collector {
+    spellings: BTreeSet<String>,
+    lines: HashSet<String>,
+}
 
 impl Collector {
     /// Takes one application as it is on each side. What is a secret on either is one on both.
@@ -40,16 +46,10 @@ impl Collector {
         let layers: Vec<_> = sides.iter().flat_map(|(app, _)| Layers::of(app)).collect();
         layers.iter().flat_map(Layers::documents).for_each(|document| self.add_value(document));
         let settings: Vec<_> = layers.iter().flat_map(Layers::settings).collect();
-        let reaches_a_secret = |value: &Value| {
-            let text = value.spelt();
-            !value.is_boolean()
-                && payloads.iter().any(|payload| {
-                    if text.len() < SEARCHABLE {
-                        !text.is_empty() && *payload == text
-                    } else {
-                        payload.contains(text.trim())
-                    }
-                })
+        let reaches_a_secret = |value: &Value| match value.spelt() {
+            text if value.is_boolean() || text.is_empty() || payloads.is_empty() => false,
+            text if text.len() < SEARCHABLE => payloads.contains(&text),
+            text => spellings(&text).iter().any(|it| payloads.iter().any(|payload| payload.contains(it))),
         };
         let paths: SecretPaths = settings
             .iter()
@@ -70,15 +70,15 @@ impl Collector {
     }
 
     pub fn finish(self) -> Secrets {
-        Secrets(AhoCorasick::new(self.0).expect("inputs are far below the searcher's limits"))
+        let searcher = AhoCorasick::new(self.spellings).expect("inputs are far below the searcher's limits");
+        Secrets { searcher, lines: self.lines }
     }
 
     /// A build that fails has no output to learn from, and kustomize's errors quote whole objects.
     fn add_inputs(&mut self, job: &Job) {
         let Job::Kustomize(build) = job else { return };
         for (path, content) in &build.files {
-            let documents = crate::manifest::Source::decode(path, content.to_vec())
-                .and_then(crate::gitops::definition::Object::read);
+            let documents = Source::decode(path, content.to_vec()).and_then(Object::read);
             documents.into_iter().flatten().for_each(|object| self.add_value(&object.json));
         }
     }
@@ -109,15 +109,40 @@ impl Collector {
         if secret.trim().len() < SEARCHABLE || ["true", "false", "null"].contains(&secret) {
             return;
         }
-        let quoted = Value::from(secret).to_string();
-        let lines = secret.lines().map(str::trim).filter(|line| line.len() >= 2 * DISTINCTIVE);
-        let forms = [secret.trim(), &quoted[1..quoted.len() - 1], &secret[..secret.floor_char_boundary(CLIPPED)]]
-            .into_iter()
-            .chain(lines);
-        self.0.extend(
-            forms.map(str::to_owned).chain([BASE64_STANDARD.encode(secret), secret.trim().replace('\'', "''")]),
-        );
+        let start = secret[..secret.floor_char_boundary(CLIPPED)].to_owned();
+        self.spellings.extend(spellings(secret).into_iter().chain([start, BASE64_STANDARD.encode(secret)]));
+        for line in secret.lines().map(str::trim).filter(|line| line.len() >= SEARCHABLE) {
+            if line.len() >= 2 * DISTINCTIVE {
+                self.spellings.insert(line.to_owned());
+            } else {
+                self.lines.insert(line.to_owned());
+            }
+        }
     }
+}
+
+/// A value as it is, and as Helm writes it into JSON, YAML or a URL.
+fn spellings(text: &str) -> Vec<String> {
+    const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    let text = text.trim();
+    let quoted = Value::from(text).to_string();
+    let json = &quoted[1..quoted.len() - 1];
+    let mut all = vec![
+        text.to_owned(),
+        text.replace('\'', "''"),
+        json.to_owned(),
+        json.replace('&', r"\u0026").replace('<', r"\u003c").replace('>', r"\u003e"),
+        utf8_percent_encode(text, QUERY).to_string().replace("%20", "+"),
+    ];
+    // Helm reads every number as a float, and prints a large one as 8.7654321e+07.
+    if let Some(number) = text.parse::<u64>().ok().filter(|number| *number >= 1_000_000)
+        && let Some((digits, exponent)) = format!("{:e}", number as f64).split_once('e')
+    {
+        all.push(format!("{digits}e+{exponent:0>2}"));
+    }
+    all.retain(|spelling| !spelling.is_empty());
+    all.dedup();
+    all
 }
 
 /// The content of a Secret, decoded.

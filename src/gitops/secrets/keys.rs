@@ -15,13 +15,13 @@ fn regex(pattern: &str) -> Regex {
 /// Matched against a key in lower case, without its punctuation.
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        "pass(word|wd|phrase)|secret|token|credential|connectionstring|(api|access|private|signing|encryption|license|master)key|(dbpass|^pass|pwd|dsn)$",
+        "pass(word|wd|phrase)|secret|token|credential|connectionstring|(api|access|private|signing|encryption|license|master|ssh|jwt|hmac|auth)key|(pass|pwd|dsn)$",
     )
 });
 /// Says where a secret is or how it is handled, not what it is.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        "^existing|(names?|refs?|path|file|url|uri|arn|type|store|class|policy|ttl|expiry|interval|seconds|length|enabled|(pull|external)secrets?)$",
+        "^existing|(names?|refs?|path|file|url|uri|arn|type|store|class|policy|ttl|expiry|interval|seconds|length|enabled|(pull|external)secrets?|(by|com|proxy)pass)$",
     )
 });
 /// The fields of a volume or a reference that is under a secret-like key.
@@ -63,17 +63,19 @@ fn is_secret_like(key: &str) -> bool {
     SECRET.is_match(&letters) && !REFERENCE.is_match(&letters)
 }
 
-/// The secrets in embedded text: after a secret-like key and `:` or `=`, and the password in a URL.
+/// The secrets in embedded text: after a secret-like key and `:` or `=`, the password in a URL, and a PEM key.
 pub(super) fn assignments(text: &str) -> Vec<Range<usize>> {
     static KEY: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"([A-Za-z][A-Za-z0-9_.-]*)["']?(:[ \t]+|":|[ \t]*=[ \t]*)"#));
     static VALUE: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"^(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|([^\s"'|>{\[][^\r\n]*))"#));
     static URL: LazyLock<Regex> = LazyLock::new(|| regex(r"://[^\s/:@]*:([^\s/]+)@"));
+    static PEM: LazyLock<Regex> = LazyLock::new(|| regex(r"(?s)-BEGIN [A-Z ]*PRIVATE KEY-----\s*(.+?)\s*-----END"));
     let keys = KEY.captures_iter(text).filter(|found| is_secret_like(&found[1])).map(|found| found.get_match().end());
     let values = keys.filter_map(|start| {
         let value = VALUE.captures(&text[start..])?.iter().skip(1).flatten().next()?;
         (!["true", "false", "null"].contains(&value.as_str())).then(|| start + value.start()..start + value.end())
     });
-    values.chain(URL.captures_iter(text).filter_map(|found| Some(found.get(1)?.range()))).collect()
+    let by_shape = URL.captures_iter(text).chain(PEM.captures_iter(text));
+    values.chain(by_shape.filter_map(|found| Some(found.get(1)?.range()))).collect()
 }

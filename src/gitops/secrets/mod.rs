@@ -22,7 +22,11 @@ const DISTINCTIVE: usize = 8;
 /// The values of one application that reach a Secret.
 pub(super) type SecretPaths = HashSet<Vec<String>>;
 
-pub(super) struct Secrets(AhoCorasick);
+pub(super) struct Secrets {
+    searcher: AhoCorasick,
+    /// The short lines of secrets. In a block of text they stand alone, however it is indented.
+    lines: HashSet<String>,
+}
 
 /// Numbers the secrets of one diff as they turn up. Unlike a hash, a number tells nothing of its secret.
 #[derive(Default)]
@@ -74,11 +78,15 @@ impl Secrets {
         let is_word = |at: &Range<usize>| {
             !text[..at.start].ends_with(char::is_alphanumeric) && !text[at.end..].starts_with(char::is_alphanumeric)
         };
-        self.0
-            .find_overlapping_iter(text)
-            .map(|found| found.range())
-            .filter(|at| at.len() >= DISTINCTIVE || is_word(at))
-            .collect()
+        let anywhere = self.searcher.find_overlapping_iter(text).map(|found| found.range());
+        let mut found: Vec<_> = anywhere.filter(|at| at.len() >= DISTINCTIVE || is_word(at)).collect();
+        let mut end = 0;
+        for line in text.split_inclusive('\n').filter(|line| line.len() < text.len()) {
+            end += line.len();
+            let start = end - line.trim_start().len();
+            found.extend(self.lines.get(line.trim()).map(|secret| start..start + secret.len()));
+        }
+        found
     }
 }
 
@@ -128,11 +136,28 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_is_masked_however_it_is_spelt() {
+        let object = json!({
+            "a": "password: |\n  first\n  second\nother: first of all\n",
+            "b": {"smtpPass": "R&D@ward", "pwd": 87654321},
+            "c": [r"R\u0026D@ward", "R%26D%40ward", "8.7654321e+07"],
+            "d": "-----BEGIN EC PRIVATE KEY-----\nAA\n-----END EC PRIVATE KEY-----",
+        });
+        let expected = json!({
+            "a": "password: |\n  <masked 1>\n  <masked 2>\nother: first of all\n",
+            "b": {"pwd": "<masked 3>", "smtpPass": "<masked 4>"},
+            "c": ["<masked 5>", "<masked 6>", "<masked 7>"],
+            "d": "-----BEGIN EC PRIVATE KEY-----\n<masked 8>\n-----END EC PRIVATE KEY-----",
+        });
+        assert_eq!(masked(object), expected);
+    }
+
+    #[test]
     fn a_reference_to_a_secret_is_none() {
         let references = json!({
             "imagePullSecrets": [{"name": "registry"}], "existingSecret": "database", "automountServiceAccountToken": false, "tokenTTL": "10m",
             "env": [{"name": "PASSWORD", "valueFrom": {"secretKeyRef": {"name": "database", "key": "password"}}}],
-            "volumes": [{"secret": {"secretName": "serving", "defaultMode": 420}}], "highRiskThreshold": 0.85,
+            "volumes": [{"secret": {"secretName": "serving", "defaultMode": 420}}], "highRiskThreshold": 0.85, "proxy_pass": "backend",
         });
         assert_eq!(masked(references.clone()), references);
     }

@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 const WORKLOAD: &str = r#"
-{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: {{ b64enc .Values.opaque }} }, stringData: {url: {{ printf "db://u:%s@host" .Values.part | toJson }} } }
+{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: {{ toJson .Values.opaque | b64enc }} }, stringData: {url: {{ urlquery .Values.part | printf "db://host?p=%s" | quote }} } }
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {all: {{ toYaml .Values | toJson }}, copy: {{ toJson .Values.dbPassword }}, coded: {{ b64enc .Values.dbPassword }} } }
 {{ if .Values.broken }}{{ fail (printf "%s %q %s" .Values.opaque .Values.dbPassword .Values.part) }}{{ end }}
