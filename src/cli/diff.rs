@@ -26,6 +26,9 @@ pub struct Args {
     /// A field to leave out of the diff, with * for any one segment; repeatable
     #[arg(long, value_name = "[KIND:]FIELD.PATH")]
     ignore: Vec<Ignore>,
+    /// Exit 2 if the change touches an application that cannot be rendered, or if none can be
+    #[arg(long)]
+    strict: bool,
     /// The format of the results
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -59,7 +62,11 @@ pub fn run(args: &Args) -> Result<Exit> {
         std::fs::write(path, comment::render(&diff, usize::MAX))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(Exit::of(diff.denied() + diff.count(Change::Failed) > 0, diff.lacks_a_tool))
+    let is_incomplete = args.strict && diff.has_a_blind_spot();
+    if is_incomplete {
+        output::complain("--strict: part of this change may be in what was not rendered; the report says why");
+    }
+    Ok(Exit::of(diff.denied() + diff.count(Change::Failed) > 0, diff.lacks_a_tool || is_incomplete))
 }
 
 fn compare(args: &Args) -> Result<Diff> {

@@ -73,6 +73,12 @@ impl Object {
     pub(super) fn file(&self) -> Option<&str> {
         self.written.as_ref().map(|(source, _)| source.name())
     }
+
+    /// How many leading parts the paths of their files share. One cluster's files are usually kept together.
+    pub(super) fn nearness(&self, other: &Self) -> usize {
+        let [own, theirs] = [self, other].map(|it| it.file().into_iter().flat_map(|path| path.split('/')));
+        own.zip(theirs).take_while(|(a, b)| a == b).count()
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -48,6 +48,7 @@ impl Repository {
         found.or_else(|_| {
             let branch = shown(revision.trim_start_matches("origin/"));
             let remedy = match (self.is_shallow(), revision.starts_with("origin/")) {
+                _ if revision == "HEAD" => "this repository has no commit yet".to_owned(),
                 (true, true) => format!("this clone is shallow: run `git fetch --unshallow origin {branch}:refs/remotes/origin/{branch}`, or {DEPTH}"),
                 (true, false) => format!("this clone is shallow: run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` and name a branch as origin/NAME, or {DEPTH}"),
                 (false, _) => "check its spelling, or get it with `git fetch`".to_owned(),

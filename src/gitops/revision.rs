@@ -10,6 +10,7 @@ use super::definition::Object;
 use super::job::unsupported;
 use super::{Repository, Snapshot};
 use crate::files;
+use crate::manifest::FileError;
 
 /// A git checkout, and the names by which applications refer to it.
 pub struct Checkout {
@@ -60,7 +61,7 @@ pub struct Revision<'a> {
     /// The Argo CD and Flux objects that are stored as plain YAML or JSON.
     pub(super) stored: Vec<Arc<Object>>,
     /// Files that look as if they held such objects, but cannot be read.
-    pub(super) unreadable: Vec<crate::manifest::FileError>,
+    pub(super) unreadable: Vec<FileError>,
 }
 
 impl<'a> Revision<'a> {
@@ -85,6 +86,11 @@ impl<'a> Revision<'a> {
         }
         Ok(Self { checkout, snapshot: Arc::new(snapshot), stored, unreadable })
     }
+}
+
+/// What to say of one of a revision's `unreadable` files.
+pub(super) fn unreadable_warning(error: &FileError) -> String {
+    format!("this file may define applications, but cannot be read: {error}")
 }
 
 /// What the https, ssh and scp forms of a repository's URL have in common.

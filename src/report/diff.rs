@@ -123,15 +123,14 @@ pub(super) fn notices(diff: &Diff) -> Vec<(String, String)> {
             .filter(|app| !app.warnings.is_empty())
             .map(|app| (format!("Warning: {}", label(app)), app.warnings.join("\n"))),
     );
-    let pinned = diff
-        .applications
-        .iter()
-        .filter(|app| app.status != Change::NotRendered)
-        .filter_map(|app| Some(format!("{} at {}", label(app), app.pinned.as_ref()?)));
+    let pinned = diff.applications.iter().filter_map(|app| {
+        let unrendered = if app.status == Change::NotRendered { ", and not rendered" } else { "" };
+        Some(format!("{} at {}{unrendered}", label(app), app.pinned.as_ref()?))
+    });
     notices.extend(
         Some(pinned.collect::<Vec<_>>().join("\n"))
             .filter(|list| !list.is_empty())
-            .map(|list| ("Pinned, so not following this change".to_owned(), list)),
+            .map(|list| ("Pinned, so not following this change (give --branch if one does)".to_owned(), list)),
     );
     if diff.count(Change::NotRendered) == diff.applications.len() {
         notices

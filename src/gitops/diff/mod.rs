@@ -1,6 +1,7 @@
 //! What a change does to the rendered output of each application.
 
 mod blame;
+mod dormant;
 mod ignore;
 mod monitors;
 mod pairing;
@@ -17,12 +18,13 @@ use serde::Serialize;
 pub use ignore::Ignore;
 pub use resources::ResourceDiff;
 
-use super::forest::leading;
+use super::forest::{Wanted, leading};
 use super::job::Stop;
 use super::secrets::{Collector, SecretPaths, Secrets};
 use super::values::{Layers, Leaf};
-use super::{Forest, Kind, Renderer, Revision, Roots, fields, roots};
+use super::{Definition, Forest, Kind, Renderer, Revision, Roots, fields, flux, revision, roots};
 use crate::check::{Checked, Olds};
+use crate::monitor::KIND;
 use crate::policy::{Policy, PolicyId};
 use crate::schema::vocabulary;
 use pairing::Pair;
@@ -87,6 +89,12 @@ impl Diff {
         self.monitors().filter(|checked| !checked.verdict.allowed()).count()
     }
 
+    /// Whether the change touches something that was not rendered, or nothing was rendered at all.
+    pub fn has_a_blind_spot(&self) -> bool {
+        let unrendered = || self.applications.iter().filter(|app| app.status == Change::NotRendered);
+        unrendered().any(|app| app.inputs_changed) || unrendered().count() == self.applications.len()
+    }
+
     pub fn count(&self, status: Change) -> usize {
         self.applications.iter().filter(|app| app.status == status).count()
     }
@@ -133,9 +141,7 @@ impl Comparison<'_> {
             tools: self.renderer.tools.versions(),
             policy: self.policy.id().clone(),
             applications,
-            warnings: newly_unreadable
-                .map(|error| secrets.mask(&format!("this file may define applications, but cannot be read: {error}")))
-                .collect(),
+            warnings: newly_unreadable.map(|error| secrets.mask(&revision::unreadable_warning(error))).collect(),
             lacks_a_tool: pairs.iter().flat_map(Pair::apps).any(|app| matches!(app.stop(), Some(Stop::MissingTool(_)))),
         })
     }
@@ -144,13 +150,13 @@ impl Comparison<'_> {
     fn forests(&self) -> Result<[Forest; 2]> {
         let (base_roots, head_roots) =
             rayon::join(|| self.roots.find(self.base, self.renderer), || self.roots.find(self.head, self.renderer));
-        let (base_roots, head_roots, mut differing) = (base_roots?, head_roots?, HashSet::new());
+        let (mut roots, mut differing) = ([base_roots?, head_roots?], HashSet::new());
+        if !self.roots.are_given() {
+            let [base, head] = self.grow(&roots, &leading)?;
+            roots = [dormant::active_roots(&base, &head), dormant::active_roots(&head, &base)];
+        }
         loop {
-            let grow = |roots, revision| {
-                Forest::grow(roots, revision, self.renderer, &|plan| leading(plan) || differing.contains(&plan.jobs))
-            };
-            let (base, head) = rayon::join(|| grow(&base_roots, self.base), || grow(&head_roots, self.head));
-            let (base, head) = (base?, head?);
+            let [base, head] = self.grow(&roots, &|plan| leading(plan) || differing.contains(&plan.jobs))?;
             let pairs = pairing::pair(&base, &head);
             let waiting = pairs
                 .iter()
@@ -166,6 +172,12 @@ impl Comparison<'_> {
         }
     }
 
+    fn grow(&self, [base, head]: &[Vec<Definition>; 2], wanted: Wanted<'_>) -> Result<[Forest; 2]> {
+        let grow = |roots, revision| Forest::grow(roots, revision, self.renderer, wanted);
+        let (base, head) = rayon::join(|| grow(base, self.base), || grow(head, self.head));
+        Ok([base?, head?])
+    }
+
     fn describe(
         &self,
         index: usize,
@@ -178,9 +190,10 @@ impl Comparison<'_> {
         let mut diff = status::outline(pair, pairs, self.head);
         if pair.inputs_changed && (pair.head.is_some() || diff.status == Change::Removed) {
             diff.resources = resources::compare(pair, self.ignores, self.renderer, secrets);
-            let releases = diff.resources.iter().filter(|it| it.kind == "HelmRelease");
+            diff.warnings.extend(diff.resources.iter().filter_map(|it| flux::unrendered_release(&it.kind, &it.name)));
+            let ended = diff.resources.iter().filter(|it| it.kind == KIND && it.status == Change::Removed);
             diff.warnings
-                .extend(releases.map(|it| format!("what the HelmRelease {} installs is not rendered", it.name)));
+                .extend(ended.map(|it| format!("it no longer deploys the {KIND} {}/{}", it.namespace, it.name)));
             let changed_monitors = monitors::changed(pair);
             if diff.status == Change::Unchanged && !(diff.resources.is_empty() && changed_monitors.is_empty()) {
                 diff.status = Change::Changed;

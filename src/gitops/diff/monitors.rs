@@ -1,12 +1,17 @@
 //! The verdict on each RiskMonitor that a change alters in the rendered output.
 
+use serde_json::Value;
+
 use super::pairing::Pair;
 use super::{Comparison, HeadValue, blame};
 use crate::check::{Checked, Home, Olds, Outline};
 use crate::gitops::forest::App;
+use crate::gitops::job::Job;
+use crate::gitops::kustomize::Build;
 use crate::gitops::renderer::Resource;
 use crate::gitops::values::Layers;
-use crate::monitor::Monitor;
+use crate::manifest::FieldPath;
+use crate::monitor::{Monitor, Severity};
 use crate::policy::Operation;
 use crate::verdict::judge;
 
@@ -50,6 +55,11 @@ pub(super) fn changed<'a>(pair: &Pair<'a>) -> Vec<(&'a Resource, Monitor)> {
     monitors(pair.head).into_iter().filter(|(_, monitor)| before.get(&monitor.key()) != Some(&monitor)).collect()
 }
 
+fn is_unresolved(resource: &Resource, field: &FieldPath) -> bool {
+    let Job::Kustomize(Build { substitution: Some(substitution), .. }) = &*resource.job else { return false };
+    field.get(&resource.object.json).and_then(Value::as_str).is_some_and(|text| substitution.leaves_open(text))
+}
+
 impl Comparison<'_> {
     pub(super) fn judge(
         &self,
@@ -59,7 +69,11 @@ impl Comparison<'_> {
         traced: &[(Layers<'_>, Vec<HeadValue>)],
     ) -> Result<Checked, String> {
         let old = olds.pair(&home(pair), monitor).map_err(|why| format!("{}: {why}", monitor.key()))?;
-        let verdict = judge(monitor, Operation::replacing(old), self.policy, None, self.now);
+        let mut verdict = judge(monitor, Operation::replacing(old), self.policy, None, self.now);
+        for finding in verdict.findings.iter_mut().filter(|finding| is_unresolved(resource, &finding.field)) {
+            finding.severity = finding.severity.min(Severity::Warning);
+            finding.message = "holds a variable from substituteFrom, so only the webhook can judge it".into();
+        }
         let mut checked = Checked::new(monitor, verdict, |field| {
             blame::locate(resource, field, pair.definition, traced, self.renderer)
         });

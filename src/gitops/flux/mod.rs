@@ -26,6 +26,11 @@ pub(super) fn is_repository(object: &Object) -> bool {
     object.kind() == "GitRepository" && object.group() == "source.toolkit.fluxcd.io"
 }
 
+/// A warning, if the object is a HelmRelease.
+pub(super) fn unrendered_release(kind: &str, name: &str) -> Option<String> {
+    (kind == "HelmRelease").then(|| format!("what the HelmRelease {name} installs is not rendered"))
+}
+
 pub(super) fn plan(
     definition: &Definition,
     rendered_repositories: &[Arc<Object>],
@@ -56,16 +61,13 @@ fn source(definition: &Definition, rendered: &[Arc<Object>], planner: &mut Plann
     let reference = &definition.spec()["sourceRef"];
     let (kind, name) = (reference["kind"].spelt(), reference["name"].spelt());
     if kind != "GitRepository" {
-        bail!(unsupported(format!("its source is the {kind} {name}, which is not this repository")));
+        bail!(unsupported(format!("its source is the {kind} {name}, which only a cluster can resolve")));
     }
     let namespace = reference["namespace"].text().unwrap_or(&definition.key.namespace);
     let fits =
         |it: &&Arc<Object>| is_repository(it) && it.name() == name && it.namespace().is_none_or(|own| own == namespace);
     // A repository may hold one of this name for each cluster. The nearest is this cluster's.
-    let nearness = |it: &&Arc<Object>| {
-        let [own, other] = [&definition.object, *it].map(|object| object.file().unwrap_or_default().split('/'));
-        (it.json["spec"]["url"].is_set(), own.zip(other).take_while(|(a, b)| a == b).count())
-    };
+    let nearness = |it: &&Arc<Object>| (it.json["spec"]["url"].is_set(), it.nearness(&definition.object));
     let stored = || planner.revision.stored.iter().filter(fits).max_by_key(nearness);
     let Some(repository) = rendered.iter().rfind(fits).or_else(stored).cloned() else {
         ensure!(

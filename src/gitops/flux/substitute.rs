@@ -61,6 +61,11 @@ impl Substitution {
         Ok(Output { stdout: stdout.into(), stderr })
     }
 
+    /// Whether only the cluster knows what `text`, from the output, will be.
+    pub fn leaves_open(&self, text: &str) -> bool {
+        self.open_ended && VARIABLE.captures_iter(text).any(|found| found.get(1).is_some())
+    }
+
     fn expand(&self, found: &Captures<'_>) -> Option<String> {
         let Some(name) = found.get(1) else { return Some("$".into()) };
         let value = self.variables.get(name.as_str()).map(String::as_str).or((!self.open_ended).then_some(""))?;

@@ -5,6 +5,7 @@ use std::io::Read;
 use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
 
+use crate::files;
 use crate::gitops::Tools;
 use crate::gitops::job::{Files, unsupported};
 use crate::gitops::revision::without_credentials;
@@ -43,7 +44,7 @@ impl Pull {
         let folder = tempfile::tempdir()?;
         tools.helm.run(folder.path(), &arguments)?;
         let archive = folder.path().read_dir()?.next().context("helm downloaded nothing")??;
-        Ok(crate::files::read_bytes(&archive.path())?.into())
+        Ok(files::read_bytes(&archive.path())?.into())
     }
 }
 

@@ -115,9 +115,8 @@ fn nearest(input: &Input, member: &Member, wanted: &ObjectKey) -> Option<usize> 
     let top = |member: &Member| member.cluster.map(|top| &input.members[top].definition);
     let nearness = |&index: &usize| {
         let other = &input.members[index];
-        let [own, theirs] =
-            [member, other].map(|it| top(it).and_then(|top| top.object.file()).unwrap_or_default().split('/'));
-        (member.cluster == other.cluster, own.zip(theirs).take_while(|(a, b)| a == b).count(), std::cmp::Reverse(index))
+        let of_files = top(member).zip(top(other)).map_or(0, |(own, theirs)| own.object.nearness(&theirs.object));
+        (member.cluster == other.cluster, of_files, std::cmp::Reverse(index))
     };
     // Two roots of one name are two clusters, and neither has the other's objects.
     let in_reach = |&index: &usize| {

@@ -1,16 +1,13 @@
 //! The objects to examine: those that were given, and those that a repository renders, each once.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::ties;
 use crate::gitops::definition::Object;
-use crate::gitops::forest::App;
-use crate::gitops::job::Stop;
-use crate::gitops::secrets::Collector;
-use crate::gitops::{Definition, Forest, Kind, Renderer, Revision, Roots, roots};
+use crate::gitops::{Definition, Kind, Renderer, Revision, Roots, roots};
 use crate::monitor::{KIND, ObjectKey};
 
 #[derive(Default)]
@@ -39,7 +36,7 @@ pub(super) struct Member {
 }
 
 impl Member {
-    fn new(definition: Definition) -> Self {
+    pub fn new(definition: Definition) -> Self {
         let (forms, rendered_by, monitors) = (vec![definition.object.clone()], Vec::new(), BTreeSet::new());
         Self {
             definition,
@@ -69,7 +66,7 @@ impl Input {
 
         let mut input = Self::default();
         if let Some((revision, renderer)) = repository {
-            input.render(&definitions, roots, revision, renderer)?;
+            input.add_rendered(&mut definitions, roots, revision, renderer)?;
         }
         // A patch to a definition must not stand for it.
         definitions.sort_by_key(|definition| !definition.is_whole());
@@ -82,74 +79,7 @@ impl Input {
         Ok(input)
     }
 
-    fn render(
-        &mut self,
-        asked: &[Definition],
-        roots: &Roots,
-        revision: &Revision<'_>,
-        renderer: &Renderer,
-    ) -> Result<()> {
-        let grow = |tops: &[Definition]| Forest::grow(tops, revision, renderer, &|_| true);
-        let mut tops = roots.find(revision, renderer)?;
-        let mut forest = grow(&tops)?;
-        // What was asked about and no root leads to may be a root itself, and one that can be rendered.
-        let outside = |forest: &Forest, candidates: &[Definition]| {
-            let known: HashSet<_> = forest.apps.iter().map(|app| app.definition.identity()).collect();
-            let names: HashSet<_> =
-                forest.apps.iter().map(|app| (app.definition.kind, &app.definition.key.name)).collect();
-            let is_known = |it: &&Definition| {
-                if it.object.namespace().is_some() {
-                    known.contains(&it.identity())
-                } else {
-                    names.contains(&(it.kind, &it.key.name))
-                }
-            };
-            candidates.iter().filter(|it| !is_known(it)).cloned().collect::<Vec<_>>()
-        };
-        let mut more = outside(&forest, asked);
-        more.dedup_by(|a, b| a.identity() == b.identity());
-        if !more.is_empty() {
-            tops.extend(roots::independent(&more, revision, renderer, &|_| true)?);
-            forest = grow(&without_rendered(&tops, &grow(&tops)?))?;
-        }
-        if asked.is_empty() && roots.are_given() {
-            let read: HashSet<_> =
-                forest.apps.iter().flat_map(|app| &app.plan.jobs).flat_map(|job| job.manifests()).collect();
-            let stored = outside(&forest, &roots::stored(revision));
-            self.warnings
-                .extend(stored.iter().filter(|it| it.object.file().is_none_or(|file| !read.contains(file))).map(stray));
-        }
-        self.warnings.extend(
-            revision
-                .unreadable
-                .iter()
-                .map(|error| format!("this file may define applications, but cannot be read: {error}")),
-        );
-
-        for app in &forest.apps {
-            let mut member = Member::new(app.definition.clone());
-            member.rendered_by.extend(app.parent);
-            (member.cluster, member.is_rendered, member.is_incidental) =
-                (Some(app.root), app.is_rendered(), !roots.are_given());
-            member.not_rendered = reason(app)?;
-            let resources = app.rendered.iter().flat_map(|rendered| rendered.resources.keys());
-            member.monitors.extend(
-                resources
-                    .filter(|key| key.kind == KIND)
-                    .map(|key| ObjectKey::new(&key.namespace, &key.name).to_string()),
-            );
-            self.push(member);
-        }
-        for (index, app) in forest.apps.iter().enumerate() {
-            app.also_renders
-                .iter()
-                .filter(|&&other| other != index)
-                .for_each(|&other| self.members[other].rendered_by.push(index));
-        }
-        Ok(())
-    }
-
-    fn push(&mut self, member: Member) -> usize {
+    pub(super) fn push(&mut self, member: Member) -> usize {
         self.index
             .entry((member.definition.kind, member.definition.key.name.clone()))
             .or_default()
@@ -219,35 +149,4 @@ impl Input {
             .filter(fits)
             .min_by_key(|&index| self.members[index].definition.key.namespace != key.namespace)
     }
-}
-
-/// The `tops` that the `forest` grown from them does not also have as a child of another.
-fn without_rendered(tops: &[Definition], forest: &Forest) -> Vec<Definition> {
-    let children: HashMap<_, _> = forest
-        .apps
-        .iter()
-        .filter(|app| app.parent.is_some())
-        .map(|app| (app.definition.identity(), app.root))
-        .collect();
-    let is_top = |root: usize| !children.contains_key(&tops[root].identity());
-    tops.iter().filter(|top| !children.get(&top.identity()).is_some_and(|&root| is_top(root))).cloned().collect()
-}
-
-pub(super) fn stray(definition: &Definition) -> String {
-    format!(
-        "{} {} is stored in {}, but no root renders it",
-        definition.kind,
-        definition.key,
-        definition.object.file().unwrap_or("the repository")
-    )
-}
-
-fn reason(app: &App) -> Result<Option<String>> {
-    let Some(stop) = app.stop() else { return Ok(None) };
-    if let Stop::MissingTool(why) = stop {
-        bail!("{why}");
-    }
-    let mut collector = Collector::default();
-    collector.add_application(&[(app, app.rendered.as_ref())]);
-    Ok(Some(collector.finish().mask(&stop.to_string())))
 }

@@ -3,9 +3,12 @@
 mod evidence;
 mod input;
 mod problems;
+mod repository;
 #[cfg(test)]
 mod tests;
 mod ties;
+
+use std::collections::HashSet;
 
 use serde::Serialize;
 
@@ -124,8 +127,10 @@ impl Input {
             .iter()
             .zip(&roles)
             .filter(|(_, role)| role.is_none())
-            .map(|(member, _)| input::stray(&member.definition));
-        let warnings = unrendered.chain(strays).chain(self.warnings.iter().cloned()).collect();
+            .map(|(member, _)| repository::stray(&member.definition));
+        // Each cluster of a repository may have the same gap.
+        let (all, mut seen) = (unrendered.chain(strays).chain(self.warnings.iter().cloned()), HashSet::new());
+        let warnings = all.filter(|warning| seen.insert(warning.clone())).collect();
         Tree {
             passed: problems.is_empty(),
             assumed: nodes.iter().any(|node| node.evidence == Some(Evidence::Recurse)),

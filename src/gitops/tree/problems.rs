@@ -37,14 +37,18 @@ pub(super) fn find(input: &Input, links: &[Link]) -> (Vec<Problem>, Vec<Option<R
         |index, problem, (certain, message)| problems.push(Problem { object: name(index), problem, certain, message });
     let mut hints = 0..MAX_HINTS;
     let depended_on: std::collections::HashSet<_> = links.iter().flat_map(|link| &link.dependencies).collect();
+    // In such a tree, one whose dependency is absent is a broken branch and no stray.
+    let hangs_by_dependencies = links.iter().any(|link| matches!(link.parent, Some((_, Evidence::DependsOn))));
     for (index, (member, link)) in input.members.iter().zip(links).enumerate() {
         let is_unconnected = link.absent_parent.is_none()
             && link.dependencies.is_empty()
-            && link.dangling.is_empty()
+            && (link.dangling.is_empty() || !hangs_by_dependencies)
             && !depended_on.contains(&index);
         if roles[index] == Some(Role::Unproven) && has_a_root && member.is_incidental && is_unconnected {
             roles[index] = None;
-        } else if roles[index] == Some(Role::Unproven) || link.absent_parent.is_some() {
+            continue;
+        }
+        if roles[index] == Some(Role::Unproven) || link.absent_parent.is_some() {
             add(index, ProblemKind::MissingRoot, missing_root(input, link));
         }
         for wanted in &link.dangling {

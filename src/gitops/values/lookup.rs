@@ -6,7 +6,7 @@ use super::{Layers, Leaf};
 use crate::gitops::forest::{App, leading};
 use crate::gitops::job::Stop;
 use crate::gitops::secrets::Collector;
-use crate::gitops::{Forest, Renderer, Revision, Roots};
+use crate::gitops::{Forest, Kind, Renderer, Revision, Roots, roots};
 use crate::text::{escape, listed, nearest, shown};
 
 pub struct Values {
@@ -68,12 +68,12 @@ fn find<'a>(wanted: &str, forest: &'a Forest) -> anyhow::Result<&'a App> {
     };
     let mut found: Vec<_> = (0..forest.apps.len()).filter(is_meant).collect();
     if found.iter().any(|&index| !Layers::of(&forest.apps[index]).is_empty()) {
-        found.retain(|&index| forest.apps[index].definition.kind == crate::gitops::Kind::Application);
+        found.retain(|&index| forest.apps[index].definition.kind == Kind::Application);
     }
     let names = || forest.apps.iter().map(|app| app.definition.key.name.as_str());
     match found[..] {
         [only] => Ok(&forest.apps[only]),
-        [] if forest.apps.is_empty() => Err(crate::gitops::roots::none_found()),
+        [] if forest.apps.is_empty() => Err(roots::none_found()),
         [] => {
             let hint = nearest(name, names()).map_or_else(
                 || format!("there are {}", listed(names())),

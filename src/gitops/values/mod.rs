@@ -18,6 +18,7 @@ pub use lookup::{LookupError, Values, values_of};
 
 use super::Renderer;
 use super::fields::{at, each_leaf};
+use super::helm::Release;
 use super::job::Stop;
 use crate::schema::vocabulary;
 use layers::Spot;
@@ -132,7 +133,7 @@ impl Layers<'_> {
     }
 
     /// The release with another value where `leaf` was set.
-    pub(super) fn with(&self, leaf: &Leaf, value: &Value) -> super::helm::Release {
+    pub(super) fn with(&self, leaf: &Leaf, value: &Value) -> Release {
         self.rewrite(|spot, _| (Some(spot) == leaf.spot.as_ref()).then(|| value.clone()))
     }
 }

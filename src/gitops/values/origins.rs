@@ -21,9 +21,11 @@ impl Layers<'_> {
                     LayerKind::Inline,
                     Some(self.inline_place(content, &spot.keys, in_layer.map_or(0, |(_, at)| at.line))),
                 ),
-                Input::Parameter { name, .. } => (LayerKind::Parameter, Some(self.parameter_place("parameters", name))),
+                Input::Parameter { name, is_string, .. } => {
+                    (LayerKind::Parameter, Some(self.parameter_place("parameters", name, *is_string)))
+                }
                 Input::FileParameter { name, .. } => {
-                    (LayerKind::Parameter, Some(self.parameter_place("fileParameters", name)))
+                    (LayerKind::Parameter, Some(self.parameter_place("fileParameters", name, false)))
                 }
             },
         };
@@ -56,8 +58,9 @@ impl Layers<'_> {
             .then(|| (self.block.clone().key("values").name_itself(), line))
     }
 
-    fn parameter_place(&self, list: &str, name: &str) -> Option<(FieldPath, usize)> {
-        let index = self.block.get(&self.application.object.json)?[list].items().rposition(|it| it["name"] == name)?;
+    fn parameter_place(&self, list: &str, name: &str, is_string: bool) -> Option<(FieldPath, usize)> {
+        let mut parameters = self.block.get(&self.application.object.json)?[list].items();
+        let index = parameters.rposition(|it| it["name"] == name && (it["forceString"] == true) == is_string)?;
         let is_overridden = self.chart.files.iter().any(|(path, file)| {
             path.starts_with(".argocd-source") && String::from_utf8_lossy(&file.content).contains(list)
         });

@@ -187,6 +187,7 @@ fn a_pinned_application_does_not_follow_the_change() {
     assert_eq!(diff.affected(), ["absent not-rendered", "following changed", "named changed"]);
     diff.has_reason("tagged", "unchanged", "pinned to v1");
     diff.has_reason("absent", "not-rendered", "pinned to v9");
+    folder.riskgate("diff --base main").says("argocd/absent at v9, and not rendered").says("argocd/tagged at v1\n");
     folder.edit("apps.yaml", "\"v1\"", "\"HEAD\"");
     self::diff(&folder, "", 0).has_line("tagged", "-key: one");
 }

@@ -117,5 +117,6 @@ fn adding_and_removing_a_site_shows_in_the_root_and_in_the_site() {
     let diff = diff(&folder, POLICY, 1);
     assert_eq!(diff.affected(), ["daegu added", "pilot removed", "root changed"]);
     assert_eq!(each(&diff.app("pilot")["resources"], "status"), ["removed", "removed"]);
+    assert_eq!(diff.app("pilot")["warnings"], json!(["it no longer deploys the RiskMonitor pilot/pilot"]));
     assert_eq!(each(&diff.app("daegu")["monitors"][0]["findings"], "rule"), ["site-unknown"]);
 }

@@ -112,6 +112,13 @@ fn what_needs_a_cluster_a_plugin_or_the_network_is_not_rendered() {
     }
     let comment = folder.riskgate("diff --base main -o markdown").exits(0).says("7 not rendered").omits("No changes");
     comment.says("Not rendered, though its inputs changed: argocd/plugin").omits("argocd/elsewhere");
+    let strictly = || folder.riskgate("diff --base main --strict");
+    strictly().exits(2).says("--strict: part of this change");
+    folder.commit();
+    strictly().exits(2).says("Nothing was rendered");
+    folder.write("plain.yaml", application("plain", json!({"path": "plain"})));
+    folder.write("plain/c.yaml", config_map("c", "v"));
+    strictly().exits(0);
 }
 
 #[test]

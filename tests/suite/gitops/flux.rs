@@ -68,7 +68,29 @@ fn a_folder_is_scanned_and_patches_and_variables_apply() {
             && warnings.contains("HelmRelease vendor installs is not rendered"),
         "{warnings}"
     );
+    folder.riskgate("tree --repo . --root sync.yaml").exits(0).says("HelmRelease vendor installs is not rendered");
     folder.commit();
     folder.edit("sync.yaml", "0.8", "0.95");
     assert_eq!(each(&diff(&folder, "", 1).app("apps")["monitors"][0]["findings"], "rule"), ["threshold-step"]);
+
+    folder.edit("apps/deep/m.yml", "${THRESHOLD}", "${FROM_THE_CLUSTER}");
+    folder.riskgate("diff --base main").exits(0).says("spec.highRiskThreshold: holds a variable from substituteFrom");
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn switching_a_stored_application_on_adds_it_and_switching_it_off_removes_it() {
+    let folder = Folder::repository(&[
+        ("cluster/kustomization.yaml", "resources:\n- sync.yaml\n# - risk.yaml"),
+        ("cluster/sync.yaml", &kustomization("cluster", json!({}))),
+        ("cluster/risk.yaml", &kustomization("risk", json!({}))),
+        ("risk/m.yaml", &with_threshold("0.99")),
+    ]);
+    folder.edit("cluster/kustomization.yaml", "# - ", "- ");
+    let on = diff(&folder, "", 1);
+    assert_eq!(on.affected(), ["cluster changed", "risk added"]);
+    assert_eq!(each(&on.app("risk")["monitors"][0]["findings"], "rule"), ["threshold-range"]);
+    folder.commit();
+    folder.edit("cluster/kustomization.yaml", "- risk.yaml", "");
+    assert_eq!(diff(&folder, "", 0).affected(), ["cluster changed", "risk removed"]);
 }

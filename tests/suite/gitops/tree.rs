@@ -151,6 +151,15 @@ fn a_namespace_that_only_the_build_supplies_is_used_and_an_unrendered_subtree_is
     ]);
     assert_eq!(tree(&folder, "cluster"), ["api depends-on", "infra root"]);
     assert_eq!(tree(&folder, "cluster root.yaml --repo ."), ["cluster root", "api rendered", "infra rendered"]);
+    folder.write("lone.yaml", kustomization("lone", json!({"path": "m", "dependsOn": [{"name": "gone"}]})));
+    folder.riskgate("tree --repo .").exits(0).says("flux-system/lone is stored in lone.yaml, but no root renders it");
+    folder.edit(
+        "cluster/kustomization.yaml",
+        "resources: [infra.yaml, api.yaml]",
+        "namePrefix: prod-\nresources: [infra.yaml]",
+    );
+    assert_eq!(tree(&folder, "cluster/infra.yaml --root root.yaml --repo ."), ["cluster root", "prod-infra rendered"]);
+    folder.write("cluster/kustomization.yaml", "namespace: delivery\nresources: [infra.yaml, api.yaml]");
     folder.write("cluster/infra.yaml", kustomization("vendor", json!({"sourceRef": {"kind": "OCIRepository"}})));
     let failure = folder.riskgate("tree --repo .").exits(1).says("warning: delivery/vendor was not rendered");
     failure

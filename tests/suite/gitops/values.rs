@@ -140,7 +140,7 @@ fn the_values_are_helms_own_and_no_origin_is_wrong() {
 fn equal_values_are_told_apart_and_a_file_does_not_override_itself() {
     let app = format!(
         "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: app}}\nspec:\n  source:\n    repoURL: {URL}\n    path: chart\n    helm:\n      \
-         valueFiles: [values.yaml, a.yaml, b.yaml]\n      values: |\n        # a comment\n        inline: 1\n      parameters:\n        - {{name: set, value: '1'}}\n"
+         valueFiles: [values.yaml, a.yaml, b.yaml]\n      values: |\n        # a comment\n        inline: 1\n      parameters:\n        - {{name: set, value: '1', forceString: true}}\n        - {{name: set, value: '2'}}\n"
     );
     let folder = Folder::repository(&[
         ("app.yaml", &app),
@@ -165,7 +165,7 @@ fn equal_values_are_told_apart_and_a_file_does_not_override_itself() {
         "inline app.yaml:12 over null of 1",
         "own chart/values.yaml:1 over null of 1",
         "same chart/b.yaml:2 over chart/a.yaml of 3",
-        "set app.yaml:14 over chart/a.yaml of 2",
+        "set app.yaml:14 over app.yaml of 3",
     ];
     assert_eq!(leaves.as_array().unwrap().iter().map(summary).collect::<Vec<_>>(), expected);
     folder.riskgate("values apq").exits(2).says("did you mean app?");
