@@ -21,4 +21,5 @@ jobs:
           URL: ${{ vars.RISKGATE_GIT_URL }}
           COMMIT: ${{ vars.RISKGATE_COMMIT }}
         run: cargo install --locked --git "$URL" --rev "$COMMIT"
+      - run: riskgate policy test policy-cases
       - run: riskgate check clusters --policy policy.yaml --base "origin/$GITHUB_BASE_REF" -o github

@@ -12,6 +12,7 @@
 riskgate-check:
   extends: .riskgate
   script:
+    - riskgate policy test policy-cases
     - riskgate check clusters --policy policy.yaml --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" -o junit > riskgate.xml
   artifacts:
     when: always
@@ -23,7 +24,7 @@ riskgate-diff:
   extends: .riskgate
   script:
     - >-
-      riskgate diff --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --policy policy.yaml
+      riskgate diff --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --policy policy.yaml --strict
       -o markdown --full-report full.md > comment.md
   after_script:
     - TOKEN=$RISKGATE_TOKEN bash ci/post-comment.sh gitlab comment.md

@@ -5,7 +5,8 @@ repos:
       - id: riskgate
         name: riskgate check
         language: system
-        # The whole folder, since a change to the policy can break a monitor that the commit does not touch.
+        # The whole folder, so that a change to the policy warns of the monitors that now break it.
         entry: riskgate check clusters --policy policy.yaml --base HEAD
+        verbose: true
         pass_filenames: false
         types_or: [yaml, json]

@@ -87,6 +87,10 @@ impl CaseFile {
         for (index, case) in file.cases.iter_mut().enumerate() {
             let field = FieldPath::of(["cases"]).index(index);
             case.line = source.line_number(document.locate(&field).start());
+            if !case.expect.allowed && case.expect.rules.is_empty() {
+                let message = "a denial needs its reason; list the broken rules under rules";
+                errors.push(source.field_error(document, &field.clone().key("expect"), message));
+            }
             if let Some(Err(problem)) = case.now.as_deref().map(moment) {
                 errors.push(source.field_error(document, &field.key("now"), problem));
             }

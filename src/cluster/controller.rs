@@ -1,4 +1,4 @@
-//! Writes each monitor's status, and an Event when it changes in a way that people should hear of.
+//! Writes each monitor's status, and the Events that go with it.
 //!
 //! It compares every monitor with the cache whenever anything changes. That takes microseconds a
 //! monitor, and leaves no trigger to forget: annotations, probes, the policy and the clock all count.
@@ -16,16 +16,13 @@ use tokio::time::Instant;
 use super::api::{Api, ApiError, Patch, Resource};
 use super::backoff::Backoff;
 use super::cache::Stored;
-use super::{Cache, Elector};
-use crate::monitor::{API_VERSION, ConditionStatus, ConditionType, KIND, ObjectKey, Observer, PolicyFinding, Status};
+use super::{Cache, Elector, events};
+use crate::monitor::{ObjectKey, Observer, PolicyFinding, Status};
 use crate::policy::{Operation, Policy};
 use crate::reconcile::{History, reconcile, unreadable};
-use crate::text::clip;
 
 /// Status writes in flight.
 const CONCURRENCY: usize = 8;
-/// What `kubectl describe` can usefully show, and the most that the newer Events API takes.
-const MAX_EVENT_CHARS: usize = 1000;
 
 pub struct Controller {
     pub api: Api,
@@ -118,10 +115,8 @@ impl Controller {
         let path = Resource::MONITORS.object(Some(&key.namespace), &key.name);
         self.api.patch(&format!("{path}/status"), Patch::Merge, &patch).await?;
         tracing::debug!(object = %key, reason = status.ready().1.name(), "wrote the status");
-        for news in news(stored.status.as_ref(), status) {
-            if let Err(error) =
-                self.api.create(&Resource::EVENTS.collection(Some(&key.namespace)), &news.event(key, stored)).await
-            {
+        for event in events::announcing(&stored.monitor, stored.status.as_ref(), status, Timestamp::now()) {
+            if let Err(error) = self.api.create(&Resource::EVENTS.collection(Some(&key.namespace)), &event).await {
                 tracing::warn!(object = %key, %error, "cannot create an Event");
             }
         }
@@ -131,50 +126,4 @@ impl Controller {
 
 fn version(stored: &Stored) -> &Value {
     &stored.monitor.json()["metadata"]["resourceVersion"]
-}
-
-/// A change that gets an Event.
-struct News {
-    good: bool,
-    reason: &'static str,
-    message: String,
-}
-
-fn news(old: Option<&Status>, new: &Status) -> Vec<News> {
-    let ready =
-        new.condition(ConditionType::Ready).filter(|_| old.map(Status::ready) != Some(new.ready())).map(|ready| News {
-            good: ready.status == ConditionStatus::True || !new.requeue,
-            reason: ready.reason.name(),
-            message: format!("Ready={}, action {}: {}", ready.status, new.action, ready.message),
-        });
-    let policy = (old.map_or(&[][..], |old| &old.policy_findings) != new.policy_findings).then(|| {
-        let findings: Vec<_> = new.policy_findings.iter().map(|it| format!("[{}] {}", it.rule, it.message)).collect();
-        match &findings[..] {
-            [] => News {
-                good: true,
-                reason: "PolicySatisfied",
-                message: "the monitor breaks no rule of the policy".into(),
-            },
-            _ => News { good: false, reason: "PolicyViolated", message: findings.join("; ") },
-        }
-    });
-    ready.into_iter().chain(policy).collect()
-}
-
-impl News {
-    fn event(&self, key: &ObjectKey, stored: &Stored) -> Value {
-        let now = Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-        let uid = &stored.monitor.json()["metadata"]["uid"];
-        json!({
-            "metadata": {"generateName": format!("{}-", key.name.split('.').next().unwrap_or_default())},
-            "involvedObject": {"apiVersion": API_VERSION, "kind": KIND, "namespace": key.namespace, "name": key.name, "uid": uid},
-            "type": if self.good { "Normal" } else { "Warning" },
-            "reason": self.reason,
-            "message": clip(&self.message, MAX_EVENT_CHARS),
-            "source": {"component": "riskgate"},
-            "firstTimestamp": now,
-            "lastTimestamp": now,
-            "count": 1,
-        })
-    }
 }

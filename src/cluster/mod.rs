@@ -6,6 +6,7 @@ mod backoff;
 mod cache;
 mod certificates;
 mod controller;
+mod events;
 mod lease;
 mod probe;
 mod snapshot;

@@ -29,6 +29,8 @@ pub fn custom_resource_definition() -> Value {
                     column("Ready", "string", r#".status.conditions[?(@.type=="Ready")].status"#),
                     column("Reason", "string", r#".status.conditions[?(@.type=="Ready")].reason"#),
                     column("Age", "date", ".metadata.creationTimestamp"),
+                    // Shown by `-o wide`.
+                    { "name": "Breaks", "type": "string", "jsonPath": ".status.policyFindings[0].rule", "priority": 1 },
                 ],
                 "schema": { "openAPIV3Schema": {
                     "type": "object",

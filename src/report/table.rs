@@ -1,8 +1,9 @@
-//! Stored monitors as a table, followed by their findings.
+//! Stored monitors as a table, followed by their findings and drifts.
 
 use super::{Run, text};
 use crate::check::Checked;
-use crate::text::escape;
+use crate::monitor::Severity;
+use crate::text::{escape, shown};
 
 pub fn render(run: &Run<'_>) -> String {
     let header = ["NAMESPACE", "NAME", "FINDINGS", "READY", "REASON", "DRIFT"].map(String::from);
@@ -14,17 +15,23 @@ pub fn render(run: &Run<'_>) -> String {
         let line: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}   ")).collect();
         out.extend([line.trim_end(), "\n"]);
     }
-    let findings =
-        run.report.results.iter().flat_map(|checked| checked.findings().map(move |(finding, _)| (checked, finding)));
-    let details: String = findings
-        .map(|(checked, finding)| format!("{}: {}: {finding}\n", finding.severity, checked.subject()))
-        .collect();
-    let errors = run.report.errors.iter().map(|error| text::problem(crate::monitor::Severity::Error, error)).collect();
+    let details = run.report.results.iter().flat_map(details).collect();
+    let errors = run.report.errors.iter().map(|error| text::problem(Severity::Error, error)).collect();
     [out, details, errors, text::summary(run)]
         .into_iter()
         .filter(|part| !part.is_empty())
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+/// A line for each finding, and for each drift one that says what is running.
+fn details(checked: &Checked) -> impl Iterator<Item = String> {
+    let findings = checked.findings().map(|(it, _)| format!("{}: {}: {it}\n", it.severity, checked.subject()));
+    let drifts = checked.verdict.prediction.iter().flat_map(|status| &status.drifts).map(|it| {
+        let (observed, desired) = (shown(&it.observed), shown(&it.desired));
+        format!("drift: {}: {}: running {observed}, desired {desired}\n", checked.subject(), it.field)
+    });
+    findings.chain(drifts)
 }
 
 fn row(checked: &Checked) -> [String; 6] {

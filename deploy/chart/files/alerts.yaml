@@ -10,7 +10,7 @@ groups:
         expr: max by (what) (riskgate_reload_failing) == 1
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "The new {{ $labels.what }} is broken, and the last good one is still in force."}
+        annotations: {summary: "The {{ $labels.what }} cannot be kept current, and the last good one is still in force. The log says why."}
       - alert: RiskgateCertificateExpiring
         expr: min(riskgate_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
         labels: {severity: warning}
@@ -33,7 +33,7 @@ groups:
         expr: max(riskgate_monitors_breaking_policy) > 0
         for: 15m
         labels: {severity: warning}
-        annotations: {summary: "Stored monitors break today's policy. Run riskgate audit -A."}
+        annotations: {summary: "Stored monitors break today's policy. kubectl get riskmonitors -A -o wide shows which."}
       - alert: RiskMonitorNotReady
         expr: max by (ready) (riskgate_monitors{ready!="True"}) > 0
         for: 30m

@@ -30,6 +30,10 @@ spec:
         - jsonPath: ".metadata.creationTimestamp"
           name: Age
           type: date
+        - jsonPath: ".status.policyFindings[0].rule"
+          name: Breaks
+          priority: 1
+          type: string
       name: v1alpha1
       schema:
         openAPIV3Schema:

@@ -81,7 +81,7 @@ impl SelfManaged {
 
     async fn publish(&self, authorities: &str) -> Result<()> {
         let path = Resource::WEBHOOK_CONFIGURATIONS.object(None, &self.webhook_configuration);
-        let configuration = self.api.get(&path).await?.context("it does not exist yet")?;
+        let configuration = self.api.get(&path).await?.context("it does not exist, so no monitor is being judged")?;
         let bundle = BASE64_STANDARD.encode(authorities);
         let webhooks = configuration["webhooks"].as_array().into_iter().flatten();
         let behind = webhooks.filter(|webhook| webhook["clientConfig"]["caBundle"] != bundle);

@@ -22,6 +22,7 @@ use tokio_rustls::TlsConnector;
 
 use super::guard::{AllowedHost, Destination};
 use crate::monitor::Reported;
+use crate::text::shown;
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_REPLY_BYTES: usize = 64 << 10;
@@ -99,5 +100,5 @@ async fn in_time<T>(call: impl Future<Output = Result<T, String>>) -> Result<T, 
 }
 
 fn unanswered(cause: impl std::fmt::Display) -> String {
-    format!("did not answer: {}", crate::text::shown(&cause.to_string()))
+    format!("did not answer: {}", shown(&cause.to_string()))
 }

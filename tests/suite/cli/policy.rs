@@ -36,7 +36,8 @@ fn a_case_must_expect_something_and_a_run_must_have_cases() {
         .exits(2)
         .says("cases[0].now: \"soon\" is no time");
     test(json!([])).exits(2).says("at least one item");
-    test(json!([{"name": "a", "object": {"spec": {"siteId": 1}}, "expect": {"allowed": false}}]))
+    test(json!([{"name": "a", "object": {}, "expect": {"allowed": false}}])).exits(2).says("a denial needs its reason");
+    test(json!([{"name": "a", "object": {"spec": {"siteId": 1}}, "expect": {"allowed": false, "rules": ["site-unknown"]}}]))
         .exits(1)
         .says("got denied (rules: schema)");
     riskgate("policy test examples/clusters").run().exits(2).says("found no cases");

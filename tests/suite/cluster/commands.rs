@@ -8,7 +8,12 @@ use crate::support::*;
 #[ignore = "needs a control plane"]
 fn audit_reads_a_large_cluster_in_pages() {
     let cluster = Cluster::with_crd();
-    cluster.tool(BINARY, "audit").run().exits(2).says("namespace default: found no RiskMonitor");
+    cluster
+        .tool(BINARY, "audit")
+        .run()
+        .exits(2)
+        .says("namespace default: found no RiskMonitor")
+        .says("not the cluster's");
     cluster.run_workload(&deployment("m-0", "v0"));
     let threshold = |number: usize| if number.is_multiple_of(100) { 0.99 } else { 0.8 };
     (0..1200).into_par_iter().for_each(|n| {
@@ -19,6 +24,7 @@ fn audit_reads_a_large_cluster_in_pages() {
     assert_eq!(audit.json()["summary"], json!({"checked": 1200, "denied": 12, "skipped": 0}));
     assert_eq!(audit.stderr.matches("/riskmonitors?limit=200").count(), 6, "{}", audit.stderr);
     let table = cluster.tool(BINARY, "audit").run().exits(1).says("error: default/m-100: [threshold-range]").stdout;
+    assert!(table.contains("drift: default/m-0: desiredImageTag: running v0, desired v1\n"), "{table}");
     let row: Vec<_> = table.lines().nth(1).unwrap().split_whitespace().collect();
     assert_eq!(row, ["default", "m-0", "threshold-range", "False", "RuntimeDrift", "desiredImageTag"]);
     cluster.folder.write("loose.yaml", policy("loose", 1.0));

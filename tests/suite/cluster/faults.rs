@@ -39,15 +39,7 @@ fn under_load(cluster: &Cluster, events: impl FnOnce(&dyn Fn())) {
 #[ignore = "needs a control plane and Helm"]
 fn no_request_fails_across_certificate_and_policy_swaps() {
     let volumes = Volumes::new();
-    let authority = volumes.folder.write("ca.crt", &volumes.authority.pem);
-    let cluster = Cluster::with_chart(&format!(
-        "--set certificates.mode=secret,certificates.secretName=own --set-file certificates.caBundle={authority}"
-    ));
-    cluster
-        .kubectl("create secret generic own -n riskgate --from-file")
-        .arg(volumes.folder.path("tls/..data/"))
-        .run()
-        .exits(0);
+    let cluster = Cluster::with_own_secret(&volumes, "");
     let server = cluster.start_replica("");
     let set_secret = |certificate: &str, key: &str| {
         cluster.patch(

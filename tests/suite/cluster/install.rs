@@ -72,15 +72,7 @@ fn by_default_replicas_that_start_together_agree_on_their_certificate() {
 #[ignore = "needs a control plane and Helm"]
 fn with_an_own_secret_and_one_namespace_it_needs_no_cluster_wide_rights() {
     let volumes = Volumes::new();
-    let authority = volumes.folder.write("ca.crt", &volumes.authority.pem);
-    let cluster = Cluster::with_chart(&format!(
-        "--set certificates.mode=secret,certificates.secretName=own,watchNamespaces={{default}} --set-file certificates.caBundle={authority}"
-    ));
-    cluster
-        .kubectl("create secret generic own -n riskgate --from-file")
-        .arg(volumes.folder.path("tls/..data/"))
-        .run()
-        .exits(0);
+    let cluster = Cluster::with_own_secret(&volumes, "--set watchNamespaces={default}");
     let server = cluster.start_replica("");
     does_its_whole_job(&cluster, &server);
     assert!(
@@ -95,6 +87,7 @@ fn with_an_own_secret_and_one_namespace_it_needs_no_cluster_wide_rights() {
 #[ignore = "needs a control plane and Helm"]
 fn the_chart_installs_upgrades_and_uninstalls_without_losing_anything() {
     let cluster = Cluster::start();
+    cluster.tool(BINARY, "audit -A").run().exits(2).says("does not have the RiskMonitor CRD");
     for (group, kind) in [
         ("cert-manager.io", "Certificate"),
         ("cert-manager.io", "Issuer"),

@@ -62,6 +62,17 @@ impl Cluster {
         cluster
     }
 
+    /// With the chart installed to serve the certificate in `volumes`, from a Secret named `own`.
+    pub fn with_own_secret(volumes: &Volumes, values: &str) -> Self {
+        let authority = volumes.folder.write("ca.crt", &volumes.authority.pem);
+        let cluster = Self::with_chart(&format!(
+            "--set certificates.mode=secret,certificates.secretName=own --set-file certificates.caBundle={authority} {values}"
+        ));
+        let files = volumes.folder.path("tls/..data/");
+        cluster.kubectl("create secret generic own -n riskgate --from-file").arg(files).run().exits(0);
+        cluster
+    }
+
     pub fn install(&self, values: &str) -> Ran {
         self.kubectl("apply -f").arg(project("deploy/namespace.yaml")).run().exits(0);
         self.tool(
