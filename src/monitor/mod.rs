@@ -44,14 +44,16 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<RiskMonitor<'_>>);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Monitor {
     json: Value,
-    namespace: String,
+    key: ObjectKey,
 }
 
 impl Monitor {
     pub fn new(mut json: Value, default_namespace: &str) -> Self {
         SCHEMA.drop_nulls(&mut json);
-        let namespace = json["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty());
-        Self { namespace: namespace.unwrap_or(default_namespace).to_owned(), json }
+        let metadata = &json["metadata"];
+        let namespace = metadata["namespace"].as_str().filter(|namespace| !namespace.is_empty());
+        let key = ObjectKey::new(namespace.unwrap_or(default_namespace), metadata["name"].as_str().unwrap_or_default());
+        Self { json, key }
     }
 
     pub fn json(&self) -> &Value {
@@ -59,16 +61,16 @@ impl Monitor {
     }
 
     pub fn namespace(&self) -> &str {
-        &self.namespace
+        &self.key.namespace
     }
 
     /// Empty if the object has none.
     pub fn name(&self) -> &str {
-        self.json["metadata"]["name"].as_str().unwrap_or_default()
+        &self.key.name
     }
 
     pub fn key(&self) -> ObjectKey {
-        ObjectKey::new(self.namespace(), self.name())
+        self.key.clone()
     }
 
     pub fn generation(&self) -> Option<i64> {
@@ -106,14 +108,18 @@ impl Monitor {
     }
 
     pub fn target(&self) -> Target<'_> {
-        let named = |key| self.annotation(key).map(str::trim).filter(|name| !name.is_empty());
-        Target {
-            namespace: self.namespace(),
-            monitor: self.name(),
-            workload: named("samd.tirosh.ai/runtime-workload-name").unwrap_or(self.name()),
-            config_map: named("samd.tirosh.ai/runtime-configmap-name"),
-            container: named("samd.tirosh.ai/runtime-container-name"),
+        let (namespace, monitor) = (self.namespace(), self.name());
+        let mut target = Target { namespace, monitor, workload: monitor, config_map: None, container: None };
+        for (key, value) in self.runtime_annotations() {
+            let name = value.as_str().map(str::trim).filter(|name| !name.is_empty());
+            match &key[RUNTIME_PREFIX.len()..] {
+                "workload-name" => target.workload = name.unwrap_or(monitor),
+                "configmap-name" => target.config_map = name,
+                "container-name" => target.container = name,
+                _ => {}
+            }
         }
+        target
     }
 
     /// Everything that the API server would refuse before it calls a webhook.

@@ -63,7 +63,7 @@ pub struct Spec<'a> {
 }
 
 /// The fields that rules read, each present only if it has the right type.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Draft<'a> {
     pub site: Option<&'a str>,
     pub channel: Option<&'a str>,
@@ -77,17 +77,21 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub(super) fn read(spec: &'a Value) -> Self {
-        let field = |field: Field| &spec[field.name()];
-        Self {
-            site: field(Field::SiteId).as_str(),
-            channel: field(Field::RolloutChannel).as_str(),
-            model_version: field(Field::DesiredModelVersion).as_str(),
-            image_tag: field(Field::DesiredImageTag).as_str(),
-            policy_version: field(Field::DesiredPolicyVersion).as_str(),
-            preprocessing_version: field(Field::DesiredPreprocessingVersion).as_str(),
-            threshold: field(Field::HighRiskThreshold).as_f64(),
-            replicas: field(Field::DesiredReplicas).as_i64(),
+        let mut draft = Self::default();
+        for (name, value) in spec.as_object().into_iter().flatten() {
+            match Field::named(name) {
+                Some(Field::SiteId) => draft.site = value.as_str(),
+                Some(Field::RolloutChannel) => draft.channel = value.as_str(),
+                Some(Field::DesiredModelVersion) => draft.model_version = value.as_str(),
+                Some(Field::DesiredImageTag) => draft.image_tag = value.as_str(),
+                Some(Field::DesiredPolicyVersion) => draft.policy_version = value.as_str(),
+                Some(Field::DesiredPreprocessingVersion) => draft.preprocessing_version = value.as_str(),
+                Some(Field::HighRiskThreshold) => draft.threshold = value.as_f64(),
+                Some(Field::DesiredReplicas) => draft.replicas = value.as_i64(),
+                None => {}
+            }
         }
+        draft
     }
 }
 
@@ -106,6 +110,10 @@ vocabulary! {
 }
 
 impl Field {
+    fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|field| field.name() == name)
+    }
+
     pub fn path(self) -> FieldPath {
         FieldPath::of(["spec", self.name()])
     }

@@ -55,6 +55,10 @@ fn schema_findings_name_each_field_and_rules_still_run() {
         "error [site-unknown]",
     ]);
     create(spec(json!({"sourceRevision": "a\u{3000}b", "desiredReplicas": -1})), &["error [schema] spec.desiredReplicas", "error [schema] spec.sourceRevision"]);
+    create(json!({"metadata": {"finalizers": ["orphan", "a b", "foregroundDeletion"], "creationTimestamp": "today"}}), &[
+        "error [schema] metadata.creationTimestamp: is \"today\"", "error [schema] metadata.finalizers[1]: is \"a b\"", "error [schema] metadata.finalizers: holds both",
+    ]);
+    create(json!({"metadata": {"annotations": {"a": "x".repeat(256 << 10)}}}), &["error [schema] metadata.annotations: hold 262174 bytes"]);
     create(json!({"metadata": {"name": "M", "labels": {"a b": "c", "d": "-"}}}), &[
         "error [schema] metadata.labels.d: is \"-\"", "error [schema] metadata.name: is \"M\"", "error [schema] metadata.labels[a b]: is not a valid key",
     ]);

@@ -90,6 +90,11 @@ impl Schema {
                 !field.is_null() || declared.get(key).is_none()
             });
         }
-        walk(&self.json, value);
+        fn has_null(value: &Value) -> bool {
+            value.as_object().map_or(value.is_null(), |fields| fields.values().any(has_null))
+        }
+        if has_null(value) {
+            walk(&self.json, value);
+        }
     }
 }

@@ -57,16 +57,14 @@ pub fn judge(
 
     let (mut prediction, mut old_drifts) = (None, Vec::new());
     if let (true, Some(observer), Some(spec)) = (well_formed, observer, monitor.spec()) {
-        let observation = observer.observe(&monitor.target());
+        let target = monitor.target();
+        let observation = observer.observe(&target);
         let previous = old.unwrap_or(monitor).status();
         let history = History { generation: monitor.generation(), previous: previous.as_ref(), now };
         let status = reconcile(&spec, &observation, history);
         if let Some(old) = old.filter(|_| !status.drifts.is_empty()) {
-            old_drifts = if old.target() == monitor.target() {
-                drifts_of(old, &observation)
-            } else {
-                drifts_of(old, &observer.observe(&old.target()))
-            };
+            let elsewhere = Some(old.target()).filter(|it| *it != target).map(|it| observer.observe(&it));
+            old_drifts = drifts_of(old, elsewhere.as_ref().unwrap_or(&observation));
         }
         prediction = Some(status);
     }

@@ -50,7 +50,7 @@ pub(super) fn is_finding(line: &str, findings: &[Finding]) -> bool {
 }
 
 fn width(text: &str) -> usize {
-    text.chars().count()
+    if text.is_ascii() { text.len() } else { text.chars().count() }
 }
 
 /// `namespace/name`. One that is too long ends in a hash, which keeps it distinct.
@@ -88,8 +88,9 @@ fn threshold_change(monitor: &Monitor, old: Option<&Monitor>) -> Option<String> 
 /// If the line would not fit in `room`, the values give way, so that its end stays readable.
 fn drift(drift: &Drift, already: bool, room: usize) -> String {
     let note = if already { ", already drifting" } else { "" };
+    let (field, action) = (drift.field.name(), drift.action.name());
     let line = |observed: &str, desired: &str| {
-        format!("drift {}: running {observed}, desired {desired} ({}){note}", drift.field, drift.action)
+        ["drift ", field, ": running ", observed, ", desired ", desired, " (", action, ")", note].concat()
     };
     let (observed, desired) = (escape(&drift.observed), escape(&drift.desired));
     let whole = line(&observed, &desired);

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::monitor::{Finding, GROUP, KIND};
-use crate::text::shown;
+use crate::text::{escape, shown};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -89,5 +89,5 @@ impl<'a> Reply<'a> {
 
 /// Any legal name stays whole.
 fn shown_name(name: &str) -> std::borrow::Cow<'_, str> {
-    if name.len() <= 253 { crate::text::escape(name) } else { shown(name) }
+    if name.len() <= 253 { escape(name) } else { shown(name) }
 }
