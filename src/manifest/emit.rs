@@ -6,6 +6,9 @@ use super::node::Content;
 use super::scalar;
 use crate::text::{inert_json, is_deceptive};
 
+/// A parser looks only 1,024 characters ahead for a key's colon. A longer key is announced with `?`.
+const MAX_SIMPLE_KEY: usize = 1000;
+
 /// A document with sorted keys. A string of several lines takes several lines, so it diffs well.
 pub fn to_yaml(value: &Value) -> String {
     let mut out = String::new();
@@ -30,7 +33,10 @@ fn write_value(out: &mut String, value: &Value, indent: usize) {
         Value::Object(map) if !map.is_empty() => {
             for (index, (key, child)) in map.iter().enumerate() {
                 pad(out, index > 0, indent);
-                out.push_str(&string(key));
+                match string(key) {
+                    key if key.len() <= MAX_SIMPLE_KEY => out.push_str(&key),
+                    key => out.push_str(&format!("? {key}\n{:indent$}", "")),
+                }
                 let nested = child.as_object().is_some_and(|map| !map.is_empty())
                     || child.as_array().is_some_and(|list| !list.is_empty());
                 out.push_str(if nested { ":\n" } else { ": " });

@@ -113,6 +113,13 @@ fn limits_stop_bombs() {
 }
 
 #[test]
+fn an_emitted_key_may_be_of_any_length() {
+    let key = "k".repeat(2000);
+    let document = json!({&key: [{&key: {&key: "a\nb"}, "z": 1}]});
+    assert_eq!(accepted(&to_yaml(&document))[0], document);
+}
+
+#[test]
 fn a_path_finds_its_value_or_the_nearest_key() {
     let source = Source::new("f", "# 한\nspec:\n  한글: [1, \"two\"]\n  b: 0.5\n");
     let document = &source.documents(DataLoss::Refuse).unwrap()[0];
