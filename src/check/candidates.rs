@@ -59,7 +59,7 @@ impl Candidates {
     }
 
     fn parse(source: Source, default_namespace: &str, loss: DataLoss, strict: bool) -> Self {
-        let home = Home { path: Some(source.name().to_owned()), name: source.name().to_owned() };
+        let home = Home { path: Some(source.name().to_owned()), name: source.name().to_owned(), cluster: None };
         let mut file = Self { home, source, found: Vec::new(), skipped: 0, errors: Vec::new() };
         for node in file.source.objects(loss).map_err(|error| file.errors.push(error)).unwrap_or_default() {
             if Outline::from(&node).resembles_a_monitor() {

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 pub use candidates::Candidates;
 pub use cases::{CaseFile, CaseOutcome};
-pub use olds::{Home, Olds};
+pub use olds::{Cluster, Home, Olds};
 pub use outcome::{Checked, FailOn, Place, Report};
 pub use outline::Outline;
 

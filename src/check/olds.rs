@@ -23,9 +23,25 @@ pub struct Home {
     pub path: Option<String>,
     /// What reports call it.
     pub name: String,
+    pub cluster: Option<Cluster>,
+}
+
+/// The two ways in which an Application says where it deploys.
+#[derive(Clone, Debug)]
+pub enum Cluster {
+    At(String),
+    Named(String),
 }
 
 impl Home {
+    /// A monitor of the same name in another cluster is another monitor.
+    fn may_share_a_cluster(&self, other: &Self) -> bool {
+        match self.cluster.as_ref().zip(other.cluster.as_ref()) {
+            Some((Cluster::At(a), Cluster::At(b)) | (Cluster::Named(a), Cluster::Named(b))) => a == b,
+            _ => true,
+        }
+    }
+
     fn is(&self, other: &Self) -> bool {
         self.path.is_some() && self.path == other.path
     }
@@ -65,7 +81,9 @@ impl Olds {
             return Ok(Some(&same.monitor));
         }
         // A stream has no path, and may be the rendering of any file.
-        let eligible = || namesakes.iter().filter(|old| !old.stayed || home.path.is_none());
+        let eligible = || {
+            namesakes.iter().filter(|old| (!old.stayed || home.path.is_none()) && old.home.may_share_a_cluster(home))
+        };
         let likeness = |old: &Old| {
             let shared_parts =
                 old.home.parts().filter(|part| home.parts().any(|other| other == *part)).collect::<HashSet<_>>().len();
@@ -106,7 +124,7 @@ mod tests {
 
     fn paired(olds: &Olds, path: Option<&str>) -> Result<Option<f64>, String> {
         Ok(olds
-            .pair(&Home { path: path.map(Into::into), name: String::new() }, &monitor(json!({})))?
+            .pair(&Home { path: path.map(Into::into), ..Home::default() }, &monitor(json!({})))?
             .and_then(|old| old.draft().threshold))
     }
 

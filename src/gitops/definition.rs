@@ -113,8 +113,13 @@ impl Definition {
         }
     }
 
-    /// Whether it names something to render. A patch to a definition looks like one, but does not.
+    /// Whether it names something to render. A patch to a definition looks like one but does not,
+    /// and nor does a file that a chart fills in with `tpl`.
     pub(super) fn is_whole(&self) -> bool {
-        ["source", "sources", "sourceHydrator", "generators", "sourceRef"].iter().any(|key| self.spec()[key].is_set())
+        let spec = self.spec();
+        let mut places =
+            spec["sources"].items().chain([&spec["source"], spec]).flat_map(|it| [&it["path"], &it["repoURL"]]);
+        ["source", "sources", "sourceHydrator", "generators", "sourceRef"].iter().any(|key| spec[key].is_set())
+            && !places.any(|place| place.spelt().contains("{{"))
     }
 }

@@ -137,9 +137,9 @@ impl Walk<'_, '_> {
         // kustomize takes field names in any letter case.
         for (field, value) in kustomization.entries().map(|(field, value)| (field.to_lowercase(), value)) {
             if field.starts_with("helmchart") && value.is_set() {
-                bail!(unsupported(
-                    "it inflates a Helm chart, which depends on build options that only the cluster knows"
-                ));
+                let reason = "it inflates a Helm chart, which depends on build options that only the cluster knows";
+                self.planner.obstruct(unsupported(reason));
+                self.planner.note_folder(self.snapshot, folder);
             }
             let is_plugin = PLUGINS.contains(&&*field);
             if is_plugin && value.is_set() {
@@ -151,7 +151,8 @@ impl Walk<'_, '_> {
                 let file = if inline { None } else { self.follow(folder, reference)? };
                 let configuration = file.map_or(reference.into(), |path| String::from_utf8_lossy(&self.files[&path]));
                 if is_plugin && configuration.contains("://") && !self.planner.renderer.tools.fetch {
-                    bail!(unsupported("a plugin's configuration names a URL; give --fetch to allow it"));
+                    self.planner
+                        .obstruct(unsupported("a plugin's configuration names a URL; give --fetch to allow it"));
                 }
             }
         }
@@ -167,9 +168,11 @@ impl Walk<'_, '_> {
             || lower.split('/').next().is_some_and(|it| it.contains('@'));
         ensure!(!reference.starts_with('/') && !lower.contains("file://"), "{reference} leads out of the repository");
         if is_remote {
-            let refusal =
-                || unsupported(format!("{} is remote; give --fetch to download it", without_credentials(reference)));
-            return if self.planner.renderer.tools.fetch { Ok(None) } else { Err(refusal()) };
+            if !self.planner.renderer.tools.fetch {
+                let url = without_credentials(reference);
+                self.planner.obstruct(unsupported(format!("{url} is remote; give --fetch to download it")));
+            }
+            return Ok(None);
         }
         let path = join(folder, reference)?;
         if self.snapshot.is_folder(&path) {

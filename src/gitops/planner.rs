@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use serde_json::Value;
 
 use super::definition::Object;
@@ -27,6 +27,8 @@ pub(super) struct Planner<'a> {
     plan: Plan,
     /// What the job being planned has read so far.
     read: Files,
+    /// The first reason for which that job cannot run.
+    obstacle: Option<Error>,
 }
 
 impl Plan {
@@ -37,7 +39,7 @@ impl Plan {
         revision: &Revision<'_>,
         renderer: &Renderer,
     ) -> Self {
-        let mut planner = Planner { revision, renderer, plan: Self::default(), read: Files::new() };
+        let mut planner = Planner { revision, renderer, plan: Self::default(), read: Files::new(), obstacle: None };
         match definition.kind {
             Kind::Application => argo::plan_application(definition, &mut planner),
             Kind::ApplicationSet => argo::plan_set(definition, &mut planner),
@@ -51,8 +53,14 @@ impl Planner<'_> {
     /// Adds a job, or in its place the reason why there is none.
     pub fn add(&mut self, plan_job: impl FnOnce(&mut Self) -> Result<Job>) {
         let job = plan_job(self);
+        let job = self.obstacle.take().map_or(job, Err);
         let read = std::mem::take(&mut self.read);
         self.plan.jobs.push(Arc::new(job.unwrap_or_else(|error| Job::Stopped(error.into(), read))));
+    }
+
+    /// Stops the job being planned but not its planning, so that a change to any of its other inputs still shows.
+    pub fn obstruct(&mut self, error: Error) {
+        self.obstacle.get_or_insert(error);
     }
 
     pub fn warn(&mut self, warning: impl Into<String>) {

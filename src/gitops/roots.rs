@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
 use super::definition::Object;
-use super::forest::Wanted;
+use super::forest::{Wanted, leading};
 use super::planner::Plan;
 use super::{Definition, Forest, Renderer, Repository, Revision};
 use crate::files;
@@ -79,11 +80,41 @@ impl Roots {
     /// The definitions to start from, with none that another of them renders.
     pub(super) fn find(&self, revision: &Revision<'_>, renderer: &Renderer) -> Result<Vec<Definition>> {
         let candidates = if self.are_given() { self.given(Some(revision))? } else { stored(revision) };
-        independent(&candidates, revision, renderer, &super::forest::leading)
+        let stored = revision.stored.iter().filter_map(|it| Some((it.file()?, it.name()))).collect();
+        let candidates: Vec<_> =
+            candidates.into_iter().map(|it| as_it_makes_itself(it, &stored, revision, renderer)).collect();
+        independent(&candidates, revision, renderer, &leading)
+    }
+
+    /// The files of `--root` that `revision` does not have.
+    pub(super) fn absent_from(&self, revision: &Revision<'_>) -> impl Iterator<Item = &String> {
+        self.inside.iter().filter(|path| !revision.snapshot.is_file(path))
     }
 }
 
-fn definitions(objects: &[std::sync::Arc<Object>]) -> Vec<Definition> {
+/// A root that manages itself ends up with the spec that it renders, as when Flux's bootstrap is patched.
+///
+/// `stored` has the file and name of each stored definition, which spares rendering those that cannot be their own parent.
+fn as_it_makes_itself(
+    root: Definition,
+    stored: &HashSet<(&str, &str)>,
+    revision: &Revision<'_>,
+    renderer: &Renderer,
+) -> Definition {
+    let plan = Plan::of(&root, &[], revision, renderer);
+    if !plan.jobs.iter().flat_map(|job| job.manifests()).any(|file| stored.contains(&(file, &root.key.name))) {
+        return root;
+    }
+    let rendered = renderer.render(&root, &plan).resources.into_values();
+    let mut made = rendered.filter_map(|it| Definition::of(&it.object, root.destination()));
+    let Some(itself) = made.find(|it| it.identity() == root.identity() && it.spec() != root.spec()) else {
+        return root;
+    };
+    let written = itself.object.written.clone().or_else(|| root.object.written.clone());
+    Definition { object: Arc::new(Object { json: itself.object.json.clone(), written }), ..root }
+}
+
+fn definitions(objects: &[Arc<Object>]) -> Vec<Definition> {
     objects.iter().filter_map(|object| Definition::of(object, None)).collect()
 }
 
@@ -167,7 +198,7 @@ impl<'a> Readers<'a> {
     fn any_other(&self, candidate: &Definition, under: Option<&dyn Fn(usize) -> bool>) -> bool {
         let mut readers = candidate.object.file().and_then(|file| self.0.get(file)).into_iter().flatten();
         readers.any(|(reader, root)| {
-            !std::sync::Arc::ptr_eq(&reader.object, &candidate.object) && under.is_none_or(|under| under(*root))
+            !Arc::ptr_eq(&reader.object, &candidate.object) && under.is_none_or(|under| under(*root))
         })
     }
 }

@@ -116,7 +116,7 @@ fn limits_stop_bombs() {
 fn an_emitted_key_may_be_of_any_length() {
     let key = "k".repeat(2000);
     let document = json!({&key: [{&key: {&key: "a\nb"}, "z": 1}]});
-    assert_eq!(accepted(&to_yaml(&document))[0], document);
+    assert_eq!(accepted(to_yaml(&document))[0], document);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! An ApplicationSet's generators, each of which yields sets of parameters for its template.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 use globset::{GlobBuilder, GlobMatcher};
@@ -8,49 +8,16 @@ use serde_json::{Map, Value, json};
 
 use super::functions::normalize;
 use super::template::{Dialect, flatten};
+use crate::gitops::Snapshot;
 use crate::gitops::fields::Fields;
-use crate::gitops::job::{Job, unsupported};
+use crate::gitops::job::unsupported;
 use crate::gitops::planner::{Planner, parse};
-use crate::gitops::{Definition, Snapshot};
 use crate::manifest::merge_patch;
 
 /// Applications from one generator. A matrix multiplies them.
 const MAX_APPLICATIONS: usize = 20_000;
 
-pub fn plan_set(set: &Definition, planner: &mut Planner<'_>) {
-    let (spec, mut names) = (set.spec(), HashSet::new());
-    let dialect = Dialect::of(spec);
-    for generator in spec["generators"].items() {
-        planner.add(|planner| {
-            let own_template = generator.entries().find_map(|(_, body)| body.get("template"));
-            let template = merge_patch(spec["template"].clone(), own_template.map_or(json!({}), without_blanks));
-            let mut applications = Vec::new();
-            for parameters in generate(generator, &dialect, planner)? {
-                let mut body = dialect.fill(&template, &parameters)?;
-                if let Some(patch) = spec["templatePatch"].text() {
-                    let patch = parse("templatePatch", dialect.fill_text(patch, &parameters)?.as_bytes())?;
-                    body = merge_patch(body, if patch.is_null() { json!({}) } else { patch });
-                }
-                let name = body["metadata"]["name"].spelt();
-                ensure!(names.insert(name.clone()), "it generates two applications named {name}");
-                let fixed = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"namespace": set.key.namespace}});
-                applications.push(merge_patch(body, fixed));
-            }
-            Ok(Job::Generated(applications))
-        });
-    }
-}
-
-/// A generator's own template must spell out required fields, and leaves blank those that it does not mean.
-fn without_blanks(template: &Value) -> Value {
-    if template.is_object() {
-        template.entries().filter(|(_, it)| it.is_set()).map(|(key, it)| (key, without_blanks(it))).collect()
-    } else {
-        template.clone()
-    }
-}
-
-fn generate(generator: &Value, dialect: &Dialect, planner: &mut Planner<'_>) -> Result<Vec<Value>> {
+pub(super) fn generate(generator: &Value, dialect: &Dialect, planner: &mut Planner<'_>) -> Result<Vec<Value>> {
     let (kind, body) = generator.entries().find(|(key, _)| *key != "selector").context("it has an empty generator")?;
     let mut sets = match kind.as_str() {
         "list" => {

@@ -114,7 +114,7 @@ fn value_files(located: &Located<'_>, environment: &Environment<'_>, planner: &m
     Ok(inputs)
 }
 
-fn matching(snapshot: &Snapshot, pattern: &str) -> Result<Vec<String>> {
+pub(super) fn matching(snapshot: &Snapshot, pattern: &str) -> Result<Vec<String>> {
     let glob = GlobBuilder::new(pattern).literal_separator(true).build()?.compile_matcher();
     let fixed = pattern
         .split(['*', '?', '[', '{'])

@@ -6,6 +6,7 @@ mod functions;
 mod generators;
 mod helm;
 mod kustomize;
+mod set;
 mod template;
 
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
 pub(super) use directory::read_manifests;
-pub(super) use generators::plan_set;
+pub(super) use set::plan_set;
 
 use super::fields::Fields;
 use super::helm::{Pull, unpack};

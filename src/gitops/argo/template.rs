@@ -67,6 +67,16 @@ impl Dialect {
     }
 }
 
+/// The template with `*` for each placeholder, which makes globs of its paths.
+pub(super) fn with_wildcards(template: &Value) -> Value {
+    match template {
+        Value::String(text) => PLACEHOLDER.replace_all(text, "*").into(),
+        Value::Array(items) => items.iter().map(with_wildcards).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, field)| (key, with_wildcards(field))).collect(),
+        other => other.clone(),
+    }
+}
+
 /// Nested values as strings under dotted keys.
 pub(super) fn flatten(value: &Value) -> Value {
     fn walk(prefix: &str, value: &Value, flat: &mut Map<String, Value>) {

@@ -1,7 +1,6 @@
 //! What a change does to the rendered output of each application.
 
 mod blame;
-mod dormant;
 mod ignore;
 mod monitors;
 mod pairing;
@@ -18,11 +17,11 @@ use serde::Serialize;
 pub use ignore::Ignore;
 pub use resources::ResourceDiff;
 
-use super::forest::{Wanted, leading};
+use super::forest::leading;
 use super::job::Stop;
 use super::secrets::{Collector, SecretPaths, Secrets};
 use super::values::{Layers, Leaf};
-use super::{Definition, Forest, Kind, Renderer, Revision, Roots, fields, flux, revision, roots};
+use super::{Forest, Kind, Renderer, Revision, Roots, fields, flux, revision, roots};
 use crate::check::{Checked, Olds};
 use crate::monitor::KIND;
 use crate::policy::{Policy, PolicyId};
@@ -135,13 +134,11 @@ impl Comparison<'_> {
         let describe = |(index, paths)| self.describe(index, &pairs, &olds, &secrets, paths);
         let mut applications: Vec<_> = secret_paths.par_iter().enumerate().map(describe).collect();
         applications.sort_by(|a, b| (&a.name, &a.namespace, &a.address).cmp(&(&b.name, &b.namespace, &b.address)));
-        let newly_unreadable =
-            self.head.unreadable.iter().filter(|error| self.base.unreadable.iter().all(|old| old.file != error.file));
         Ok(Diff {
             tools: self.renderer.tools.versions(),
             policy: self.policy.id().clone(),
             applications,
-            warnings: newly_unreadable.map(|error| secrets.mask(&revision::unreadable_warning(error))).collect(),
+            warnings: self.warnings().map(|warning| secrets.mask(&warning)).collect(),
             lacks_a_tool: pairs.iter().flat_map(Pair::apps).any(|app| matches!(app.stop(), Some(Stop::MissingTool(_)))),
         })
     }
@@ -150,13 +147,13 @@ impl Comparison<'_> {
     fn forests(&self) -> Result<[Forest; 2]> {
         let (base_roots, head_roots) =
             rayon::join(|| self.roots.find(self.base, self.renderer), || self.roots.find(self.head, self.renderer));
-        let (mut roots, mut differing) = ([base_roots?, head_roots?], HashSet::new());
-        if !self.roots.are_given() {
-            let [base, head] = self.grow(&roots, &leading)?;
-            roots = [dormant::active_roots(&base, &head), dormant::active_roots(&head, &base)];
-        }
+        let (base_roots, head_roots, mut differing) = (base_roots?, head_roots?, HashSet::new());
         loop {
-            let [base, head] = self.grow(&roots, &|plan| leading(plan) || differing.contains(&plan.jobs))?;
+            let grow = |roots, revision| {
+                Forest::grow(roots, revision, self.renderer, &|plan| leading(plan) || differing.contains(&plan.jobs))
+            };
+            let (base, head) = rayon::join(|| grow(&base_roots, self.base), || grow(&head_roots, self.head));
+            let (base, head) = (base?, head?);
             let pairs = pairing::pair(&base, &head);
             let waiting = pairs
                 .iter()
@@ -172,10 +169,15 @@ impl Comparison<'_> {
         }
     }
 
-    fn grow(&self, [base, head]: &[Vec<Definition>; 2], wanted: Wanted<'_>) -> Result<[Forest; 2]> {
-        let grow = |roots, revision| Forest::grow(roots, revision, self.renderer, wanted);
-        let (base, head) = rayon::join(|| grow(base, self.base), || grow(head, self.head));
-        Ok([base?, head?])
+    /// What may have changed without showing in any application.
+    fn warnings(&self) -> impl Iterator<Item = String> {
+        let Self { base, head, roots, .. } = self;
+        let newly_unreadable =
+            head.unreadable.iter().filter(|it| base.unreadable.iter().all(|old| old.file != it.file));
+        let new_roots = roots.absent_from(base).map(|path| {
+            format!("--root {path} is not at the base, so everything under it counts as new, and no step was checked")
+        });
+        newly_unreadable.map(revision::unreadable_warning).chain(new_roots).chain(flux::changed_releases(base, head))
     }
 
     fn describe(

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::pairing::Pair;
 use super::{Comparison, HeadValue, blame};
-use crate::check::{Checked, Home, Olds, Outline};
+use crate::check::{Checked, Cluster, Home, Olds, Outline};
+use crate::gitops::fields::Fields;
 use crate::gitops::forest::App;
 use crate::gitops::job::Job;
 use crate::gitops::kustomize::Build;
@@ -32,10 +33,14 @@ fn monitors(app: Option<&App>) -> Vec<(&Resource, Monitor)> {
 }
 
 fn home(pair: &Pair<'_>) -> Home {
-    Home {
-        path: Some(format!("#{}", pair.index)),
-        name: pair.address.clone().unwrap_or_else(|| pair.definition.key.to_string()),
-    }
+    let destination = &pair.definition.spec()["destination"];
+    let cluster = match (destination["server"].text(), destination["name"].text()) {
+        (_, Some("in-cluster")) => Some(Cluster::At("https://kubernetes.default.svc".into())),
+        (Some(url), _) => Some(Cluster::At(url.trim_end_matches('/').into())),
+        (None, name) => name.map(|name| Cluster::Named(name.into())),
+    };
+    let name = pair.address.clone().unwrap_or_else(|| pair.definition.key.to_string());
+    Home { path: Some(format!("#{}", pair.index)), name, cluster }
 }
 
 /// The monitors of every application that changed, since one may move from one to another.
@@ -52,7 +57,10 @@ pub(super) fn olds(pairs: &[Pair<'_>]) -> Olds {
 pub(super) fn changed<'a>(pair: &Pair<'a>) -> Vec<(&'a Resource, Monitor)> {
     let before = monitors(pair.base);
     let before: std::collections::HashMap<_, _> = before.iter().map(|(_, monitor)| (monitor.key(), monitor)).collect();
-    monitors(pair.head).into_iter().filter(|(_, monitor)| before.get(&monitor.key()) != Some(&monitor)).collect()
+    monitors(pair.head)
+        .into_iter()
+        .filter(|(_, monitor)| pair.hooked_in || before.get(&monitor.key()) != Some(&monitor))
+        .collect()
 }
 
 fn is_unresolved(resource: &Resource, field: &FieldPath) -> bool {
@@ -69,6 +77,8 @@ impl Comparison<'_> {
         traced: &[(Layers<'_>, Vec<HeadValue>)],
     ) -> Result<Checked, String> {
         let old = olds.pair(&home(pair), monitor).map_err(|why| format!("{}: {why}", monitor.key()))?;
+        // As an update that changes nothing, it would be admitted whatever it holds.
+        let old = old.filter(|old| !pair.hooked_in || *old != monitor);
         let mut verdict = judge(monitor, Operation::replacing(old), self.policy, None, self.now);
         for finding in verdict.findings.iter_mut().filter(|finding| is_unresolved(resource, &finding.field)) {
             finding.severity = finding.severity.min(Severity::Warning);

@@ -18,6 +18,8 @@ pub(super) struct Pair<'a> {
     /// Given if it has a namesake.
     pub address: Option<String>,
     pub inputs_changed: bool,
+    /// It or an ancestor was a root at the base, and now has a parent. Such a root may never have been applied.
+    pub hooked_in: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -46,6 +48,12 @@ pub(super) fn pair<'a>(base: &'a Forest, head: &'a Forest) -> Vec<Pair<'a>> {
     for (pair, (indexes, _)) in matches.iter().enumerate() {
         (0..2).for_each(|side| indexes[side].into_iter().for_each(|index| pair_of[side][index] = pair));
     }
+    // Parents come first.
+    let mut hooked_in = Vec::with_capacity(head.apps.len());
+    for (app, &pair) in head.apps.iter().zip(&pair_of[1]) {
+        let was_root = matches[pair].0[0].is_some_and(|old| base.apps[old].parent.is_none());
+        hooked_in.push(app.parent.is_some_and(|parent| was_root || hooked_in[parent]));
+    }
     let pairs = matches.into_iter().enumerate().filter_map(|(index, (indexes, ambiguous))| {
         let [base, head] = [0, 1].map(|side| indexes[side].map(|index| &forests[side].apps[index]));
         let side = usize::from(head.is_some());
@@ -54,6 +62,7 @@ pub(super) fn pair<'a>(base: &'a Forest, head: &'a Forest) -> Vec<Pair<'a>> {
         });
         let address = indexes[side].filter(|_| ambiguous).map(|index| forests[side].address(index));
         let parent = app.parent.map(|parent| pair_of[side][parent]);
+        let hooked_in = indexes[1].is_some_and(|index| hooked_in[index]);
         Some(Pair {
             base,
             head,
@@ -61,7 +70,8 @@ pub(super) fn pair<'a>(base: &'a Forest, head: &'a Forest) -> Vec<Pair<'a>> {
             index,
             parent,
             address,
-            inputs_changed: !base.zip(head).is_some_and(is_same),
+            inputs_changed: hooked_in || !base.zip(head).is_some_and(is_same),
+            hooked_in,
         })
     });
     pairs.collect()

@@ -15,6 +15,13 @@ pub(super) fn outline(pair: &Pair<'_>, pairs: &[Pair<'_>], head_revision: &Revis
             head.plan.warnings.iter().chain(head.rendered.iter().flat_map(|rendered| &rendered.warnings)).cloned(),
         );
     }
+    match pair.base.zip(pair.head).map(|(base, head)| (base.parent, head.parent)) {
+        Some((None, Some(_))) => warnings
+            .push("nothing rendered it before; unless it was applied by hand, all that it deploys is new".into()),
+        Some((Some(_), None)) => warnings
+            .push("nothing renders it now; unless it is applied by hand, all that it deploys may be pruned".into()),
+        _ => {}
+    }
     let base_stop = pair.base.and_then(|base| base.stop());
 
     let (status, reason) = match pair.head.map(|head| (head, head.stop())) {

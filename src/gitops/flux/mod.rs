@@ -17,7 +17,8 @@ use super::job::{Job, unsupported};
 use super::kustomize::{self, Build, append, upsert};
 use super::planner::Planner;
 use super::snapshot::join;
-use super::{Definition, Snapshot};
+use super::{Definition, Revision, Snapshot};
+use crate::manifest::merge_patch;
 
 /// The YAML files that Flux leaves out of a source without being asked.
 const ALWAYS_IGNORED: &str = ".github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-*.yml .goreleaser.yml .sops.yaml .flux.yaml";
@@ -31,6 +32,22 @@ pub(super) fn unrendered_release(kind: &str, name: &str) -> Option<String> {
     (kind == "HelmRelease").then(|| format!("what the HelmRelease {name} installs is not rendered"))
 }
 
+/// A warning for each stored HelmRelease whose chart is in this repository, and differs between the two sides.
+pub(super) fn changed_releases(base: &Revision<'_>, head: &Revision<'_>) -> BTreeSet<String> {
+    let content = |revision: &Revision<'_>, folder: &str| -> Vec<_> {
+        let paths = revision.snapshot.files_under(folder).unwrap_or_default();
+        paths.into_iter().map(|path| (revision.snapshot.read(&path).ok(), path)).collect()
+    };
+    let warning = |object: &Arc<Object>| {
+        let gap = unrendered_release(object.kind(), object.name())?;
+        let chart =
+            Some(&object.json["spec"]["chart"]["spec"]).filter(|it| it["sourceRef"]["kind"] == "GitRepository")?;
+        let folder = join("", chart["chart"].text()?).ok()?;
+        (content(base, &folder) != content(head, &folder)).then(|| format!("the chart {folder} has changed, and {gap}"))
+    };
+    head.stored.iter().filter_map(warning).collect()
+}
+
 pub(super) fn plan(
     definition: &Definition,
     rendered_repositories: &[Arc<Object>],
@@ -39,6 +56,10 @@ pub(super) fn plan(
     let spec = definition.spec();
     let snapshot = source(definition, rendered_repositories, planner)?;
     let folder = join("", spec["path"].as_str().unwrap_or_default())?;
+    if let Some((known, _)) = folder.split_once("${") {
+        planner.note_folder(&snapshot, known.rsplit_once('/').map_or("", |(parent, _)| parent));
+        bail!(unsupported(format!("its path {folder} holds a variable that only the cluster can resolve")));
+    }
     snapshot.resolve(&folder)?;
     ensure!(snapshot.is_folder(&folder), "its path {folder} does not exist");
 
@@ -112,4 +133,8 @@ fn apply_overrides(spec: &Value, kustomization: &mut Value) {
     spec["images"].items().for_each(|image| upsert(kustomization, "images", image.clone()));
     let metadata = &spec["commonMetadata"];
     append(kustomization, "labels", metadata["labels"].is_set().then(|| json!({"pairs": metadata["labels"]})));
+    if metadata["annotations"].is_set() {
+        let own = kustomization["commonAnnotations"].take();
+        kustomization["commonAnnotations"] = merge_patch(own, metadata["annotations"].clone());
+    }
 }

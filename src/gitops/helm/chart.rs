@@ -79,21 +79,25 @@ impl Chart {
             let place = format!("charts/{}", name.replace('/', "-"));
             if let Some(path) = repository.strip_prefix("file://") {
                 let inner = join(folder, path).and_then(|path| Self::load_nested(snapshot, &path, planner, depth + 1));
-                let files = inner.with_context(|| format!("its dependency {name}"))?.files;
-                self.files.extend(files.into_iter().map(|(path, file)| (format!("{place}/{path}"), file)));
-            } else {
-                let version =
-                    locked["dependencies"].items().find(|it| it["name"] == name).unwrap_or(&dependency)["version"]
-                        .spelt();
-                let content = planner.renderer.pull(&Pull {
-                    repository: repository.to_owned(),
-                    name: name.to_owned(),
-                    version,
-                })?;
-                self.files.insert(
-                    format!("{place}.tgz"),
-                    ChartFile { origin: join(folder, &format!("{place}.tgz"))?, content },
+                let inner = inner.with_context(|| format!("its dependency {name}"))?;
+                let (wanted, found) = (dependency["version"].spelt(), inner.document("Chart.yaml")["version"].spelt());
+                let is_exact = |text: &str| text.split('.').map(|part| part.parse::<u64>().is_ok()).eq([true; 3]);
+                ensure!(
+                    wanted == found || !is_exact(&wanted) || !is_exact(&found),
+                    "it needs version {wanted} of its dependency {name}, and {path} is version {found}"
                 );
+                self.files.extend(inner.files.into_iter().map(|(path, file)| (format!("{place}/{path}"), file)));
+            } else {
+                let pinned = locked["dependencies"].items().find(|it| it["name"] == name).unwrap_or(&dependency);
+                let pull =
+                    Pull { repository: repository.into(), name: name.into(), version: pinned["version"].spelt() };
+                let path = format!("{place}.tgz");
+                match planner.renderer.pull(&pull) {
+                    Ok(content) => {
+                        drop(self.files.insert(path.clone(), ChartFile { origin: join(folder, &path)?, content }))
+                    }
+                    Err(error) => planner.obstruct(error),
+                }
             }
         }
         Ok(())

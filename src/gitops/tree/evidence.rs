@@ -118,11 +118,15 @@ fn nearest(input: &Input, member: &Member, wanted: &ObjectKey) -> Option<usize> 
         let of_files = top(member).zip(top(other)).map_or(0, |(own, theirs)| own.object.nearness(&theirs.object));
         (member.cluster == other.cluster, of_files, std::cmp::Reverse(index))
     };
-    // Two roots of one name are two clusters, and neither has the other's objects.
+    // Two roots of one name are two clusters. Each has the roots that are stored nearer to it than to the other.
     let in_reach = |&index: &usize| {
-        let other = &input.members[index];
-        member.cluster == other.cluster
-            || top(member).zip(top(other)).is_none_or(|(own, theirs)| own.identity() != theirs.identity())
+        let Some((own, theirs)) = top(member).zip(top(&input.members[index])) else { return true };
+        let twins = input.namesakes(own.kind, &own.key).into_iter().map(|twin| &input.members[twin].definition);
+        member.cluster == input.members[index].cluster
+            || own.identity() != theirs.identity()
+                && twins
+                    .map(|twin| twin.object.nearness(&theirs.object))
+                    .all(|it| it <= own.object.nearness(&theirs.object))
     };
     input.namesakes(Kind::Kustomization, wanted).into_iter().filter(in_reach).max_by_key(nearness)
 }

@@ -246,3 +246,22 @@ fn a_remote_chart_is_rendered_only_with_fetch() {
     }
     assert_eq!(fetched.app("wrapper")["values"][1]["file"], "wrapper/charts/chart.tgz/values.yaml");
 }
+
+#[test]
+fn a_monitor_keeps_its_old_self_only_within_one_cluster() {
+    let on = |name: &str, cluster: Value| {
+        with_spec(&application(name, json!({"path": "m"})), json!({"destination": cluster}))
+    };
+    let folder = Folder::repository(&[("app.yaml", &on("old", json!({"name": "in-cluster"}))), ("m/m.yaml", MONITOR)]);
+    folder.edit("m/m.yaml", "siteId: ", "siteId: other-");
+    folder.write("app.yaml", on("new", json!({"server": "https://kubernetes.default.svc"})));
+    folder.riskgate("diff --base main").exits(1).says("[site-immutable]");
+    folder.write("app.yaml", on("new", json!({"server": "https://busan.example"})));
+    folder.riskgate("diff --base main").exits(0).says("1 RiskMonitor changed, 0 denied");
+
+    // Neither a moved root nor a chart's template passes for what it is not.
+    folder.write("moved.yaml", folder.read("app.yaml"));
+    folder.riskgate("diff --base main --root moved.yaml").exits(0).says("--root moved.yaml is not at the base");
+    folder.write("moved.yaml", application("template", json!({"path": "m/{{ .Values.site }}"})));
+    assert_eq!(diff(&folder, "", 0).affected(), ["new added", "old removed"]);
+}

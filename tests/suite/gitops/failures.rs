@@ -175,3 +175,38 @@ fn the_children_of_a_failed_parent_are_not_called_removed() {
     diff.has_reason("set", "failed", "two applications named a");
     diff.has_reason("b", "not-rendered", "argocd/set, which did not render");
 }
+
+#[test]
+fn a_change_to_any_input_of_an_unrendered_application_is_noticed() {
+    let dependencies = "dependencies: [{name: far, repository: 'https://charts.invalid'}, {name: chart, repository: 'file://../library'}]";
+    let set =
+        json!({"generators": [{"clusters": {}}], "template": template("{{name}}", json!({"path": "sites/{{name}}"}))});
+    let applications = ["remote", "inflating", "umbrella"].map(|name| application(name, json!({"path": name})));
+    let folder = Folder::repository(&[
+        ("apps.yaml", &(applications.concat() + &application_set(set))),
+        ("remote/kustomization.yaml", "resources: ['https://bases.invalid/b', ../base]"),
+        ("inflating/kustomization.yaml", "{helmCharts: [{name: far}], resources: [../base]}"),
+        ("base/kustomization.yaml", "resources: []"),
+        ("umbrella/Chart.yaml", &format!("{CHART}{dependencies}")),
+        ("library/Chart.yaml", CHART),
+    ]);
+    let touched = || {
+        diff(&folder, "", 0).0["applications"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|app| app["inputsChanged"] == true)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(touched(), [false; 4]);
+    folder.write("base/kustomization.yaml", "namePrefix: a-");
+    folder.write("library/values.yaml", "a: b");
+    folder.write("sites/seoul/m.yaml", MONITOR);
+    assert_eq!(touched(), [true; 4]);
+
+    folder.write(
+        "umbrella/Chart.yaml",
+        format!("{CHART}dependencies: [{{name: chart, version: 0.9.0, repository: 'file://../library'}}]"),
+    );
+    diff(&folder, "", 1).has_reason("umbrella", "failed", "needs version 0.9.0 of its dependency chart");
+}

@@ -40,7 +40,7 @@ fn a_kustomization_takes_its_namespace_from_the_build_and_its_source_from_its_re
 #[ignore = "needs kustomize"]
 fn a_folder_is_scanned_and_patches_and_variables_apply() {
     let patch = json!({"target": {"name": "top"}, "patch": "- {op: add, path: /data/patched, value: yes-it-is}"});
-    let spec = json!({"targetNamespace": "ward", "patches": [patch], "components": ["../component"], "postBuild": {"substitute": {"THRESHOLD": "0.8"}, "substituteFrom": [{"name": "vars"}]}});
+    let spec = json!({"targetNamespace": "ward", "patches": [patch], "components": ["../component"], "commonMetadata": {"annotations": {"team": "risk"}}, "postBuild": {"substitute": {"THRESHOLD": "0.8"}, "substituteFrom": [{"name": "vars"}]}});
     let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: vendor}}";
     let folder = Folder::repository(&[
         ("apps/top.yaml", &config_map("top", "${FROM_THE_CLUSTER}")),
@@ -59,7 +59,7 @@ fn a_folder_is_scanned_and_patches_and_variables_apply() {
     folder.write("sync.yaml", kustomization("apps", spec));
     let first = diff(&folder, "", 0);
     assert_eq!(each(&first.app("apps")["resources"], "name"), ["listed", "top", "vendor", "apps", "m"]);
-    ["namespace: ward", "patched: yes-it-is", "by: component", "highRiskThreshold: 0.8"]
+    ["namespace: ward", "patched: yes-it-is", "by: component", "team: risk", "highRiskThreshold: 0.8"]
         .iter()
         .for_each(|line| first.has_line("apps", &format!("+{line}")));
     let warnings = first.app("apps")["warnings"].to_string();
@@ -79,18 +79,55 @@ fn a_folder_is_scanned_and_patches_and_variables_apply() {
 
 #[test]
 #[ignore = "needs kustomize"]
-fn switching_a_stored_application_on_adds_it_and_switching_it_off_removes_it() {
+fn an_application_that_is_hooked_into_a_tree_has_its_monitors_judged() {
     let folder = Folder::repository(&[
         ("cluster/kustomization.yaml", "resources:\n- sync.yaml\n# - risk.yaml"),
         ("cluster/sync.yaml", &kustomization("cluster", json!({}))),
         ("cluster/risk.yaml", &kustomization("risk", json!({}))),
         ("risk/m.yaml", &with_threshold("0.99")),
     ]);
+    let broken_rules = || each(&diff(&folder, "", 1).app("risk")["monitors"][0]["findings"], "rule").join(" ");
     folder.edit("cluster/kustomization.yaml", "# - ", "- ");
-    let on = diff(&folder, "", 1);
-    assert_eq!(on.affected(), ["cluster changed", "risk added"]);
-    assert_eq!(each(&on.app("risk")["monitors"][0]["findings"], "rule"), ["threshold-range"]);
+    assert_eq!(broken_rules(), "threshold-range");
+    // It may also have been running all along.
+    folder.edit("risk/m.yaml", "0.99", "0.9");
+    folder.edit("risk/m.yaml", "siteId: ", "siteId: other-");
+    assert_eq!(broken_rules(), "site-immutable");
     folder.commit();
     folder.edit("cluster/kustomization.yaml", "- risk.yaml", "");
-    assert_eq!(diff(&folder, "", 0).affected(), ["cluster changed", "risk removed"]);
+    folder.riskgate("diff --base main").exits(0).says("all that it deploys may be pruned");
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_root_that_patches_itself_is_built_as_patched() {
+    let folder = Folder::repository(&[
+        ("cluster/kustomization.yaml", "resources: [sync.yaml, m.yaml]"),
+        ("cluster/sync.yaml", &kustomization("cluster", json!({}))),
+        ("cluster/m.yaml", &with_threshold("0.8")),
+    ]);
+    let replace = |kind: &str, path: &str, value: Value| json!([{"target": {"kind": kind}, "patch": json!([{"op": "add", "path": path, "value": value}]).to_string()}]);
+    let patches =
+        replace("Kustomization", "/spec/patches", replace("RiskMonitor", "/spec/highRiskThreshold", json!(0.99)));
+    folder.write(
+        "cluster/kustomization.yaml",
+        json!({"resources": ["sync.yaml", "m.yaml"], "patches": patches}).to_string(),
+    );
+    folder.riskgate("diff --base main").exits(1).says("[threshold-range]");
+}
+
+#[test]
+fn a_change_that_only_a_helm_release_or_a_variable_leads_to_is_reported() {
+    let chart = json!({"spec": {"chart": "./chart", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}});
+    let release = json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": "risk"}, "spec": {"chart": chart}});
+    let folder = Folder::repository(&[
+        ("sync.yaml", &kustomization("apps", json!({"path": "./apps/${CLUSTER}"}))),
+        ("release.yaml", &release.to_string()),
+        ("chart/values.yaml", "threshold: 0.8"),
+        ("apps/prod/c.yaml", &config_map("c", "old")),
+    ]);
+    folder.edit("chart/values.yaml", "0.8", "0.99");
+    folder.edit("apps/prod/c.yaml", "old", "new");
+    let report = folder.riskgate("diff --base main").exits(0).says("though its inputs changed: flux-system/apps");
+    report.says("holds a variable").says("the chart chart has changed, and what the HelmRelease risk installs");
 }

@@ -260,3 +260,18 @@ fn live_objects_are_listed_in_pages() {
         3
     );
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_dependency_in_another_clusters_folder_does_not_count() {
+    let apps = kustomization("apps", json!({"path": "m", "dependsOn": [{"name": "infra"}]}));
+    let folder = Folder::repository(&[
+        ("clusters/staging/infra.yaml", &kustomization("infra", json!({"path": "m"}))),
+        ("clusters/staging/apps.yaml", &apps),
+        ("clusters/prod/apps.yaml", &apps),
+        ("m/c.yaml", &config_map("c", "v")),
+    ]);
+    folder.riskgate("tree --repo .").exits(1).says("only another cluster has it");
+    folder.write("clusters/prod/infra.yaml", folder.read("clusters/staging/infra.yaml"));
+    folder.riskgate("tree --repo .").exits(0).says("2 roots and 2 members");
+}
