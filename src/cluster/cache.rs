@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use parking_lot::Mutex;
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 use tokio::sync::watch;
@@ -32,6 +33,8 @@ pub struct Cache {
     shared: Arc<Shared>,
     scopes: Vec<Scope>,
     pub(super) answers: Answers,
+    /// Whether the controller's last pass left a status unwritten. `None` without a controller.
+    pub(super) writes_failing: Mutex<Option<bool>>,
 }
 
 /// One namespace, or the whole cluster.
@@ -69,7 +72,7 @@ impl Cache {
             config_maps: Store::new(namespace.clone(), shared.clone()),
             monitors: Store::new(namespace, shared.clone()),
         });
-        Self { scopes: scopes.collect(), answers: Answers::new(stale_after), shared }
+        Self { scopes: scopes.collect(), answers: Answers::new(stale_after), writes_failing: Mutex::default(), shared }
     }
 
     /// Watches Deployments and ConfigMaps until dropped.
@@ -108,6 +111,12 @@ impl Cache {
         };
         let followed = self.scopes.iter().any(|scope| scope.monitors.is_current());
         followed.then(|| self.monitors().iter().map(|(_, stored)| standing(stored.status.as_ref())).collect())
+    }
+
+    /// Whether some monitor's status may be out of date, if there is a controller.
+    pub fn is_controller_failing(&self) -> Option<bool> {
+        let misses_some = self.scopes.iter().any(|it| !it.monitors.is_current() || it.monitors.has_overflowed());
+        self.writes_failing.lock().map(|failing| failing || misses_some)
     }
 
     /// The monitors of every scope whose watch is current.
@@ -194,6 +203,8 @@ impl Reduced for Reported {
 
 impl Reduced for Stored {
     const RESOURCE: Resource = Resource::MONITORS;
+    /// A runtime that is left out is Unknown, but a monitor that is left out would keep its last status.
+    const RESERVE: usize = 32 << 20;
 
     fn reduce(object: &RawValue) -> serde_json::Result<Self> {
         /// The maps of a monitor and the conditions of its status, whatever their text.

@@ -38,13 +38,15 @@ struct Memory {
     replaced: Option<Value>,
     backoff: Backoff,
     retry_at: Option<Instant>,
+    /// The last write failed, and not because the monitor had changed or gone.
+    failing: bool,
     warming_since: Option<Instant>,
 }
 
 impl Controller {
     /// Keeps statuses current for as long as this replica leads, until dropped.
     pub async fn run(&self) {
-        let (mut changes, mut memories) = (self.cache.changes(), HashMap::new());
+        let (mut changes, mut memories) = (self.cache.changes(), HashMap::<_, Memory>::new());
         loop {
             changes.next().await;
             let monitors = if self.elector.is_leader() { self.cache.monitors() } else { Vec::new() };
@@ -54,6 +56,7 @@ impl Controller {
                 .collect();
             let visits = stream::iter(visits).map(|(memory, key, stored)| self.visit(key, stored, memory));
             memories = visits.buffer_unordered(CONCURRENCY).collect().await;
+            *self.cache.writes_failing.lock() = Some(memories.values().any(|memory| memory.failing));
         }
     }
 
@@ -64,6 +67,7 @@ impl Controller {
             return (key, memory);
         }
         let status = self.status(&stored);
+        memory.failing = false;
         if stored.status.as_ref() != Some(&status) && self.elector.is_leader() {
             match self.write(&key, &stored, &status).await {
                 Ok(()) => {
@@ -75,7 +79,8 @@ impl Controller {
                 }
                 Err(error) => {
                     memory.retry_at = Some(Instant::now() + memory.backoff.next());
-                    if !error.is(StatusCode::CONFLICT) && !error.is(StatusCode::NOT_FOUND) {
+                    memory.failing = !error.is(StatusCode::CONFLICT) && !error.is(StatusCode::NOT_FOUND);
+                    if memory.failing {
                         tracing::warn!(object = %key, %error, "cannot write the status");
                     }
                 }

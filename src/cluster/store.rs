@@ -21,6 +21,8 @@ const ROW_OVERHEAD: usize = 256;
 /// The part of an object that is worth keeping.
 pub(super) trait Reduced: PartialEq + Sized {
     const RESOURCE: Resource;
+    /// Bytes beyond the cache's capacity that objects of this kind may take.
+    const RESERVE: usize = 0;
 
     fn reduce(object: &RawValue) -> serde_json::Result<Self>;
 
@@ -122,7 +124,15 @@ impl<T: Reduced> Store<T> {
 
     /// Whether objects were left out, and there is room for a new listing to bring some in.
     pub fn could_hold_more(&self) -> bool {
-        self.state.read().overflow.is_some() && self.shared.used.load(Relaxed) < self.shared.capacity / 10 * 9
+        self.has_overflowed() && self.shared.used.load(Relaxed) < self.capacity() / 10 * 9
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.state.read().overflow.is_some()
+    }
+
+    fn capacity(&self) -> usize {
+        self.shared.capacity + T::RESERVE
     }
 
     pub fn put(&self, key: ObjectKey, object: &RawValue) {
@@ -138,13 +148,13 @@ impl<T: Reduced> Store<T> {
         // The old row goes even if the new one finds no room: better unknown than out of date.
         let freed = state.rows.remove(&key).map_or(0, |row| row.weight);
         let used = self.shared.used.fetch_sub(freed, Relaxed) - freed;
-        if used + weight <= self.shared.capacity {
+        if used + weight <= self.capacity() {
             self.shared.used.fetch_add(weight, Relaxed);
             state.rows.insert(key, Row { content, weight, listing: state.listing });
         } else if state.overflow.replace(state.listing).is_none() {
             tracing::warn!(
                 kind = T::RESOURCE.kind,
-                "the cache is full, so new objects are Unknown; raise --cache-limit or use --watch-namespace"
+                "the cache is full, so new objects are left out; raise --cache-limit or use --watch-namespace"
             );
         }
         self.shared.changes.send_replace(());

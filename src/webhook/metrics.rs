@@ -185,6 +185,10 @@ fn describe_cache(registry: &mut Registry, cache: &Cache) {
         "The size past which new objects are Unknown",
         ConstGauge::new(capacity as f64),
     );
+    if let Some(failing) = cache.is_controller_failing() {
+        let help = "1 while the controller cannot read every monitor or write its status";
+        registry.register("controller_failing", help, ConstGauge::new(i64::from(failing)));
+    }
 
     let Some(statuses) = cache.statuses() else { return };
     let by_ready = Family::<Labels<1>, Gauge<f64, AtomicU64>>::default();

@@ -25,6 +25,11 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Past the cache's limit, new runtimes are Unknown."}
+      - alert: RiskgateControllerFailing
+        expr: max(riskgate_controller_failing) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Statuses are out of date, so drift and recalls may go unreported. The log says why."}
       - alert: RiskgateExceptionExpiring
         expr: min by (site, monitor) (riskgate_exception_expiry_timestamp_seconds - time() > 0) < 7 * 86400
         labels: {severity: warning}
