@@ -12,7 +12,7 @@ replicas: 2
 policy:
   # The policy file's text, as from `--set-file policy.content=policy.yaml`.
   # Default: placeholder numbers, which are not clinical guidance.
-  content: ""
+  content: null
   # Or a ConfigMap of your own, in this namespace, with the key policy.yaml.
   existingConfigMap: ""
 

@@ -8,10 +8,12 @@ use tracing_subscriber::{fmt, registry};
 
 pub fn init(server: bool, verbose: bool) {
     let usual = if server { LevelFilter::INFO } else { LevelFilter::WARN };
-    let chosen =
-        std::env::var("RUST_LOG").ok().filter(|it| !it.is_empty()).and_then(|directives| directives.parse().ok());
-    let filter: Targets =
-        chosen.unwrap_or_else(|| Targets::new().with_default(LevelFilter::WARN).with_target("riskgate", usual));
+    let chosen = std::env::var("RUST_LOG").ok().filter(|it| !it.is_empty());
+    let filter = match chosen.and_then(|directives| directives.parse::<Targets>().ok()).unwrap_or_default() {
+        chosen if chosen.default_level().is_some() => chosen,
+        // Naming another crate, or misspelling a level, must not silence the record of decisions.
+        chosen => Targets::new().with_default(LevelFilter::WARN).with_target("riskgate", usual).with_targets(chosen),
+    };
     let filter = if verbose { filter.with_target("riskgate", LevelFilter::DEBUG) } else { filter };
     // Their errors reach us with more context, and their traces would hold headers and Secrets.
     let filter = filter.with_targets(["kube_client", "tower_http", "h2"].map(|target| (target, LevelFilter::OFF)));

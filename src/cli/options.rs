@@ -23,13 +23,13 @@ pub struct ClusterFlags {
     #[arg(long, value_name = "NAME", env = "RISKGATE_CONTEXT")]
     context: Option<String>,
     /// The user to impersonate
-    #[arg(long = "as", value_name = "USER")]
+    #[arg(long = "as", value_name = "USER", env = "RISKGATE_AS")]
     user: Option<String>,
     /// A group to impersonate; repeatable
-    #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
+    #[arg(long = "as-group", value_name = "GROUP", env = "RISKGATE_AS_GROUP", requires = "user")]
     groups: Vec<String>,
     /// How long to wait for one request, as in 5s; 0 waits for ever. Default: 30s
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", env = "RISKGATE_REQUEST_TIMEOUT", value_parser = duration)]
     request_timeout: Option<Duration>,
 }
 

@@ -57,6 +57,11 @@ impl Resource {
     }
 }
 
+/// The path of a write, with the name under which the API server records who set a field.
+fn signed(path: &str) -> String {
+    format!("{path}?fieldManager=riskgate")
+}
+
 fn encode(text: &str) -> impl std::fmt::Display {
     utf8_percent_encode(text, RESERVED)
 }
@@ -127,7 +132,7 @@ impl Api {
     }
 
     pub(super) async fn create(&self, collection: &str, object: &Value) -> Result<(), ApiError> {
-        self.fetch(Method::POST, collection, Some(("application/json", object))).await.map(drop)
+        self.fetch(Method::POST, &signed(collection), Some(("application/json", object))).await.map(drop)
     }
 
     /// A `metadata.resourceVersion` in the patch makes it fail if the object has changed since.
@@ -136,7 +141,7 @@ impl Api {
             Patch::Merge => "application/merge-patch+json",
             Patch::Strategic => "application/strategic-merge-patch+json",
         };
-        self.fetch(Method::PATCH, path, Some((content_type, patch))).await.map(drop)
+        self.fetch(Method::PATCH, &signed(path), Some((content_type, patch))).await.map(drop)
     }
 
     /// Passes every object to `each`, a page at a time, and returns the list's resource version.

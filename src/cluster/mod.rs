@@ -16,7 +16,7 @@ mod watch;
 pub use access::Access;
 pub use api::{Api, Resource};
 pub use cache::{Cache, CacheLimits};
-pub use certificates::{Certificates, Lifetime, Material, SelfManaged, expiry};
+pub use certificates::{Certificates, Lifetime, Material, SelfManaged, validity};
 pub use controller::Controller;
 pub use lease::Elector;
 pub use probe::{AllowedHost, Prober};

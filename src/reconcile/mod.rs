@@ -118,6 +118,15 @@ fn ready(spec: &Spec<'_>, runtime: &Runtime, drifts: &[Drift]) -> (Outcome, Acti
 /// Ends Ready's message when the threshold could not be compared.
 pub const THRESHOLD_UNSTATED: &str = "; the runtime does not state its threshold";
 
+/// What `status` says of the URLs that were not called for it, if there are any.
+pub fn skipped_urls(status: &Status) -> Option<&str> {
+    let health = status.condition(ConditionType::RuntimeHealthy)?;
+    (health.reason == Reason::WorkloadAvailable || health.message.ends_with(VERSION_URL_SKIPPED))
+        .then_some(&health.message)
+}
+
+const VERSION_URL_SKIPPED: &str = "; the version URL was skipped";
+
 fn applied(comparison: &Comparison<'_>, rollout: Rollout) -> Outcome {
     match (comparison.observed, rollout) {
         (None, _) => (Reason::NotReported, "the runtime does not report this value".into()),
@@ -141,7 +150,7 @@ fn healthy(runtime: &Runtime) -> Outcome {
         Health::Unknown(why) => (Reason::RuntimeStateUnavailable, why.0.clone().into()),
     };
     if runtime.version_url_skipped {
-        message += "; the version URL was skipped";
+        message += VERSION_URL_SKIPPED;
     }
     (reason, message)
 }

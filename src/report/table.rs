@@ -3,6 +3,7 @@
 use super::{Run, text};
 use crate::check::Checked;
 use crate::monitor::Severity;
+use crate::reconcile::skipped_urls;
 use crate::text::{escape, shown};
 
 pub fn render(run: &Run<'_>) -> String {
@@ -24,14 +25,17 @@ pub fn render(run: &Run<'_>) -> String {
         .join("\n")
 }
 
-/// A line for each finding, and for each drift one that says what is running.
+/// A line for each finding, for each drift, and for a runtime whose URLs only the controller calls.
 fn details(checked: &Checked) -> impl Iterator<Item = String> {
     let findings = checked.findings().map(|(it, _)| format!("{}: {}: {it}\n", it.severity, checked.subject()));
     let drifts = checked.verdict.prediction.iter().flat_map(|status| &status.drifts).map(|it| {
         let (observed, desired) = (shown(&it.observed), shown(&it.desired));
         format!("drift: {}: {}: running {observed}, desired {desired}\n", checked.subject(), it.field)
     });
-    findings.chain(drifts)
+    let skipped = checked.verdict.prediction.iter().filter_map(skipped_urls);
+    findings
+        .chain(drifts)
+        .chain(skipped.map(|it| format!("note: {}: {it}; its status knows more\n", checked.subject())))
 }
 
 fn row(checked: &Checked) -> [String; 6] {

@@ -21,7 +21,16 @@ pub struct Followed<F> {
     paths: Vec<PathBuf>,
     load: F,
     previous: Contents,
-    tried: bool,
+    progress: Progress,
+}
+
+/// How far the content that was last read has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Untried,
+    /// It is tried again at each poll, since a certificate can become valid by waiting.
+    Refused,
+    Loaded,
 }
 
 impl<F: Fn(&[Vec<u8>]) -> Result<()> + Send + 'static> Followed<F> {
@@ -29,7 +38,7 @@ impl<F: Fn(&[Vec<u8>]) -> Result<()> + Send + 'static> Followed<F> {
     pub fn load(what: Reloadable, paths: Vec<PathBuf>, load: F) -> Result<Self> {
         let contents = read(&paths)?;
         load(&contents)?;
-        Ok(Self { what, paths, load, previous: Ok(contents), tried: true })
+        Ok(Self { what, paths, load, previous: Ok(contents), progress: Progress::Loaded })
     }
 
     /// Polls on a thread of its own, so that a hung volume stalls no request.
@@ -44,14 +53,19 @@ impl<F: Fn(&[Vec<u8>]) -> Result<()> + Send + 'static> Followed<F> {
         });
     }
 
+    /// The outcome of loading, if that is news.
     fn poll(&mut self) -> Option<Result<()>> {
         let contents = read(&self.paths);
         if contents != self.previous {
-            (self.previous, self.tried) = (contents, false);
+            (self.previous, self.progress) = (contents, Progress::Untried);
             return None;
         }
-        let untried = !std::mem::replace(&mut self.tried, true);
-        untried.then(|| (self.load)(&contents?))
+        if self.progress == Progress::Loaded {
+            return None;
+        }
+        let outcome = contents.map_err(Into::into).and_then(|contents| (self.load)(&contents));
+        let progress = if outcome.is_ok() { Progress::Loaded } else { Progress::Refused };
+        (std::mem::replace(&mut self.progress, progress) != progress).then_some(outcome)
     }
 }
 
@@ -82,5 +96,16 @@ mod tests {
         std::fs::remove_file(&path).unwrap();
         assert!(followed.poll().is_none());
         assert!(followed.poll().unwrap().unwrap_err().to_string().contains("No such file"));
+    }
+
+    #[test]
+    fn refused_content_is_reported_once_and_tried_until_it_loads() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let outcomes = parking_lot::Mutex::new([true, false, false, true].into_iter());
+        let load = move |_: &[Vec<u8>]| outcomes.lock().next().unwrap().then_some(()).ok_or(anyhow::anyhow!("early"));
+        let mut followed = Followed::load(Reloadable::Certificate, vec![file.path().into()], load).unwrap();
+        std::fs::write(&file, "next").unwrap();
+        let polls = [(); 5].map(|()| followed.poll().map(|outcome| outcome.is_ok()));
+        assert_eq!(polls, [None, Some(false), None, Some(true), None]);
     }
 }

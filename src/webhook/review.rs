@@ -19,8 +19,7 @@ struct Review<R> {
 pub(super) struct Request<'a, O = Submitted> {
     #[serde(borrow)]
     pub uid: Cow<'a, str>,
-    #[serde(borrow)]
-    kind: Option<Kind<'a>>,
+    kind: Option<Kind>,
     sub_resource: Option<String>,
     pub name: Option<String>,
     pub namespace: Option<String>,
@@ -32,13 +31,10 @@ pub(super) struct Request<'a, O = Submitted> {
     pub old_object: Option<O>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Kind<'a> {
-    #[serde(borrow)]
-    group: Cow<'a, str>,
-    #[serde(borrow)]
-    kind: Cow<'a, str>,
+#[derive(Deserialize)]
+struct Kind {
+    group: Option<String>,
+    kind: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -111,7 +107,8 @@ fn envelope(body: &[u8]) -> serde_json::Result<Request<'_>> {
 impl Request<'_> {
     /// Whether this is known to be anything but the create or update of a RiskMonitor.
     pub fn is_out_of_scope(&self) -> bool {
-        self.kind.as_ref().is_some_and(|it| it.group != GROUP || it.kind != KIND)
+        let is_not = |name: &Option<String>, ours: &str| name.as_ref().is_some_and(|name| name != ours);
+        self.kind.as_ref().is_some_and(|it| is_not(&it.group, GROUP) || is_not(&it.kind, KIND))
             || self.sub_resource.as_ref().is_some_and(|name| !name.is_empty())
             || matches!(self.operation, Some(Verb::Delete | Verb::Connect))
     }

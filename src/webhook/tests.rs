@@ -98,6 +98,7 @@ fn a_readable_envelope_with_a_bad_object_is_denied_with_its_uid() {
         (with_spec("1e400".into()), "out of range"),
         (with_spec("7".into()), "spec: is the number 7"),
         (review(None, &json!("text"), json!({})), "expected a mapping"),
+        (review(None, &json!("text"), json!({"kind": {"group": null, "kind": null}})), "expected a mapping"),
         (review(None, &Value::Null, json!({})), "missing from the request"),
         (review(None, &manifest(json!({})), json!({"operation": "UPDATE"})), "no oldObject"),
         (review(None, &manifest(json!({})), json!({"operation": null})), "no request.operation"),

@@ -1,6 +1,8 @@
 //! The serving certificate, which can be replaced while connections are open.
 
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use arc_swap::ArcSwapOption;
@@ -13,7 +15,10 @@ use rustls::server::danger::ClientCertVerifier;
 use rustls::{Error, RootCertStore, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 
-use crate::cluster::expiry;
+use crate::cluster::validity;
+
+/// How far the clock of whatever issued a certificate may be ahead.
+const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Tls(ArcSwapOption<Identity>);
@@ -27,8 +32,9 @@ impl Tls {
     /// Serves with this PEM from the next handshake on. On an error, nothing changes.
     pub fn install(&self, chain: &[u8], key: &[u8], client_authorities: Option<&[u8]>) -> Result<()> {
         let chain = certificates(chain).context("the certificate")?;
-        let expiry = expiry(&chain[0]).context("the certificate is not valid X.509")?;
+        let Range { start, end: expiry } = validity(&chain[0]).context("the certificate is not valid X.509")?;
         ensure!(expiry > Timestamp::now(), "the certificate expired at {expiry}");
+        ensure!(start < Timestamp::now() + CLOCK_SKEW, "the certificate is not valid until {start}");
         // The parser's own error may quote a line of the key.
         let key = PrivateKeyDer::from_pem_slice(pem(key))
             .ok()

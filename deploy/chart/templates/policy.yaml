@@ -2,6 +2,9 @@
 {{- fail "give policy.content or policy.existingConfigMap, not both" }}
 {{- end }}
 {{- if not .Values.policy.existingConfigMap }}
+{{- if and (kindIs "string" .Values.policy.content) (empty .Values.policy.content) }}
+{{- fail "policy.content is empty; leave it out if the placeholder policy is meant" }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,6 +1,7 @@
 //! Decides which certificates are due, and makes them. It has no clock and does no I/O.
 
 use std::net::IpAddr;
+use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -105,9 +106,10 @@ impl Certificates {
     }
 }
 
-/// When a DER certificate expires.
-pub fn expiry(der: &[u8]) -> Option<Timestamp> {
-    X509Certificate::from_der(der).ok().map(|(_, certificate)| end(&certificate))
+/// When a DER certificate is valid.
+pub fn validity(der: &[u8]) -> Option<Range<Timestamp>> {
+    let (_, certificate) = X509Certificate::from_der(der).ok()?;
+    Some(Timestamp::from_second(certificate.validity().not_before.timestamp()).ok()?..end(&certificate))
 }
 
 fn end(certificate: &X509Certificate<'_>) -> Timestamp {

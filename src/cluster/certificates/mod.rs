@@ -10,7 +10,7 @@ use hyper::StatusCode;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-pub use issue::{Certificates, Lifetime, Material, expiry};
+pub use issue::{Certificates, Lifetime, Material, validity};
 
 use super::api::{Api, Patch, Resource};
 use super::backoff::Backoff;

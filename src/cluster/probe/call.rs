@@ -89,7 +89,8 @@ async fn exchange(
     let (mut sender, connection) =
         client.max_buf_size(MAX_REPLY_BYTES).handshake(TokioIo::new(stream)).await.map_err(unanswered)?;
     tokio::spawn(tokio::time::timeout(TIMEOUT, connection));
-    let request = Request::get(to.uri.path_and_query().map_or("/", |path| path.as_str()))
+    let query = to.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+    let request = Request::get(format!("{}{query}", to.uri.path()))
         .header(HOST, to.uri.authority().map_or("", |authority| authority.as_str()))
         .header(USER_AGENT, "riskgate");
     sender.send_request(request.body(Empty::<Bytes>::new()).map_err(unanswered)?).await.map_err(unanswered)

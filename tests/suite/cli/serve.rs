@@ -96,6 +96,11 @@ fn a_bad_start_names_its_cause() {
     let volumes = Volumes::new();
     volumes.folder.write("other.key", volumes.authority.leaf().key);
     volumes.folder.write("policy.yaml", policy("p", 7.0));
+    for (name, years) in [("early.crt", [2990, 2999]), ("late.crt", [1990, 1999])] {
+        let mut params = rcgen::CertificateParams::default();
+        [params.not_before, params.not_after] = years.map(|year| rcgen::date_time_ymd(year, 1, 1));
+        volumes.folder.write(name, params.self_signed(&rcgen::KeyPair::generate().unwrap()).unwrap().pem());
+    }
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     for (flags, cause) in [
         ("--policy policy.yaml", "policy.yaml:5:24: spec.channels.staging.threshold.max: is the number 7"),
@@ -103,6 +108,8 @@ fn a_bad_start_names_its_cause() {
         ("--tls-key other.key", "other.key: the key does not match the certificate"),
         ("--tls-key tls/tls.crt", "no unencrypted PEM private key"),
         ("--tls-cert policy.yaml", "no whole PEM certificate"),
+        ("--tls-cert early.crt", "not valid until 2990"),
+        ("--tls-cert late.crt", "expired at 1999"),
         ("--client-ca other.key", "the client CA"),
         ("--observed missing", "missing: cannot be read"),
         ("--controller", "--controller needs --live"),

@@ -14,7 +14,8 @@ fn audit_reads_a_large_cluster_in_pages() {
         .exits(2)
         .says("namespace default: found no RiskMonitor")
         .says("not the cluster's");
-    cluster.run_workload(&deployment("m-0", "v0"));
+    let with_url = json!({"metadata": {"annotations": {"samd.tirosh.ai/version-url": "http://m-0/"}}});
+    cluster.run_workload(&patched(deployment("m-0", "v0"), with_url));
     let threshold = |number: usize| if number.is_multiple_of(100) { 0.99 } else { 0.8 };
     (0..1200).into_par_iter().for_each(|n| {
         drop(cluster.create(MONITORS, &monitor(&format!("m-{n}"), json!({"highRiskThreshold": threshold(n)}))))
@@ -25,6 +26,7 @@ fn audit_reads_a_large_cluster_in_pages() {
     assert_eq!(audit.stderr.matches("/riskmonitors?limit=200").count(), 6, "{}", audit.stderr);
     let table = cluster.tool(BINARY, "audit").run().exits(1).says("error: default/m-100: [threshold-range]").stdout;
     assert!(table.contains("drift: default/m-0: desiredImageTag: running v0, desired v1\n"), "{table}");
+    assert!(table.contains("note: default/m-0: the runtime is healthy; the version URL was skipped"), "{table}");
     let row: Vec<_> = table.lines().nth(1).unwrap().split_whitespace().collect();
     assert_eq!(row, ["default", "m-0", "threshold-range", "False", "RuntimeDrift", "desiredImageTag"]);
     cluster.folder.write("loose.yaml", policy("loose", 1.0));

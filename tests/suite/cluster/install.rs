@@ -81,6 +81,12 @@ fn with_an_own_secret_and_one_namespace_it_needs_no_cluster_wide_rights() {
             && !may(&cluster, "get secrets/own -n riskgate")
     );
     cluster.apply("-n kube-public", &monitor("m", json!({}))).exits(0).says("is outside the watched namespaces");
+
+    assert_eq!(server.metric("controller_failing"), Some(0.0));
+    let revoke = r#"[{"op": "replace", "path": "/rules/3/verbs", "value": ["get"]}]"#;
+    cluster.kubectl("patch role riskgate-observe --type json -p").arg(revoke).run().exits(0);
+    cluster.apply("", &monitor("unwritten", json!({}))).exits(0);
+    eventually("the refused write shows", || server.metric("controller_failing") == Some(1.0));
 }
 
 #[test]
@@ -114,6 +120,8 @@ fn the_chart_installs_upgrades_and_uninstalls_without_losing_anything() {
         .says("cert-manager.io/inject-ca-from: riskgate/riskgate");
     cluster.install("--set replica=3").exits(1).says("replica");
     cluster.install("--set certificates.mode=secret").exits(1).says("certificates.mode=secret needs");
+    let empty = cluster.folder.write("empty.yaml", "");
+    cluster.install(&format!("--set-file policy.content={empty}")).exits(1).says("policy.content is empty");
     cluster.install("--set live=false").exits(1).says("controller needs live");
 
     cluster.install("--reset-values").exits(0);
