@@ -128,11 +128,11 @@ fn no_path_or_link_leads_out_of_the_repository() {
     let folder = Folder::repository(&[
         ("chart/Chart.yaml", CHART),
         ("linked/a.txt", ""),
-        ("shared/c.yaml", &config_map("shared", "v")),
+        ("common/c.yaml", &config_map("shared", "v")),
         ("inside/a.txt", ""),
     ]);
     folder.link("linked/c.yaml", &private);
-    folder.link("inside/c.yaml", "../shared/c.yaml");
+    folder.link("inside/c.yaml", "../common/c.yaml");
     folder.link("inside/loop", ".");
     let up = format!("{}{private}", "../".repeat(12));
     folder.write("climbing/kustomization.yaml", format!("resources: ['{up}']"));

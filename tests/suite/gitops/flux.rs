@@ -48,9 +48,9 @@ fn a_folder_is_scanned_and_patches_and_variables_apply() {
         ("apps/release.yaml", release),
         ("apps/ignored.json", &deployment("ignored", "v1").to_string()),
         ("apps/.sops.yaml", "creation_rules: []"),
-        ("apps/base/kustomization.yaml", "resources: [../../shared/listed.yaml]"),
+        ("apps/base/kustomization.yaml", "resources: [../../common/listed.yaml]"),
         ("apps/base/unlisted.yaml", &config_map("unlisted", "v")),
-        ("shared/listed.yaml", &config_map("listed", "v")),
+        ("common/listed.yaml", &config_map("listed", "v")),
         (
             "component/kustomization.yaml",
             "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, commonAnnotations: {by: component}}",
