@@ -10,7 +10,7 @@ use super::definition::Object;
 use super::fields::Fields;
 use super::job::{Job, Stop};
 use super::planner::Plan;
-use super::renderer::Rendered;
+use super::renderer::{Rendered, Resource, ResourceKey};
 use super::{Definition, Renderer, Revision, argo, flux};
 use crate::text::shown;
 
@@ -138,8 +138,13 @@ impl Forest {
 }
 
 impl App {
+    /// Nothing, if it was not rendered.
+    pub fn resources(&self) -> impl Iterator<Item = (&ResourceKey, &Resource)> {
+        self.rendered.iter().flat_map(|rendered| &rendered.resources)
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &Arc<Object>> {
-        self.rendered.iter().flat_map(|rendered| rendered.resources.values()).map(|resource| &resource.object)
+        self.resources().map(|(_, resource)| &resource.object)
     }
 
     /// Whether its whole output is known.

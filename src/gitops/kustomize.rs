@@ -13,7 +13,7 @@ use super::process::{Output, ProcessError};
 use super::revision::without_credentials;
 use super::snapshot::join;
 use super::{Snapshot, Tools};
-use crate::manifest::to_yaml;
+use crate::manifest::{merge_patch, to_yaml};
 
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// Fields that name the configuration of a plugin, which can name files in ways of its own.
@@ -48,6 +48,11 @@ pub(super) fn append(kustomization: &mut Value, field: &str, items: impl IntoIte
 pub(super) fn upsert(kustomization: &mut Value, field: &str, item: Value) {
     let others = kustomization[field].items().filter(|old| old["name"] != item["name"]).cloned();
     kustomization[field] = others.chain([item.clone()]).collect();
+}
+
+/// Lays `annotations` over the kustomization's common ones.
+pub(super) fn annotate(kustomization: &mut Value, annotations: Value) {
+    kustomization["commonAnnotations"] = merge_patch(kustomization["commonAnnotations"].take(), annotations);
 }
 
 impl Build {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::definition::Object;
 use super::job::{Files, Job, unsupported};
 use super::revision::without_credentials;
-use super::snapshot::Content;
+use super::snapshot::{Content, join};
 use super::{Definition, Kind, Renderer, Revision, Snapshot, argo, flux};
 use crate::manifest::{DataLoss, Node, Source};
 
@@ -90,7 +90,16 @@ impl Planner<'_> {
 
     /// Notes a whole folder as input, for a source that will not be rendered.
     pub fn note_folder(&mut self, snapshot: &Snapshot, folder: &str) {
-        snapshot.files_under(folder).into_iter().flatten().for_each(|path| drop(self.read(snapshot, &path)));
+        self.note(snapshot, snapshot.files_under(folder).unwrap_or_default());
+    }
+
+    /// The same, for the files that fit a glob as seen from `folder`.
+    pub fn note_matching(&mut self, snapshot: &Snapshot, folder: &str, glob: &str) {
+        self.note(snapshot, join(folder, glob).and_then(|glob| snapshot.matching(&glob)).unwrap_or_default());
+    }
+
+    fn note(&mut self, snapshot: &Snapshot, paths: impl IntoIterator<Item = String>) {
+        paths.into_iter().for_each(|path| drop(self.read(snapshot, &path)));
     }
 
     /// The first document of a file. Null if it has none.

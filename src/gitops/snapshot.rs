@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow, bail, ensure};
+use globset::GlobBuilder;
 use parking_lot::Mutex;
 
 use super::git::{Blobs, Repository, TreeEntry};
@@ -130,6 +131,17 @@ impl Snapshot {
             }
         }
         Ok(found)
+    }
+
+    /// The files that fit a glob, in which `*` stops at `/`.
+    pub fn matching(&self, pattern: &str) -> Result<Vec<String>> {
+        let glob = GlobBuilder::new(pattern).literal_separator(true).build()?.compile_matcher();
+        let fixed = pattern
+            .split(['*', '?', '[', '{'])
+            .next()
+            .and_then(|start| start.rsplit_once('/'))
+            .map_or("", |(folder, _)| folder);
+        Ok(self.files_under(fixed)?.into_iter().filter(|path| glob.is_match(path)).collect())
     }
 
     /// The path without links, `.` or `..`.

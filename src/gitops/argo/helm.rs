@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use globset::GlobBuilder;
 use serde_json::Value;
 
 use super::environment::Environment;
@@ -102,7 +101,7 @@ fn value_files(located: &Located<'_>, environment: &Environment<'_>, planner: &m
             continue;
         }
         let (snapshot, path) = resolve(located, entry, environment, planner)?;
-        let mut paths = if is_glob(entry) { matching(&snapshot, &path)? } else { vec![path.clone()] };
+        let mut paths = if is_glob(entry) { snapshot.matching(&path)? } else { vec![path.clone()] };
         paths.retain(|path| snapshot.is_file(path));
         ensure!(may_be_missing || !paths.is_empty(), "the values file {path} does not exist");
         for path in paths.into_iter().filter(|path| !(is_glob(entry) && outright.contains(path))) {
@@ -112,16 +111,6 @@ fn value_files(located: &Located<'_>, environment: &Environment<'_>, planner: &m
         }
     }
     Ok(inputs)
-}
-
-pub(super) fn matching(snapshot: &Snapshot, pattern: &str) -> Result<Vec<String>> {
-    let glob = GlobBuilder::new(pattern).literal_separator(true).build()?.compile_matcher();
-    let fixed = pattern
-        .split(['*', '?', '[', '{'])
-        .next()
-        .and_then(|start| start.rsplit_once('/'))
-        .map_or("", |(folder, _)| folder);
-    Ok(snapshot.files_under(fixed)?.into_iter().filter(|path| glob.is_match(path)).collect())
 }
 
 /// Where a file that the `helm` block names is.
@@ -168,8 +157,7 @@ pub(super) fn note_value_files(application: &Definition, source: &Value, planner
             }
             _ => continue,
         };
-        let paths = join(&folder, &environment.expand(path)).and_then(|pattern| matching(&snapshot, &pattern));
-        paths.into_iter().flatten().for_each(|path| drop(planner.read(&snapshot, &path)));
+        planner.note_matching(&snapshot, &folder, &environment.expand(path));
     }
 }
 

@@ -6,10 +6,9 @@ use serde_json::{Value, json};
 use super::Located;
 use super::environment::Environment;
 use crate::gitops::fields::Fields;
-use crate::gitops::kustomize::{Build, append, file_in, upsert};
+use crate::gitops::kustomize::{Build, annotate, append, file_in, upsert};
 use crate::gitops::planner::Planner;
 use crate::gitops::snapshot::join;
-use crate::manifest::merge_patch;
 
 pub(super) fn plan(located: &Located<'_>, planner: &mut Planner<'_>) -> Result<Build> {
     let Located { application, source, snapshot, folder } = located;
@@ -40,8 +39,7 @@ pub(super) fn plan(located: &Located<'_>, planner: &mut Planner<'_>) -> Result<B
         let labels = json!({"pairs": pairs("commonLabels", true), "includeSelectors": !block["labelWithoutSelector"].is_set(), "includeTemplates": block["labelIncludeTemplates"].is_set()});
         append(kustomization, "labels", block["commonLabels"].is_set().then_some(labels));
         if block["commonAnnotations"].is_set() {
-            let added = pairs("commonAnnotations", block["commonAnnotationsEnvsubst"].is_set());
-            kustomization["commonAnnotations"] = merge_patch(kustomization["commonAnnotations"].take(), added);
+            annotate(kustomization, pairs("commonAnnotations", block["commonAnnotationsEnvsubst"].is_set()));
         }
         append(kustomization, "patches", block["patches"].items().cloned());
         let exists = |component: &&Value| join(folder, &component.spelt()).is_ok_and(|path| snapshot.is_folder(&path));

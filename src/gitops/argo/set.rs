@@ -11,7 +11,6 @@ use super::{helm, sources};
 use crate::gitops::fields::Fields;
 use crate::gitops::job::Job;
 use crate::gitops::planner::{Planner, parse};
-use crate::gitops::snapshot::join;
 use crate::gitops::{Definition, Object};
 use crate::manifest::merge_patch;
 
@@ -67,8 +66,7 @@ fn note_inputs(set: &Definition, template: &Value, planner: &mut Planner<'_>) {
         // A path that is all placeholder says nothing.
         let folder = source["path"].text().filter(|path| !path.starts_with('*'));
         if let Some(folder) = folder.filter(|_| planner.revision.checkout.is_at(&source["repoURL"].spelt())) {
-            let paths = join(folder, "**").and_then(|pattern| helm::matching(&snapshot, &pattern));
-            paths.into_iter().flatten().for_each(|path| drop(planner.read(&snapshot, &path)));
+            planner.note_matching(&snapshot, folder, "**");
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::policy::Operation;
 use crate::verdict::judge;
 
 fn monitors(app: Option<&App>) -> Vec<(&Resource, Monitor)> {
-    let resources = app.iter().flat_map(|app| &app.rendered).flat_map(|rendered| &rendered.resources);
+    let resources = app.into_iter().flat_map(App::resources);
     let found = resources.filter(|(_, resource)| Outline::from(&resource.object.json).resembles_a_monitor());
     found
         .map(|(key, resource)| {

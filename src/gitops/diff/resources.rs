@@ -95,8 +95,7 @@ fn objects(app: &App, pair: &Pair<'_>) -> BTreeMap<ResourceKey, Value> {
         }
         (ResourceKey::of(object, Some(&app.definition.key.namespace)), manifest)
     });
-    let rendered = app.rendered.iter().flat_map(|rendered| &rendered.resources);
-    own.into_iter().chain(rendered.map(|(key, resource)| (key.clone(), resource.object.json.clone()))).collect()
+    own.into_iter().chain(app.resources().map(|(key, resource)| (key.clone(), resource.object.json.clone()))).collect()
 }
 
 fn differences(a: &Value, b: &Value, path: FieldPath, found: &mut Vec<String>) {

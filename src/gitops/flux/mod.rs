@@ -14,11 +14,10 @@ pub(super) use substitute::Substitution;
 use super::definition::Object;
 use super::fields::Fields;
 use super::job::{Job, unsupported};
-use super::kustomize::{self, Build, append, upsert};
+use super::kustomize::{self, Build, annotate, append, upsert};
 use super::planner::Planner;
 use super::snapshot::join;
 use super::{Definition, Revision, Snapshot};
-use crate::manifest::merge_patch;
 
 /// The YAML files that Flux leaves out of a source without being asked.
 const ALWAYS_IGNORED: &str = ".github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-*.yml .goreleaser.yml .sops.yaml .flux.yaml";
@@ -134,7 +133,6 @@ fn apply_overrides(spec: &Value, kustomization: &mut Value) {
     let metadata = &spec["commonMetadata"];
     append(kustomization, "labels", metadata["labels"].is_set().then(|| json!({"pairs": metadata["labels"]})));
     if metadata["annotations"].is_set() {
-        let own = kustomization["commonAnnotations"].take();
-        kustomization["commonAnnotations"] = merge_patch(own, metadata["annotations"].clone());
+        annotate(kustomization, metadata["annotations"].clone());
     }
 }

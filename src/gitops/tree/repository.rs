@@ -50,7 +50,7 @@ impl Input {
             (member.cluster, member.is_rendered, member.is_incidental) =
                 (Some(app.root), app.is_rendered(), !roots.are_given());
             member.not_rendered = reason(app)?;
-            let resources = app.rendered.iter().flat_map(|rendered| rendered.resources.keys());
+            let resources = app.resources().map(|(key, _)| key);
             member.monitors.extend(
                 resources
                     .filter(|key| key.kind == KIND)
