@@ -3,7 +3,7 @@ import math
 from functools import partial
 from pathlib import Path
 
-import fleet
+import workload
 from measure import PROJECT, alternate, ratios, require, run, show
 
 ROUNDS, RUNTIMES = 5, 1000
@@ -32,7 +32,7 @@ def kyverno(folder: Path, manifests: int) -> float:
 
 def compare(work: Path) -> None:
     for manifests in (5000, 50000):
-        fleet.write(work / str(manifests), RUNTIMES, manifests)
+        workload.write(work / str(manifests), RUNTIMES, manifests)
     cpu = alternate(ROUNDS, {
         "conftest, 5,000": partial(conftest, work / "5000", 5000),
         "kyverno, 5,000": partial(kyverno, work / "5000", 5000),

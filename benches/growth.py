@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import fleet
+import workload
 from measure import alternate, commit_all, ratios, require, run, show
 
 ROUNDS = 3
@@ -26,12 +26,12 @@ def moved_folder(folder: Path, sites: int) -> Job:
     """Every site has a monitor of the same name, and each takes too large a step."""
     def write(top: str, threshold: float) -> None:
         for number in range(sites):
-            monitor = fleet.monitor("risk", "risk", threshold)
+            monitor = workload.monitor("risk", "risk", threshold)
             monitor["spec"]["siteId"] = f"site-{number}"
             (folder / top / f"site-{number}").mkdir(parents=True, exist_ok=True)
-            (folder / top / f"site-{number}/monitor.yaml").write_text(fleet.block_yaml(monitor))
+            (folder / top / f"site-{number}/monitor.yaml").write_text(workload.block_yaml(monitor))
 
-    (folder / "policy.json").write_text(json.dumps(fleet.policy({})))
+    (folder / "policy.json").write_text(json.dumps(workload.policy({})))
     write("before", 0.76)
     commit_all(folder)
     (folder / "before").rename(folder / "after")
@@ -40,12 +40,12 @@ def moved_folder(folder: Path, sites: int) -> Job:
 
 
 def large_policy(folder: Path, sites: int) -> Job:
-    (folder / "policy.json").write_text(json.dumps(fleet.policy_of_size(sites)))
+    (folder / "policy.json").write_text(json.dumps(workload.policy_of_size(sites)))
     return Job("policy validate policy.json", "this exception expired", sites * 2 // 5)
 
 
 def small_change_to_a_large_policy(folder: Path, sites: int) -> Job:
-    policy = fleet.policy_of_size(sites)
+    policy = workload.policy_of_size(sites)
     (folder / "old.json").write_text(json.dumps(policy))
     policy["spec"]["channels"]["prod"]["threshold"]["max"] = 0.95
     (folder / "new.json").write_text(json.dumps(policy))
@@ -53,14 +53,14 @@ def small_change_to_a_large_policy(folder: Path, sites: int) -> Job:
 
 
 def one_line_list(folder: Path, monitors: int) -> Job:
-    items = [fleet.monitor(f"rm-{number}", "risk", 0.95) for number in range(monitors)]
+    items = [workload.monitor(f"rm-{number}", "risk", 0.95) for number in range(monitors)]
     (folder / "list.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-    (folder / "policy.json").write_text(json.dumps(fleet.policy({})))
+    (folder / "policy.json").write_text(json.dumps(workload.policy({})))
     return Job("check list.json --policy policy.json", "error[threshold-range]", monitors)
 
 
 def invalid_labels(folder: Path, labels: int) -> Job:
-    monitor = fleet.monitor("risk", "risk", 0.8)
+    monitor = workload.monitor("risk", "risk", 0.8)
     monitor["metadata"]["labels"] = {f"label-{number}": "not valid" for number in range(labels)}
     for name in ("old.json", "new.json"):
         (folder / name).write_text(json.dumps(monitor))
@@ -68,7 +68,7 @@ def invalid_labels(folder: Path, labels: int) -> Job:
 
 
 def whole_fleet(folder: Path, monitors: int) -> Job:
-    fleet.write(folder, monitors, monitors)
+    workload.write(folder, monitors, monitors)
     return Job("fleet manifests --observed observed.json --policy policy.json -o csv", "0.1.0-dev.41", monitors)
 
 
@@ -88,7 +88,7 @@ def long_log(folder: Path, lines: int) -> Job:
                 line |= decision | {"object": f"{site}/risk"}
             else:
                 line |= versions | {"message": "period", "namespace": site, "name": "risk", "from": time(second)}
-            print(json.dumps(line | {"policy_digest": f"sha256:{fleet.digest()}"}), file=log)
+            print(json.dumps(line | {"policy_digest": f"sha256:{workload.digest()}"}), file=log)
     return Job("history --log log -o csv", "model-1", lines // 1000)
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import fleet
+import workload
 from measure import (
     PROJECT,
     background,
@@ -30,19 +30,19 @@ IDLE_SECONDS = 62
 
 
 def deployment(name: str) -> dict[str, Any]:
-    made = fleet.deployment(name)
+    made = workload.deployment(name)
     made["spec"]["selector"] = {"matchLabels": {"app": name}}
     made["spec"]["template"]["metadata"] = {"labels": {"app": name}}
     return made
 
 
 def config_map(name: str) -> dict[str, Any]:
-    return fleet.config_map(name) | {"data": fleet.LOADED | {"notes": name.ljust(50_000, ".")}}
+    return workload.config_map(name) | {"data": workload.LOADED | {"notes": name.ljust(50_000, ".")}}
 
 
 def heavy_monitor(name: str) -> dict[str, Any]:
     """Many short annotations cost far more in a map than their text does."""
-    made = fleet.monitor(name, name, 0.85)
+    made = workload.monitor(name, name, 0.85)
     made["metadata"]["annotations"] |= {f"a{number:05}": "v" for number in range(ANNOTATIONS)}
     return made
 
@@ -50,13 +50,13 @@ def heavy_monitor(name: str) -> dict[str, Any]:
 def full_history(name: str) -> dict[str, Any]:
     """Sixteen periods, each with a commit, a change reference and a policy that no other has."""
     def time(day: int, hour: int) -> str:
-        return f"2020-01-{day:02}T{hour:02}:{int(fleet.digest(name, day), 16) % 60:02}:07.123Z"
+        return f"2020-01-{day:02}T{hour:02}:{int(workload.digest(name, day), 16) % 60:02}:07.123Z"
 
     periods: list[dict[str, Any]] = [{
         "site": "demo-site", "from": time(day, 10), "until": time(day + 1, 9),
-        "running": fleet.LOADED | {"imageTag": f"0.1.0-dev.{day}", "highRiskThreshold": 0.8},
-        "release": f"R-{day}", "changeRef": f"CR-{fleet.digest(name, day, 1)[:6]}",
-        "sourceRevision": fleet.digest(name, day, 2)[:40], "policyDigest": f"sha256:{fleet.digest(day)}",
+        "running": workload.LOADED | {"imageTag": f"0.1.0-dev.{day}", "highRiskThreshold": 0.8},
+        "release": f"R-{day}", "changeRef": f"CR-{workload.digest(name, day, 1)[:6]}",
+        "sourceRevision": workload.digest(name, day, 2)[:40], "policyDigest": f"sha256:{workload.digest(day)}",
         "unobserved": [{"from": time(day + 1, 9), "until": time(day + 1, 10), "reason": "RolloutInProgress"}],
     } for day in range(1, 17)]
     return {"status": {"action": "none", "history": periods}}
@@ -124,13 +124,13 @@ def compare(work: Path) -> None:
         run(f"kubectl --kubeconfig kubeconfig apply -f {PROJECT}/deploy/crd.yaml", work)
         create("/apis/apps/v1/namespaces/default/deployments", [deployment(name) for name in names])
         create("/api/v1/namespaces/default/configmaps", [config_map(name) for name in names[:MONITORS]])
-        peaks = [peak_with([fleet.monitor(name, name, 0.85) for name in names[:MONITORS]]) for _ in range(ROUNDS)]
+        peaks = [peak_with([workload.monitor(name, name, 0.85) for name in names[:MONITORS]]) for _ in range(ROUNDS)]
         show("Peak memory with --live --controller", peaks, "MiB", target=(0, 48))
         heavy_peak = peak_with([heavy_monitor(name) for name in names[:HEAVY_MONITORS]])
         show("The same with 150 monitors of 13,000 annotations", [heavy_peak], "MiB", target=(0, chart_limit_mib()))
 
         # Ten monitors share each runtime.
-        create(monitors, [fleet.monitor(name, names[number % MONITORS], 0.85) for number, name in enumerate(names)])
+        create(monitors, [workload.monitor(name, names[number % MONITORS], 0.85) for number, name in enumerate(names)])
         send_all(work, port, "PATCH", [(f"{monitors}/{name}/status", full_history(name)) for name in names])
         with having_written_every_status(work, len(names)) as pid:
             idle = [idle_percent(pid) for _ in range(2)]

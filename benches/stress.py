@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import fleet
+import workload
 from measure import (
     background,
     chart_limit_mib,
@@ -36,9 +36,9 @@ def head(length: int) -> bytes:
 
 def largest_request() -> bytes:
     """The costliest to hold: each of its bytes is kept, in a string of the object."""
-    review = fleet.review()
+    review = workload.review()
     annotations = review["request"]["object"]["metadata"]["annotations"]
-    annotations[f"{fleet.GROUP}/note"] = "x" * (MAX_BODY - 10_000)
+    annotations[f"{workload.GROUP}/note"] = "x" * (MAX_BODY - 10_000)
     body = json.dumps(review).encode()
     return head(len(body)) + body
 

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import fleet
+import workload
 from measure import (
     PROJECT,
     alternate,
@@ -42,7 +42,7 @@ class Server:
     path: str = "validate"
     variables: dict[str, str] = field(default_factory=dict)
     requests: int = 30000
-    review: dict[str, Any] = field(default_factory=fleet.review)
+    review: dict[str, Any] = field(default_factory=workload.review)
 
 
 def ask(work: Path, url: str, review: dict[str, Any]) -> Any:
@@ -79,15 +79,15 @@ def cookbook_policy() -> str:
     _, rules = (PROJECT / "examples/cookbook/policy.yaml").read_text().split("\n  rules:\n")
     require("in [0, 6]" in rules and "== 11" in rules, "the cookbook's freeze to name its days")
     rules = rules.replace("in [0, 6]", "in [7, 8]").replace("== 11", "== 12")
-    return f"{fleet.block_yaml(fleet.policy({}))}  rules:\n{rules}"
+    return f"{workload.block_yaml(workload.policy({}))}  rules:\n{rules}"
 
 
 def cookbook_review() -> dict[str, Any]:
     """The usual review, of a monitor that keeps the cookbook's rules."""
-    review = fleet.review()
+    review = workload.review()
     for version in ("object", "oldObject"):
         review["request"][version]["metadata"]["labels"]["owner"] = "ward-7"
-        review["request"][version]["spec"]["desiredImageTag"] = f"sha256:{fleet.digest()}"
+        review["request"][version]["spec"]["desiredImageTag"] = f"sha256:{workload.digest()}"
     return review
 
 
@@ -99,10 +99,10 @@ def riskgate(policy: str = "1000/policy.json", runtimes: int = 1000) -> str:
 def prepare(work: Path) -> dict[str, Server]:
     make_certificate(work)
     for runtimes in (100, 1000, 10000):
-        fleet.write(work / str(runtimes), runtimes, 0)
+        workload.write(work / str(runtimes), runtimes, 0)
     (work / "cookbook.yaml").write_text(cookbook_policy())
     for sites in (5, 5000):
-        (work / f"{sites}-sites.json").write_text(json.dumps(fleet.policy_of_size(sites)))
+        (work / f"{sites}-sites.json").write_text(json.dumps(workload.policy_of_size(sites)))
     opa = ("opa run --server --addr https://127.0.0.1:{port} --tls-cert-file tls.crt --tls-private-key-file tls.key"
            f" --log-level error --skip-version-check --optimize-store-for-read-speed {PROJECT}/benches/peers/opa 1000/opa-data")
     return {
@@ -131,7 +131,7 @@ def compare(work: Path) -> None:
             if name != "constant":
                 verify(work, url, server.review)
             if name == "the cookbook's rules":
-                require("digests-only" in ask(work, url, fleet.review())["status"]["message"], "a custom rule to refuse a tag")
+                require("digests-only" in ask(work, url, workload.review())["status"]["message"], "a custom rule to refuse a tag")
             sides[name] = partial(load, work, pids[name], url, server.requests, server.review)
         loads = alternate(ROUNDS, dict(sides))
         memory = {name: peak_mib(pids[name]) for name in ("riskgate", "OPA")}
