@@ -26,7 +26,9 @@ def helm(base: Path, head: Path) -> float:
         command = f"helm template {site} runtime -n {site} -f values/base.yaml -f values/env/prod.yaml -f values/sites/{site}.yaml"
         before, after = run(command, base / TOP), run(command, head / TOP)
         wall += before.wall + after.wall
-        changed += [site] if before.output != after.output or after.code else []
+        require(before.code == after.code == 0, f"Helm to render {site}")
+        if before.output != after.output:
+            changed.append(site)
     require(changed == ["site-7"], f"Helm to find only site-7 changed, not {changed}")
     return wall
 

@@ -72,8 +72,9 @@ def free_port() -> int:
 
 
 def make_certificate(folder: Path) -> None:
-    run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench"
-        " -addext subjectAltName=IP:127.0.0.1 -keyout tls.key -out tls.crt", folder)
+    made = run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench"
+               " -addext subjectAltName=IP:127.0.0.1 -keyout tls.key -out tls.crt", folder, with_stderr=True)
+    require(made.code == 0, f"openssl to make a certificate: {made.output}")
 
 
 def cpu_ns(pid: int) -> int:
@@ -114,7 +115,8 @@ def show(label: str, values: Sequence[float], unit: str = "", target: tuple[floa
     if target:
         met = target[0] <= median <= target[1]
         line += f"  target {target[0]:g} to {target[1]:g}: {'met' if met else 'MISSED'}"
-        missed.extend([] if met else [label])
+        if not met:
+            missed.append(label)
     print(line, flush=True)
 
 
