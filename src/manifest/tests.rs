@@ -21,6 +21,18 @@ fn assert_refused(bytes: impl AsRef<[u8]>, line: usize, cause: &str) {
 }
 
 #[test]
+fn any_number_of_lines_may_be_commented_out() {
+    let comments = "# - old\n".repeat(5000);
+    for text in [
+        format!("a:\n{comments}- b\n"),
+        format!("a:\n- {comments}  b\n"),
+        format!("{comments}a: [\n{comments}  b {comments}  ]\n{comments}"),
+    ] {
+        assert_eq!(accepted(text), json!([{"a": ["b"]}]));
+    }
+}
+
+#[test]
 fn scalars_resolve_as_kubectl_resolves_them() {
     let table: Value =
         serde_json::from_str(include_str!("../../tests/data/yaml-scalars.json")).unwrap();

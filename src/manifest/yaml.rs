@@ -18,7 +18,7 @@ const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
 pub(super) fn read(range: Range<usize>, reading: &mut Reading<'_>) -> Result<Option<Node>, Fault> {
     let text = &reading.source.text()[range.clone()];
     check_characters(text, range.start, reading)?;
-    let options = granit_parser::options! { disallow_directives: true };
+    let options = granit_parser::options! { disallow_directives: true, emit_comments: false };
     let parser = Parser::new_from_str_with_options(text, options);
     Builder {
         parser,
@@ -128,19 +128,15 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Fault> {
-        loop {
-            let Some(next) = self.parser.next_event() else {
-                return Ok((Event::stream_end(), Span::default()));
-            };
-            let (event, span) = next.map_err(|error| self.fault(&error))?;
-            if !matches!(event, Event::Comment { .. }) {
-                let range = span.byte_range().unwrap_or_default();
-                return Ok((
-                    event,
-                    (self.base + range.start..self.base + range.end).into(),
-                ));
-            }
-        }
+        let Some(next) = self.parser.next_event() else {
+            return Ok((Event::stream_end(), Span::default()));
+        };
+        let (event, span) = next.map_err(|error| self.fault(&error))?;
+        let range = span.byte_range().unwrap_or_default();
+        Ok((
+            event,
+            (self.base + range.start..self.base + range.end).into(),
+        ))
     }
 
     fn fault(&self, error: &ScanError) -> Fault {

@@ -44,6 +44,7 @@ fn common_files() -> Vec<Vec<u8>> {
         format!("\u{feff}{MONITOR}"),
         MONITOR.replace('\n', "\r\n"),
         format!("---\n# comment\n---\nnull\n--- # c\n{MONITOR}---#c\n"),
+        MONITOR.replace("spec:\n", &format!("spec:\n{}", "# old\n".repeat(2000))),
         "# nothing\n".into(),
         format!("{MONITOR}---\n{{}}\n"),
         format!("{MONITOR}---\ntext\n"),
