@@ -1,5 +1,7 @@
 //! One JSON document. serde_json checks the syntax and decodes scalars; this adds the spans.
 
+use std::sync::Arc;
+
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Deserializer, Value};
 
@@ -75,6 +77,20 @@ impl Cursor<'_, '_> {
         Ok((value, (start..end).into()))
     }
 
+    /// One with no escape is its own text, and needs no decoding.
+    fn string(&mut self) -> Result<(Arc<str>, Span), Fault> {
+        let start = self.offset;
+        let inside = &self.text[start + 1..];
+        if let Some(length) = memchr::memchr2(b'"', b'\\', inside.as_bytes())
+            && inside[length..].starts_with('"')
+        {
+            self.offset += length + 2;
+            return Ok((inside[..length].into(), (start..self.offset).into()));
+        }
+        let (text, span) = self.scalar::<String>()?;
+        Ok((text.into(), span))
+    }
+
     fn node(&mut self, depth: usize) -> Result<Node, Fault> {
         self.peek();
         let start = self.offset;
@@ -88,11 +104,11 @@ impl Cursor<'_, '_> {
         } else if self.take(b'{') {
             let mut map = MapBuilder::default();
             while !self.take(b'}') {
-                let (key, key_span) = self.scalar::<String>()?;
+                let (key, key_span) = self.string()?;
                 let value = self.node(depth + 1)?;
                 map.insert(
                     Entry {
-                        key: key.into(),
+                        key,
                         key_span,
                         value,
                     },
@@ -100,6 +116,8 @@ impl Cursor<'_, '_> {
                 )?;
             }
             map.finish()
+        } else if self.peek() == Some(b'"') {
+            Content::String(self.string()?.0)
         } else {
             match self.scalar()?.0 {
                 Value::Bool(value) => Content::Bool(value),
@@ -107,7 +125,6 @@ impl Cursor<'_, '_> {
                     Content::Number(value.as_f64().and_then(number).unwrap_or(value))
                 }
                 Value::Number(value) => Content::Number(value),
-                Value::String(value) => Content::String(value.into()),
                 _ => Content::Null,
             }
         };
