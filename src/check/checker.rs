@@ -39,6 +39,7 @@ impl Checker<'_> {
             .map(|index| self.check_file(files, index, &runtimes))
             .collect();
         let mut report = Report::default();
+        report.results.reserve(files.len());
         report.extend(file_reports);
 
         let new_parts = runtimes.values().flat_map(|change| &change.new);
@@ -78,6 +79,7 @@ impl Checker<'_> {
         let file = &files[file_index];
         let source = &file.source;
         let mut report = Report {
+            results: Vec::with_capacity(file.found.len()),
             errors: file.errors.clone(),
             skipped: file.skipped,
             ..Report::default()

@@ -84,6 +84,8 @@ impl ManifestFile {
         };
         match file.source.objects(loss) {
             Ok(nodes) => {
+                // Most files have one monitor, and an unreserved list would take room for four.
+                file.found.reserve_exact(1);
                 for node in nodes {
                     file.add(node, default_namespace, strict);
                 }

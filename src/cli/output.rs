@@ -1,7 +1,8 @@
 //! Results go to stdout, and everything else to stderr.
 
-use std::io::{ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 
+use anstream::adapter::strip_str;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -43,15 +44,14 @@ pub fn print_report(run: &Run<'_>, format: Format, text: fn(&Run<'_>) -> String)
 
 /// Writes to stdout, with colour only where it is wanted. A closed pipe, as after `| head`, is not an error.
 pub fn print(text: &str) -> Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    let written = match anstream::AutoStream::choice(&stdout) {
-        // Stripped in one piece: a stripping stream would make a system call for each line.
-        anstream::ColorChoice::Never => stdout.write_all(
-            anstream::adapter::strip_str(text)
-                .collect::<String>()
-                .as_bytes(),
-        ),
-        _ => stdout.write_all(text.as_bytes()),
+    let stdout = std::io::stdout().lock();
+    let wants_colour = anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
+    // By itself, stdout would make a system call for each line.
+    let mut stdout = BufWriter::with_capacity(64 << 10, stdout);
+    let written = if wants_colour {
+        stdout.write_all(text.as_bytes())
+    } else {
+        strip_str(text).try_for_each(|plain| stdout.write_all(plain.as_bytes()))
     };
     match written.and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

@@ -48,11 +48,13 @@ pub fn read(path: &Path) -> Result<Source, FileError> {
 /// Reads no more than one byte past the limit, so that an endless file is refused too.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
     fn limited(reader: impl Read) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(2048);
+        // Most manifests come in one read. Thousands are kept at once, so none keeps the spare room.
+        let mut bytes = Vec::with_capacity(4096);
         reader
             .take(MAX_FILE_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)
-            .map(|_| bytes)
+            .read_to_end(&mut bytes)?;
+        bytes.shrink_to_fit();
+        Ok(bytes)
     }
     let bytes = if path == Path::new("-") {
         limited(io::stdin().lock())

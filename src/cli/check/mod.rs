@@ -169,7 +169,7 @@ fn read_files(
         Some(base) => base.pairing_paths(&found.files),
         None => old_files::pairing_paths(&found.files),
     };
-    let mut files = Vec::new();
+    let mut files = Vec::with_capacity(outcomes.len());
     for (outcome, pairing_path) in outcomes.into_iter().zip(pairing_paths) {
         match outcome {
             Ok(file) => files.push(file.paired_as(pairing_path)),
