@@ -11,7 +11,7 @@ use super::pattern::Pattern;
 use super::runtime::{BUDGET, metered};
 use super::types::Type;
 use super::value::Variables;
-use crate::text::{clip, escape, quoted};
+use crate::text::{clipped_and_escaped, quoted};
 
 #[derive(Debug)]
 pub struct Program {
@@ -97,6 +97,6 @@ fn describe(error: &ExecutionError) -> String {
                 right.type_of()
             )
         }
-        other => escape(&clip(&other.to_string(), 200)).into_owned(),
+        other => clipped_and_escaped(&other.to_string(), 200).into_owned(),
     }
 }

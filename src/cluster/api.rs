@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::monitor::{API_VERSION, KIND, PLURAL};
-use crate::text::{clip, escape};
+use crate::text::clipped_and_escaped;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 const FULL_PAGE: usize = 200;
@@ -128,7 +128,7 @@ impl ApiError {
         };
         Self::Refused {
             status,
-            message: escape(&clip(message.trim(), 500)).into_owned(),
+            message: clipped_and_escaped(message.trim(), 500).into_owned(),
         }
     }
 
@@ -147,7 +147,7 @@ impl From<kube::Error> for ApiError {
             kube::Error::Api(answer) => Self::Refused {
                 status: StatusCode::from_u16(answer.code)
                     .unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
-                message: escape(&clip(answer.message.trim(), 500)).into_owned(),
+                message: clipped_and_escaped(answer.message.trim(), 500).into_owned(),
             },
             kube::Error::SerdeError(error) => Self::Unreadable(error),
             other => Self::unreachable(other),

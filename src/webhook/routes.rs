@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use super::admission::Admission;
 use super::body::{Bodies, discard};
 use super::review::Route;
-use crate::text::{clip, escape};
+use crate::text::clipped_and_escaped;
 
 pub(super) type Response = hyper::Response<Full<Bytes>>;
 
@@ -105,7 +105,7 @@ pub(super) fn content(media_type: &'static str, body: impl Into<Bytes>) -> Respo
 pub(super) fn plain(status: StatusCode, message: impl Display) -> Response {
     let mut response = content(
         "text/plain; charset=utf-8",
-        format!("{}\n", escape(&clip(&message.to_string(), 300))),
+        format!("{}\n", clipped_and_escaped(&message.to_string(), 300)),
     );
     *response.status_mut() = status;
     response

@@ -13,7 +13,7 @@ use cel::{IdedExpr, ParseError};
 use super::pattern::Pattern;
 use super::runtime::ENVIRONMENT;
 use super::types::Type;
-use crate::text::{clip, escape};
+use crate::text::clipped_and_escaped;
 use checker::Checker;
 
 const MAX_BYTES: usize = 4096;
@@ -131,7 +131,7 @@ fn syntax_error(source: &str, error: Option<&ParseError>) -> CompileError {
         let cause = cause
             .trim_start_matches("Syntax error: ")
             .replace("'<EOF>'", "at the end");
-        format!("is not valid CEL: {}", escape(&clip(&cause, 200)))
+        format!("is not valid CEL: {}", clipped_and_escaped(&cause, 200))
     };
     CompileError {
         offset: line_start + into_line,

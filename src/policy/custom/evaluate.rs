@@ -12,7 +12,7 @@ use crate::policy::enforcement::{enforce, policy_severity};
 use crate::policy::request::Operation;
 use crate::policy::subject::Subject;
 use crate::schema::Violation;
-use crate::text::{clip, escape};
+use crate::text::{clipped_and_escaped, escape};
 
 /// The most of a computed message that is shown. It may hold anything that a writer put in a label.
 const MAX_MESSAGE_CHARS: usize = 500;
@@ -103,7 +103,7 @@ fn computed_message(rule: &CompiledRule, variables: &Variables<'_>) -> Option<St
         .evaluate_to_string(variables)
         .ok()?;
     let message = message.trim();
-    (!message.is_empty()).then(|| escape(&clip(message, MAX_MESSAGE_CHARS)).into_owned())
+    (!message.is_empty()).then(|| clipped_and_escaped(message, MAX_MESSAGE_CHARS).into_owned())
 }
 
 fn not_evaluated(rule: &CompiledRule) -> Finding {

@@ -4,7 +4,7 @@ use super::change::ChangeEffect::{Loosened, Tightened, Unclear};
 use super::change::{Comparison, ListClaim, Scope, Section};
 use crate::manifest::FieldPath;
 use crate::policy::document::{CustomRule, Verb};
-use crate::text::{clip, escape};
+use crate::text::clipped_and_escaped;
 
 pub(super) fn compare(comparison: &mut Comparison<'_>, old: &[CustomRule], new: &[CustomRule]) {
     for rule in new {
@@ -43,7 +43,7 @@ fn title(rule: &CustomRule) -> String {
     format!(
         "{} (\"{}\")",
         rule.id,
-        escape(&clip(rule.message.trim(), 200))
+        clipped_and_escaped(rule.message.trim(), 200)
     )
 }
 
