@@ -40,7 +40,7 @@ impl Index {
                 .entry(release.model_version.clone())
                 .or_default();
             of_model.all.push(position);
-            let Some(images) = &release.image_tags else {
+            let Some(images) = release.image_tags.as_deref() else {
                 of_model.of_any_image.push(position);
                 continue;
             };

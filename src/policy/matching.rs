@@ -18,12 +18,26 @@ impl Release {
         spec: &Draft<'a>,
     ) -> impl Iterator<Item = Mismatch<'a>> + use<'a> {
         let spec = *spec;
-        let model = (
-            Field::DesiredModelVersion,
-            Some(std::slice::from_ref(&self.model_version)),
-        );
-        let lists = std::iter::once(model).chain(self.lists());
-        lists.filter_map(move |(field, listed)| mismatch(field, spec.text(field), listed))
+        let is_other_model = spec.model_version != Some(&self.model_version);
+        let of_model = is_other_model.then(|| Mismatch {
+            field: Field::DesiredModelVersion,
+            value: spec.model_version,
+            listed: std::slice::from_ref(&self.model_version),
+        });
+        let of_lists = self.lists().into_iter().filter_map(move |(field, list)| {
+            // A list that is left out allows any value.
+            let listed = list?;
+            let value = spec.text(field);
+            if value.is_some_and(|value| listed.has(value)) {
+                return None;
+            }
+            Some(Mismatch {
+                field,
+                value,
+                listed,
+            })
+        });
+        of_model.into_iter().chain(of_lists)
     }
 
     pub(super) fn matches(&self, spec: &Draft<'_>) -> bool {
@@ -89,21 +103,4 @@ impl Recall {
                 .is_some_and(|value| list.iter().any(|item| visible(item) == value))
         })
     }
-}
-
-/// A list that is left out allows any value.
-fn mismatch<'a>(
-    field: Field,
-    value: Option<&'a str>,
-    listed: Option<&'a [String]>,
-) -> Option<Mismatch<'a>> {
-    let listed = listed?;
-    if value.is_some_and(|value| Release::is_listed(field, listed, value)) {
-        return None;
-    }
-    Some(Mismatch {
-        field,
-        value,
-        listed,
-    })
 }

@@ -50,7 +50,7 @@ fn path(release: &Release) -> FieldPath {
 fn note_approval(comparison: &mut Comparison<'_>, release: &Release) {
     let sites = release
         .sites
-        .as_ref()
+        .as_deref()
         .map_or_else(|| "every site".to_owned(), listed);
     let description = format!(
         "release {}, of the model {}, is approved for {sites}",
@@ -343,9 +343,7 @@ fn overlap(a: &Release, b: &Release) -> bool {
         .into_iter()
         .zip(b.lists())
         .all(|lists| match lists {
-            ((field, Some(a)), (_, Some(b))) => {
-                a.iter().any(|item| Release::is_listed(field, b, item))
-            }
+            ((_, Some(a)), (_, Some(b))) => a.iter().any(|item| b.has(item)),
             _ => true,
         })
 }

@@ -11,6 +11,7 @@ mod recall;
 mod release;
 mod shapes;
 mod site;
+mod sorted_list;
 
 use std::collections::BTreeMap;
 

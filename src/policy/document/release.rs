@@ -1,12 +1,13 @@
 //! Versions that were validated together.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::operating_points::OperatingPoints;
 use super::range::Range;
 use super::recall::Recall;
 use super::shapes::Text;
+use super::sorted_list::SortedList;
 use crate::monitor::{DnsLabel, Field};
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
@@ -19,20 +20,19 @@ pub struct Release {
     pub model_version: String,
     /// The preprocessing versions in this release. Left out, any.
     #[schemars(with = "Option<Vec<Text>>", length(min = 1))]
-    pub preprocessing_versions: Option<Vec<String>>,
+    pub preprocessing_versions: Option<SortedList>,
     /// The policy versions in this release. Left out, any.
     #[schemars(with = "Option<Vec<Text>>", length(min = 1))]
-    pub policy_versions: Option<Vec<String>>,
+    pub policy_versions: Option<SortedList>,
     /// The image tags or digests in this release. Left out, any.
     #[schemars(with = "Option<Vec<Text>>", length(min = 1))]
-    pub image_tags: Option<Vec<String>>,
+    pub image_tags: Option<SortedList>,
     /// The channels that this release is approved for. Left out, all.
     #[schemars(with = "Option<Vec<DnsLabel>>")]
-    pub channels: Option<Vec<String>>,
+    pub channels: Option<SortedList>,
     /// The sites that this release is approved for, as in a wave of a rollout. Left out, all.
     #[schemars(with = "Option<Vec<DnsLabel>>")]
-    #[serde(default, deserialize_with = "sorted")]
-    pub sites: Option<Vec<String>>,
+    pub sites: Option<SortedList>,
     #[serde(default)]
     pub threshold: Range,
     pub operating_points: Option<OperatingPoints>,
@@ -44,40 +44,22 @@ pub struct Release {
     pub recalled: Option<String>,
 }
 
-/// A wave may have thousands of sites, which every request is looked up in.
-fn sorted<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
-    let mut sites = Vec::deserialize(deserializer)?;
-    sites.sort_unstable();
-    Ok(Some(sites))
-}
-
 impl Release {
-    /// Whether `list`, which a release gives for `field`, has `value`.
-    pub fn is_listed(field: Field, list: &[String], value: &str) -> bool {
-        match field {
-            Field::SiteId => list
-                .binary_search_by(|site| site.as_str().cmp(value))
-                .is_ok(),
-            _ => list.iter().any(|item| item == value),
-        }
-    }
-
     pub fn is_for_site(&self, id: &str) -> bool {
-        let sites = self.sites.as_deref();
-        sites.is_none_or(|sites| Self::is_listed(Field::SiteId, sites, id))
+        self.sites.as_ref().is_none_or(|sites| sites.has(id))
     }
 
     /// The lists that a monitor's values must be in. One that is left out allows any value.
-    pub fn lists(&self) -> [(Field, Option<&[String]>); 5] {
+    pub fn lists(&self) -> [(Field, Option<&SortedList>); 5] {
         [
             (
                 Field::DesiredPreprocessingVersion,
-                self.preprocessing_versions.as_deref(),
+                self.preprocessing_versions.as_ref(),
             ),
-            (Field::DesiredPolicyVersion, self.policy_versions.as_deref()),
-            (Field::DesiredImageTag, self.image_tags.as_deref()),
-            (Field::RolloutChannel, self.channels.as_deref()),
-            (Field::SiteId, self.sites.as_deref()),
+            (Field::DesiredPolicyVersion, self.policy_versions.as_ref()),
+            (Field::DesiredImageTag, self.image_tags.as_ref()),
+            (Field::RolloutChannel, self.channels.as_ref()),
+            (Field::SiteId, self.sites.as_ref()),
         ]
     }
 
@@ -97,8 +79,8 @@ impl Release {
             name: self.name.clone(),
             reason: self.recalled.clone()?,
             model_versions: Some(vec![self.model_version.clone()]),
-            image_tags: self.image_tags.clone(),
-            preprocessing_versions: self.preprocessing_versions.clone(),
+            image_tags: self.image_tags.as_deref().map(<[_]>::to_vec),
+            preprocessing_versions: self.preprocessing_versions.as_deref().map(<[_]>::to_vec),
             is_release: true,
         })
     }

@@ -28,7 +28,7 @@ impl Policy {
 }
 
 /// Whether a list that may be left out to mean "any" allows `name`.
-fn allows(list: Option<&Vec<String>>, name: &str) -> bool {
+fn allows(list: Option<&[String]>, name: &str) -> bool {
     list.is_none_or(|list| list.iter().any(|item| item == name))
 }
 

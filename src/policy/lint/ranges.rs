@@ -12,7 +12,7 @@ pub(super) fn lint(spec: &PolicySpec) -> Vec<Violation> {
         let channels: Vec<_> = spec
             .channels
             .iter()
-            .filter(|(name, _)| allows(site.channels.as_ref(), name))
+            .filter(|(name, _)| allows(site.channels.as_deref(), name))
             .collect();
         let field = FieldPath::of(["spec", "sites", id]);
         for (name, channel) in &channels {
@@ -52,7 +52,7 @@ fn release_clashes(spec: &PolicySpec, name: &str, channel: &Channel) -> Vec<Viol
         .sites
         .iter()
         .flatten()
-        .filter(|(_, site)| allows(site.channels.as_ref(), name))
+        .filter(|(_, site)| allows(site.channels.as_deref(), name))
         .collect();
     // The highest minimum and the lowest maximum. A release that clears both clashes with no site.
     let tightest = sites.iter().fold(channel.threshold, |range, (_, site)| {
@@ -61,7 +61,7 @@ fn release_clashes(spec: &PolicySpec, name: &str, channel: &Channel) -> Vec<Viol
 
     let mut found = Vec::new();
     for (index, release) in spec.releases.iter().enumerate() {
-        if release.recalled.is_some() || !allows(release.channels.as_ref(), name) {
+        if release.recalled.is_some() || !allows(release.channels.as_deref(), name) {
             continue;
         }
         let (own, field) = (release.threshold, || release_field(index, "threshold"));

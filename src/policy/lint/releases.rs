@@ -35,7 +35,7 @@ pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
             }
         }
         // One that hides it has each of its images, so the first narrows the search.
-        let image = release.image_tags.iter().flatten().next();
+        let image = release.image_tags.as_ref().and_then(|tags| tags.first());
         let mut earlier = policy
             .releases_allowing(Some(&release.model_version), image.map(String::as_str))
             .take_while(|other| other.name != release.name);
@@ -72,8 +72,6 @@ fn includes(wider: &Release, narrower: &Release) -> bool {
         .all(|lists| match lists {
             ((_, None), _) => true,
             ((_, Some(_)), (_, None)) => false,
-            ((field, Some(wider)), (_, Some(narrower))) => narrower
-                .iter()
-                .all(|item| Release::is_listed(field, wider, item)),
+            ((_, Some(wider)), (_, Some(narrower))) => narrower.iter().all(|item| wider.has(item)),
         })
 }
