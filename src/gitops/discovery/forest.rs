@@ -249,10 +249,14 @@ impl<'a> Growth<'a> {
     }
 
     fn render(&mut self, indexes: &[usize]) -> Result<()> {
+        let renderer = self.explorer.renderer;
+        renderer.run_ahead(
+            indexes
+                .iter()
+                .flat_map(|&index| &self.apps[index].plan.jobs),
+        );
         let render = |&index: &usize| {
-            self.explorer
-                .renderer
-                .render(&self.apps[index].definition, &self.apps[index].plan.jobs)
+            renderer.render(&self.apps[index].definition, &self.apps[index].plan.jobs)
         };
         let outputs: Vec<Rendered> = indexes.par_iter().map(render).collect();
         for (&index, mut rendered) in indexes.iter().zip(outputs) {

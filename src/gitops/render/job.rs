@@ -60,6 +60,16 @@ impl Job {
         }
     }
 
+    /// A guess at how long it takes, beside others.
+    pub(super) fn input_bytes(&self) -> usize {
+        let files = match self {
+            Self::Helm(release) => &release.chart.files,
+            Self::Kustomize(Build { files, .. }) | Self::Manifests(files) => files,
+            Self::Generated(_) | Self::Stopped(..) => return 0,
+        };
+        files.values().map(|file| file.content.len()).sum()
+    }
+
     fn mentions(&self, pattern: &Regex) -> bool {
         // No pattern sees into UTF-16, so such a file may hold anything.
         let in_text = |text: &[u8]| {

@@ -5,6 +5,7 @@ mod envsubst;
 mod job;
 mod kustomize;
 mod manifests;
+mod memo;
 mod output;
 mod pull;
 mod release;

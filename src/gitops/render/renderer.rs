@@ -1,15 +1,15 @@
 //! Runs jobs, each distinct one once, and gathers an application's objects.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-use std::sync::{Arc, OnceLock};
+use std::cmp::Reverse;
+use std::sync::Arc;
 
 use anyhow::Context;
-use parking_lot::Mutex;
+use rayon::prelude::*;
 use serde_json::Value;
 
 use super::job::Job;
 use super::manifests::read_manifests;
+use super::memo::Memo;
 use super::output::{Rendered, Resource};
 use super::pull::Pull;
 use super::release::Release;
@@ -48,6 +48,18 @@ impl Renderer {
 
     pub fn render(&self, definition: &Definition, jobs: &[Arc<Job>]) -> Rendered {
         gather(definition, jobs, |job| self.run_once(job))
+    }
+
+    /// Runs those of `jobs` that no other thread has begun, the largest first, and keeps their output.
+    ///
+    /// The two sides of a comparison share most of their jobs. If each only asked for its outputs, one
+    /// would wait for the other at every job.
+    pub fn run_ahead<'a>(&self, jobs: impl Iterator<Item = &'a Arc<Job>>) {
+        let mut jobs: Vec<_> = jobs.collect();
+        jobs.sort_by_cached_key(|job| Reverse(job.input_bytes()));
+        jobs.into_iter()
+            .par_bridge()
+            .for_each(|job| self.outputs.fill_if_new(job, || self.run(job)));
     }
 
     /// Runs afresh each job that may differ from one run to the next, to see whether it does.
@@ -141,20 +153,4 @@ fn gather(
         }
     }
     rendered
-}
-
-/// Does each piece of work once, also when several threads want it at the same time.
-struct Memo<K, V>(Mutex<HashMap<K, Slot<V>>>);
-
-type Slot<V> = Arc<OnceLock<Result<V>>>;
-
-impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    fn get(&self, key: &K, work: impl FnOnce() -> Result<V>) -> Result<V> {
-        let slot = self.0.lock().entry(key.clone()).or_default().clone();
-        slot.get_or_init(work).clone()
-    }
 }
