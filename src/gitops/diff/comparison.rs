@@ -44,7 +44,10 @@ impl Comparison<'_> {
         if pairs.is_empty() {
             return Err(none_found());
         }
-        let (secrets, secret_paths) = collect_secrets(&pairs);
+        let ((secrets, secret_paths), tools) = rayon::join(
+            || collect_secrets(&pairs),
+            || self.renderer.tools.versions(),
+        );
         let mut applications: Vec<_> = pairs
             .iter()
             .map(|pair| status::initial_app_diff(pair, &pairs, self.head))
@@ -69,7 +72,7 @@ impl Comparison<'_> {
 
         let mut apps = pairs.iter().flat_map(Pair::apps);
         Ok(Diff {
-            tools: self.renderer.tools.versions(),
+            tools,
             policy: self.gate.policy.id().clone(),
             policy_changed: self.changed_files.include_the_policy(),
             policy_change: self.policy_change(&pairs, &secrets),

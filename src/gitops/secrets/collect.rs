@@ -24,6 +24,8 @@ const CLIPPED: usize = 48;
 pub struct Collector {
     spellings: BTreeSet<String>,
     lines: HashSet<String>,
+    /// The strings of several lines that have been searched. Most are the same on both sides.
+    searched: HashSet<String>,
 }
 
 impl Collector {
@@ -119,14 +121,15 @@ impl Collector {
             }
             scalar if is_worth_searching_for(scalar, secrecy) => self.add(&scalar.as_text()),
             Value::String(text) => {
+                // A parent passes its children's values as one long string.
+                let may_be_yaml = look_inside && text.contains('\n');
+                if may_be_yaml && !self.searched.insert(text.clone()) {
+                    return;
+                }
                 for range in keys::assignments(text) {
                     self.add(&text[range]);
                 }
-                // A parent passes its children's values as one long string.
-                if look_inside
-                    && text.contains('\n')
-                    && let Ok(inner) = parse("", text.as_bytes())
-                {
+                if may_be_yaml && let Ok(inner) = parse("", text.as_bytes()) {
                     self.walk(&inner, Secrecy::Open, false);
                 }
             }
