@@ -156,10 +156,9 @@ impl Answers {
 
     /// Whether no URL's last call is too old to count.
     pub fn are_current(&self) -> bool {
-        let now = Instant::now();
         let records = self.records.read();
         let mut rounds = records.values().flat_map(|record| &record.last_round);
-        rounds.all(|round| now - round.ended <= self.stale_after)
+        rounds.all(|round| !self.is_stale(round))
     }
 
     /// Whether `workload` was found with URLs that have not had their first call yet.
@@ -204,10 +203,14 @@ impl Answers {
         }
     }
 
+    fn is_stale(&self, round: &Round) -> bool {
+        round.ended.elapsed() > self.stale_after
+    }
+
     /// Only an answer goes stale. A failure stays the last word, and vouches for nothing anyway.
     fn unless_stale<T: Clone>(&self, round: &Round, probe: &Probe<T>) -> Probe<T> {
         match probe {
-            Probe::Answered(_) if round.ended.elapsed() > self.stale_after => {
+            Probe::Answered(_) if self.is_stale(round) => {
                 Probe::Silent("has not been called lately".into())
             }
             probe => probe.clone(),

@@ -28,6 +28,12 @@ vocabulary! {
     }
 }
 
+impl State {
+    fn is_exposed(self) -> bool {
+        matches!(self, Self::Running | Self::Desired)
+    }
+}
+
 #[derive(Serialize)]
 pub struct Exposure {
     pub policy: PolicyId,
@@ -112,7 +118,7 @@ impl Exposure {
     }
 
     pub fn is_exposed(&self) -> bool {
-        self.count(State::Running) + self.count(State::Desired) > 0
+        self.sites.iter().any(|site| site.state.is_exposed())
     }
 
     /// Whether every site is known to be clear or stopped.
@@ -138,10 +144,7 @@ fn not_looked_at(sites: &[String]) -> Option<String> {
 
 /// A misspelt recall finds every site clear.
 fn possible_typos(subjects: &[Subject<'_>], sites: &[SiteExposure]) -> Vec<String> {
-    if sites
-        .iter()
-        .any(|site| matches!(site.state, State::Running | State::Desired))
-    {
+    if sites.iter().any(|site| site.state.is_exposed()) {
         return Vec::new();
     }
     let warn = |subject: &Subject<'_>| {

@@ -28,7 +28,7 @@ pub fn render(run: &Run<'_>) -> String {
 }
 
 pub(super) fn warnings(run: &Run<'_>) -> String {
-    let line = |warning| format!("{CAUTION}warning{CAUTION:#}: {warning}\n");
+    let line = |warning| problem(Severity::Warning, warning);
     run.report.warnings.iter().map(line).collect()
 }
 
@@ -49,7 +49,7 @@ pub(super) fn verdict(out: &mut String, checked: &Checked) {
     }
     let remarks = checked.verdict.remarks();
     for remark in &remarks {
-        *out += &format!("{CAUTION}warning{CAUTION:#}: {remark}\n");
+        *out += &problem(Severity::Warning, remark);
     }
     if !remarks.is_empty() {
         *out += "\n";
@@ -95,7 +95,7 @@ fn diagnostic(checked: &Checked, finding: &Finding, location: Option<&Location>)
     )
 }
 
-/// One line about a file.
+/// One line, after its severity.
 pub fn problem(severity: Severity, error: &impl Display) -> String {
     let style = if severity == Severity::Error {
         BAD

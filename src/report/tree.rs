@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use super::style::{BAD, CAUTION, FAINT, GOOD};
+use super::text;
 use crate::gitops::tree::{Evidence, Node, Role, Tree};
+use crate::monitor::Severity;
 use crate::text::{counted, escape};
 
 /// Levels that are indented. Beyond them a long chain would take space by the square of its length.
@@ -13,7 +15,7 @@ pub fn text(tree: &Tree) -> String {
     let mut out = draw(&tree.nodes);
     out.push('\n');
     for warning in &tree.warnings {
-        let _ = writeln!(out, "{CAUTION}warning{CAUTION:#}: {}", escape(warning));
+        out += &text::problem(Severity::Warning, &escape(warning));
     }
     for problem in &tree.problems {
         let label = if problem.certain {
