@@ -36,6 +36,14 @@ pub struct Concern {
 }
 
 impl Concern {
+    pub fn site_count(&self) -> usize {
+        self.sites.len()
+    }
+
+    pub fn is_a_recall(&self) -> bool {
+        self.kind == Kind::Recalled
+    }
+
     fn new(site: &str, mut problems: Vec<(Kind, String)>) -> Option<Self> {
         problems.sort_by_key(|(kind, _)| *kind);
         let kind = problems.first()?.0;

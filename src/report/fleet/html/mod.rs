@@ -33,6 +33,8 @@ struct Page<'a> {
     observed: bool,
     site_count: usize,
     ready_count: usize,
+    concerned_count: usize,
+    recalled_count: usize,
     concerns: Vec<Concern>,
     releases: Vec<ReleaseLine>,
     ticks: Vec<Tick>,
@@ -94,6 +96,7 @@ pub fn html(fleet: &Fleet, policy: &Policy) -> String {
     let scale = Scale::spanning(rows.iter().flat_map(thresholds_to_draw));
     let mut exceptions: Vec<_> = policy.exceptions().iter().collect();
     exceptions.sort_by_key(|exception| exception.expires);
+    let concerns = attention::concerns(fleet);
     let page = Page {
         policy: plain(&fleet.policy.name),
         digest: &fleet.policy.digest,
@@ -103,7 +106,13 @@ pub fn html(fleet: &Fleet, policy: &Policy) -> String {
         observed: fleet.observed,
         site_count: fleet.site_count(),
         ready_count: rows.iter().filter(|row| row.is_confirmed()).count(),
-        concerns: attention::concerns(fleet),
+        concerned_count: concerns.iter().map(Concern::site_count).sum(),
+        recalled_count: concerns
+            .iter()
+            .filter(|concern| concern.is_a_recall())
+            .map(Concern::site_count)
+            .sum(),
+        concerns,
         releases: fleet.releases.iter().flat_map(release_lines).collect(),
         ticks: scale.ticks(),
         sites: rows.iter().map(|row| site_line(row, &scale)).collect(),
