@@ -152,3 +152,43 @@ fn log(key: &ObjectKey, uid: Option<&str>, period: &Period) {
         "period"
     );
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::testing::manifest;
+
+    /// How many lines a look at `now` logs, for a period that ends at `until`.
+    fn daily_lines(until: Option<&str>, previous_look: &str, now: &str) -> usize {
+        let period = json!({"site": "seoul", "from": "2030-01-01T09:00:00Z", "until": until, "running": {}, "policyDigest": ""});
+        let status = json!({"action": "none", "history": [period]});
+        let monitor = Monitor::from_cluster(manifest(json!({"status": status})), "default");
+        let time = |text: &str| text.parse().unwrap();
+
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let writer = Arc::new(log.reopen().unwrap());
+        tracing::subscriber::with_default(
+            tracing_subscriber::fmt().with_writer(writer).finish(),
+            || {
+                log_daily(
+                    &monitor,
+                    monitor.status().unwrap(),
+                    Some(time(previous_look)),
+                    time(now),
+                );
+            },
+        );
+        std::fs::read_to_string(log).unwrap().lines().count()
+    }
+
+    #[test]
+    fn a_lasting_period_is_logged_again_at_the_first_look_of_each_day() {
+        let (evening, midnight) = ("2030-01-04T23:59:59Z", "2030-01-05T00:00:00Z");
+        assert_eq!(daily_lines(None, evening, midnight), 1);
+        assert_eq!(daily_lines(None, evening, "2030-02-01T12:00:00Z"), 1);
+        assert_eq!(daily_lines(None, midnight, "2030-01-05T23:59:59Z"), 0);
+        assert_eq!(daily_lines(Some(evening), evening, midnight), 0);
+    }
+}
