@@ -1,34 +1,44 @@
 //! What the docs promise about this repository.
 
+use std::path::PathBuf;
+
 use regex::Regex;
 
 use crate::support::*;
 
+/// The anchor that GitHub gives each heading of a Markdown text.
+fn anchors(text: &str) -> Vec<String> {
+    let heading = Regex::new(r"(?m)^#+ (.+)").unwrap();
+    let punctuation = Regex::new(r"[^\w -]").unwrap();
+    let mut anchors = Vec::new();
+    for found in heading.captures_iter(text) {
+        let words = punctuation.replace_all(&found[1], "");
+        anchors.push(words.to_lowercase().replace(' ', "-"));
+    }
+    anchors
+}
+
 #[test]
 fn every_link_has_its_target() {
-    let link = Regex::new(r"\]\(([^)#:]+)(?:#([a-z-]+))?\)").unwrap();
+    let link = Regex::new(r"\]\(([^)#:]*)(?:#([^)]+))?\)").unwrap();
+    let mut broken = Vec::new();
     for (path, text) in project_files("", ".md") {
         for found in link.captures_iter(&text) {
-            let target = std::path::Path::new(&project(&path))
-                .with_file_name("")
-                .join(&found[1]);
-            let has_heading = |anchor: &str| {
-                std::fs::read_to_string(&target)
-                    .unwrap()
-                    .to_lowercase()
-                    .replace(' ', "-")
-                    .contains(&format!("#-{anchor}\n"))
+            let mut target = PathBuf::from(project(&path));
+            if !found[1].is_empty() {
+                target = target.with_file_name("").join(&found[1]);
+            }
+            let is_there = match found.get(2) {
+                None => target.exists(),
+                Some(anchor) => std::fs::read_to_string(target)
+                    .is_ok_and(|page| anchors(&page).contains(&anchor.as_str().to_owned())),
             };
-            assert!(
-                target.exists()
-                    && found
-                        .get(2)
-                        .is_none_or(|anchor| has_heading(anchor.as_str())),
-                "{path} links to {}",
-                &found[0]
-            );
+            if !is_there {
+                broken.push(format!("{path}: {}", &found[0]));
+            }
         }
     }
+    assert_eq!(broken, [""; 0]);
 }
 
 /// A `console` block is run from the top of the repository. It must print exactly what it shows.
@@ -38,7 +48,7 @@ fn the_output_in_the_docs_is_real() {
     let block = Regex::new(r"(?s)```console\n\$ riskgate ([^\n]+)\n(.*?)```").unwrap();
     let mut count = 0;
     for (path, text) in project_files("", ".md") {
-        for (_, [arguments, shown]) in block.captures_iter(&text).map(|it| it.extract()) {
+        for (_, [arguments, shown]) in block.captures_iter(&text).map(|found| found.extract()) {
             let ran = riskgate(arguments).run();
             assert!(
                 ran.stdout == shown,
