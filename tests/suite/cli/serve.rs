@@ -1,6 +1,6 @@
 //! `riskgate serve`, without a cluster.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
 use rustix::process::Signal;
 
@@ -208,7 +208,11 @@ fn a_client_ca_makes_client_certificates_mandatory() {
         .project_volume("client", &clients.leaf().files());
     let server = Server::start(&mut volumes.serve("--client-ca clients.crt"));
     let body = review(&monitor("m", json!({})));
-    assert!(validate(&mut volumes.connect(&server), &body).is_err());
+    let refusal = volumes.connect(&server).read(&mut [0]).unwrap_err();
+    assert_eq!(
+        refusal.to_string(),
+        "received fatal alert: CertificateRequired"
+    );
     server.await_metric("tls_handshake_failures_total", 1.0);
     let curl = format!(
         "-sS --cacert ca.crt --cert client/tls.crt --key client/tls.key -H content-type:application/json -d @- https://127.0.0.1:{}/validate",

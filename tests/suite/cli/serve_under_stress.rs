@@ -1,7 +1,7 @@
 //! Slow and greedy clients, all at once. `benches/stress.py` measures the memory that they cost.
 #![cfg(target_os = "linux")]
 
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -70,10 +70,10 @@ fn slow_and_large_requests_do_not_crowd_out_ordinary_ones() {
     });
 
     assert!(server.metric("connections_evicted_total").unwrap() > 0.0);
-    assert_eq!(
-        handshakes[0].read(&mut [0]).unwrap_or(0),
-        0,
-        "the oldest handshake should be closed"
+    let oldest = handshakes[0].read(&mut [0]).map_err(|error| error.kind());
+    assert!(
+        matches!(oldest, Ok(0) | Err(ErrorKind::ConnectionReset)),
+        "the oldest handshake should be closed, but reading it gave {oldest:?}"
     );
     assert_eq!(
         exchange(bodies.last_mut().unwrap(), "").unwrap().status,
