@@ -1,4 +1,4 @@
-//! The imports in `src/` keep to the tables in `docs/architecture.md`, and never go round in a circle.
+//! Reads from the text of `src/` which module imports from which.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,21 +9,21 @@ use regex::Regex;
 use crate::support::*;
 
 /// A path from the top of the crate, such as `["gitops", "plan", "argo"]`.
-type Path = Vec<String>;
+pub type Path = Vec<String>;
 
 /// The code of each module, without comments and tests.
-struct Crate(BTreeMap<Path, String>);
+pub struct Crate(pub BTreeMap<Path, String>);
 
 /// One module's use of something that another defines.
-struct Import {
-    from: Path,
-    to: Path,
+pub struct Import {
+    pub from: Path,
+    pub to: Path,
 }
 
 impl Import {
     /// The two files or folders, side by side in one folder, that the import goes between.
     /// There are none between a module and its own sub-modules, which together are one unit.
-    fn siblings(&self) -> Option<(&[String], &[String])> {
+    pub fn siblings(&self) -> Option<(&[String], &[String])> {
         let depth = self
             .from
             .iter()
@@ -34,15 +34,10 @@ impl Import {
 }
 
 impl Crate {
-    fn read() -> Self {
-        let top = project("src/");
-        let mut files = Vec::new();
-        for entry in ignore::Walk::new(&top) {
-            let path = entry.unwrap().path().display().to_string();
-            if path.ends_with(".rs") {
-                let text = std::fs::read_to_string(&path).unwrap();
-                files.push((path[top.len()..].to_owned(), text));
-            }
+    pub fn read() -> Self {
+        let mut files = project_files("src", ".rs");
+        for (path, _) in &mut files {
+            path.replace_range(.."src/".len(), "");
         }
         assert!(files.len() > 50, "found only {} source files", files.len());
         Self::of(files)
@@ -75,7 +70,7 @@ impl Crate {
         Self(modules)
     }
 
-    fn imports(&self) -> Vec<Import> {
+    pub fn imports(&self) -> Vec<Import> {
         let declaration = Regex::new(r"\buse ([\w:{},*\s]+);").unwrap();
         let inline_path = Regex::new(r"\b(?:crate|super)(?:::\w+)+").unwrap();
 
@@ -138,7 +133,7 @@ impl Crate {
     }
 
     /// Each set of files or folders that import one another.
-    fn circles(&self) -> Vec<String> {
+    pub fn circles(&self) -> Vec<String> {
         let mut graph = DiGraph::<String, ()>::new();
         let mut nodes = BTreeMap::new();
         for import in self.imports() {
@@ -196,63 +191,6 @@ fn absolute(module: &[String], path: &str) -> Path {
     parts
 }
 
-/// A row of a table in `docs/architecture.md`.
-struct Floor {
-    path: Path,
-    may_do_io: bool,
-}
-
-/// From the top floor to the bottom.
-fn floors() -> Vec<Floor> {
-    let row = Regex::new(r"(?m)^\| `([\w/]+)(?:/|\.rs)` \|.*\| (yes|no) \|$").unwrap();
-    row.captures_iter(&project_file("docs/architecture.md"))
-        .map(|found| Floor {
-            path: found[1].split('/').map(str::to_owned).collect(),
-            may_do_io: &found[2] == "yes",
-        })
-        .collect()
-}
-
-#[test]
-fn every_module_is_in_the_tables() {
-    let listed: BTreeSet<_> = floors().into_iter().map(|floor| floor.path).collect();
-    let folders: BTreeSet<_> = listed.iter().map(|path| &path[..path.len() - 1]).collect();
-    let modules = Crate::read().0.into_keys();
-    let present: BTreeSet<_> = modules
-        .filter(|path| folders.contains(&path[..path.len() - 1]))
-        .collect();
-    let unlisted: Vec<_> = present.difference(&listed).collect();
-    assert!(
-        unlisted.is_empty(),
-        "docs/architecture.md lacks: {unlisted:?}"
-    );
-}
-
-#[test]
-fn a_module_imports_only_from_the_floors_below_it() {
-    let floors = floors();
-    let row = |path: &[String]| floors.iter().position(|floor| floor.path == path);
-    let mut upward = BTreeSet::new();
-    for import in Crate::read().imports() {
-        if let Some((from, to)) = import.siblings()
-            && let (Some(from), Some(to)) = (row(from), row(to))
-            && to < from
-        {
-            upward.insert(format!(
-                "{} imports {}",
-                import.from.join("/"),
-                import.to.join("/")
-            ));
-        }
-    }
-    assert!(upward.is_empty(), "these import from above: {upward:#?}");
-}
-
-#[test]
-fn no_files_or_folders_import_one_another_in_a_circle() {
-    assert_eq!(Crate::read().circles(), [""; 0]);
-}
-
 #[test]
 fn a_circle_is_found_through_groups_reexports_and_inline_paths() {
     let circles = |last: &str| {
@@ -270,18 +208,4 @@ fn a_circle_is_found_through_groups_reexports_and_inline_paths() {
     };
     assert_eq!(circles("use crate::m::A;"), ["m/a, m/b, m/c"]);
     assert_eq!(circles("// use crate::m::A;\nuse super::C;"), [""; 0]);
-}
-
-#[test]
-fn a_module_without_io_uses_no_client_runtime_file_or_clock() {
-    let io = Regex::new(r"\b(kube|tokio|hyper|fs|process|env)::|::now\(|\bSystemTime\b").unwrap();
-    let source = Crate::read();
-    for floor in floors().iter().filter(|floor| !floor.may_do_io) {
-        for (module, code) in &source.0 {
-            if module.starts_with(&floor.path) {
-                let found = io.find(code).map(|found| found.as_str());
-                assert_eq!(found, None, "{} does I/O", module.join("/"));
-            }
-        }
-    }
 }
