@@ -1,5 +1,6 @@
 mod base;
 mod check;
+mod folders;
 mod formats;
 mod policy;
 mod policy_changes;

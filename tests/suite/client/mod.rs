@@ -1,9 +1,7 @@
 //! riskgate as a client: of a cluster, compared with kubectl; of a forge; and of the files that it is given.
 
-mod chart;
 mod comment;
 mod comparison;
-mod folders;
 mod kubeconfig;
 mod oidc;
 mod plugin;

@@ -1,4 +1,6 @@
 mod admission;
+mod chart;
+mod columns;
 mod commands;
 mod controller;
 mod custom_rules;

@@ -1,7 +1,6 @@
 //! The server under faults.
 
 mod alerts;
-mod columns;
 mod controller;
 mod dashboard;
 mod deletes;
