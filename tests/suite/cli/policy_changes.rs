@@ -13,15 +13,6 @@ spec:
       changeRefPattern: CR-[0-9]+
 ";
 
-const APPLICATION: &str = "
-apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {name: clusters, namespace: argocd}
-spec:
-  source: {repoURL: https://git.example/hospital/cd.git, path: clusters}
-  destination: {namespace: default}
-";
-
 const DIFF: &str = "diff --base main --policy policy.yaml -o markdown";
 const CHECK: &str = "check clusters --base main --policy policy.yaml";
 
@@ -33,7 +24,7 @@ fn site(name: &str, threshold: f64, change_ref: &str) -> String {
 fn repository(policy: &str) -> Folder {
     Folder::repository(&[
         ("policy.yaml", policy),
-        ("app.yaml", APPLICATION),
+        ("app.yaml", &application_of_folder("clusters")),
         ("clusters/seoul.yaml", &site("seoul", 0.8, "CR-1")),
         ("clusters/busan.yaml", &site("busan", 0.8, "CR-1")),
     ])

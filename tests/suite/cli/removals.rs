@@ -12,18 +12,9 @@ fn repository(monitor: &Value) -> Folder {
         ("sites/m.yaml", &monitor.to_string()),
         ("sites/other.yaml", &other),
         ("elsewhere/n.yaml", &MONITOR.replace("name: m", "name: n1")),
-        ("app.yaml", APPLICATION),
+        ("app.yaml", &application_of_folder("sites")),
     ])
 }
-
-const APPLICATION: &str = "
-apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {name: sites, namespace: argocd}
-spec:
-  source: {repoURL: https://git.example/hospital/cd.git, path: sites}
-  destination: {namespace: default}
-";
 
 #[test]
 fn a_removed_monitor_is_listed_and_judged_as_a_delete() {

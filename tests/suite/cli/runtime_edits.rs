@@ -7,14 +7,6 @@ spec:
   channels: {staging: {threshold: {max: 0.9}}, dev: {}}
   recalls: [{name: CAPA-1, reason: Bad, modelVersions: [model-0]}]
 ";
-const APPLICATION: &str = "
-apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {name: site, namespace: argocd}
-spec:
-  source: {repoURL: https://git.example/hospital/cd.git, path: site}
-  destination: {namespace: default}
-";
 const CONFIG_MAP: &str = "apiVersion: v1
 kind: ConfigMap
 metadata: {name: c}
@@ -34,7 +26,7 @@ fn repository(deployment: &Value) -> Folder {
     let monitor = annotated(monitor("m", json!({})), "runtime-configmap-name", "c");
     Folder::repository(&[
         ("policy.yaml", POLICY),
-        ("app.yaml", APPLICATION),
+        ("app.yaml", &application_of_folder("site")),
         ("site/monitor.json", &pretty(&monitor)),
         ("site/deployment.json", &pretty(deployment)),
         ("site/config.yaml", CONFIG_MAP),

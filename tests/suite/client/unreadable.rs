@@ -27,15 +27,6 @@ fn check_refused(refusal: &'static str, refusals: usize, flags: &str) -> (Ran, u
     (ran, requests.load(Ordering::SeqCst))
 }
 
-fn kubeconfig_for(server: &str) -> String {
-    let kubeconfig = json!({
-        "current-context": "mock",
-        "contexts": [{"name": "mock", "context": {"cluster": "mock"}}],
-        "clusters": [{"name": "mock", "cluster": {"server": server}}],
-    });
-    kubeconfig.to_string()
-}
-
 fn check_live(server: &str, flags: &str) -> Ran {
     Folder::with(&[("config", &kubeconfig_for(server)), ("m.yaml", MONITOR)])
         .riskgate(&format!("check m.yaml --live --kubeconfig config {flags}"))

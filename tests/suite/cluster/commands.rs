@@ -151,16 +151,9 @@ fn no_log_or_error_shows_the_token() {
 #[test]
 fn a_server_that_never_answers_is_given_up_on() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let cluster = json!({
-        "server": format!("https://{}", silent.local_addr().unwrap()),
-        "insecure-skip-tls-verify": true,
-    });
-    let kubeconfig = json!({
-        "contexts": [{"name": "silent", "context": {"cluster": "silent"}}],
-        "clusters": [{"name": "silent", "cluster": cluster}],
-    });
-    Folder::with(&[("config", &kubeconfig.to_string())])
-        .riskgate("audit --kubeconfig config --context silent --request-timeout 300ms")
+    let kubeconfig = kubeconfig_for(&format!("https://{}", silent.local_addr().unwrap()));
+    Folder::with(&[("config", &kubeconfig)])
+        .riskgate("audit --kubeconfig config --request-timeout 300ms")
         .exits(2)
         .says("did not answer within 300ms");
 }
@@ -171,11 +164,7 @@ fn kubectl_runs_it_as_a_plugin() {
     let cluster = cluster_with_a_ward();
     let folder = &cluster.folder;
     folder.link("kubectl-riskgate", BINARY);
-    let path = format!(
-        "{}:{}",
-        folder.path("").display(),
-        std::env::var("PATH").unwrap()
-    );
+    let path = folder.first_on_path();
     cluster
         .kubectl("riskgate audit -n ward")
         .env("PATH", &path)

@@ -64,20 +64,6 @@ fn what_is_amiss_is_said_below_the_table() {
 
 #[test]
 fn a_repository_gives_what_its_applications_render() {
-    let application = |name: &str, source: Value| {
-        let source = patched(
-            json!({"repoURL": "https://git.example/hospital/cd.git"}),
-            source,
-        );
-        let destination = json!({"server": "https://kubernetes.default.svc", "namespace": "ward"});
-        json!({
-            "apiVersion": "argoproj.io/v1alpha1",
-            "kind": "Application",
-            "metadata": {"name": name, "namespace": "argocd"},
-            "spec": {"project": "default", "source": source, "destination": destination},
-        })
-        .to_string()
-    };
     let folder = Folder::repository(&[
         (
             "apps/sites.json",

@@ -257,7 +257,6 @@ fn a_pinned_application_does_not_follow_the_change() {
 #[test]
 #[ignore = "needs Helm"]
 fn a_remote_chart_is_rendered_only_with_fetch() {
-    use std::io::{Read, Write};
     let remote = Folder::with(&[
         ("chart/Chart.yaml", CHART),
         ("chart/values.yaml", "a: default\nb: default"),
@@ -265,29 +264,12 @@ fn a_remote_chart_is_rendered_only_with_fetch() {
     ]);
     remote.command("helm", "package chart").run().exits(0);
     remote.command("helm", "repo index .").run().exits(0);
-    let (listener, top) = (
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
-        remote.path(""),
-    );
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let mut request = [0; 4096];
-            let length = stream.read(&mut request).unwrap();
-            let file = std::fs::read(
-                top.join(
-                    &String::from_utf8_lossy(&request[..length])
-                        .split(' ')
-                        .nth(1)
-                        .unwrap()[1..],
-                ),
-            )
-            .unwrap();
-            stream
-                .write_all(&[b"HTTP/1.0 200 OK\r\n\r\n", &file[..]].concat())
-                .unwrap();
-        }
+    let top = remote.path("");
+    let port = mock_bytes(move |request, _| {
+        let name = request.strip_prefix("GET /").unwrap();
+        ("200 OK", std::fs::read(top.join(name)).unwrap())
     });
+    let url = format!("http://127.0.0.1:{port}");
     let sources = json!([{"repoURL": url, "chart": "chart", "targetRevision": "1.0.0", "helm": {"valueFiles": ["$own/values.yaml"]}}, {"repoURL": URL, "ref": "own"}]);
     let folder = Folder::repository(&[
         (
@@ -307,9 +289,9 @@ fn a_remote_chart_is_rendered_only_with_fetch() {
         ),
         ("wrapper/values.yaml", "chart: {a: one}"),
     ]);
-    ["values.yaml", "wrapper/values.yaml"]
-        .iter()
-        .for_each(|file| folder.edit(file, "one", "two"));
+    for file in ["values.yaml", "wrapper/values.yaml"] {
+        folder.edit(file, "one", "two");
+    }
     let offline = diff(&folder, "", 0);
     let fetched = Diff(
         folder

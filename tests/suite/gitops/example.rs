@@ -9,12 +9,8 @@ fn example() -> Folder {
         "examples/policy.yaml",
         &project_file("examples/policy.yaml"),
     )]);
-    command("cp", "-R examples/gitops")
-        .arg(folder.path("examples"))
-        .run()
-        .exits(0);
-    folder.git("init --initial-branch=main");
-    folder.git(&format!("remote add origin {URL}"));
+    folder.copy_in(&project("examples/gitops"), "examples");
+    folder.init();
     folder.commit();
     folder
 }

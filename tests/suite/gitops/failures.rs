@@ -70,11 +70,7 @@ fn a_missing_or_hanging_tool_and_an_unknown_revision_are_named() {
         .omits("No changes");
     // The shell takes Helm's first argument for the name of a script, which it finds on PATH.
     let tools = Folder::with(&[("template", "sleep 600")]);
-    let path = format!(
-        "{}:{}",
-        tools.path("").display(),
-        std::env::var("PATH").unwrap()
-    );
+    let path = tools.first_on_path();
     folder
         .command(
             BINARY,
@@ -201,9 +197,9 @@ fn no_path_or_link_leads_out_of_the_repository() {
     ];
     folder.write("apps.yaml", definitions.concat());
     let diff = diff(&folder, "", 1);
-    ["path", "values", "link", "climbing", "absolute"]
-        .iter()
-        .for_each(|name| diff.has_reason(name, "failed", "leads out of the repository"));
+    for name in ["path", "values", "link", "climbing", "absolute"] {
+        diff.has_reason(name, "failed", "leads out of the repository");
+    }
     diff.has_reason("parameter", "failed", "has = or , in its name");
     diff.has_line("inside", "+name: shared");
     assert!(!diff.0.to_string().contains("planted"));

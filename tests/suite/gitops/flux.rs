@@ -86,15 +86,15 @@ fn a_folder_is_scanned_and_patches_and_variables_apply() {
         each(&first.app("apps")["resources"], "name"),
         ["listed", "top", "vendor", "apps", "m"]
     );
-    [
+    for line in [
         "namespace: ward",
         "patched: yes-it-is",
         "by: component",
         "team: risk",
         "highRiskThreshold: 0.8",
-    ]
-    .iter()
-    .for_each(|line| first.has_line("apps", &format!("+{line}")));
+    ] {
+        first.has_line("apps", &format!("+{line}"));
+    }
     assert_eq!(
         first.app("apps")["warnings"],
         json!(["these variables stay unresolved: FROM_THE_CLUSTER; give --var to set them"])

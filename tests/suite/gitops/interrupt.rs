@@ -17,14 +17,7 @@ fn a_signal_ends_helm_and_removes_its_files() {
         let (tools, temporary) = (Folder::with(&[("template", script)]), Folder::new());
         let mut command = folder.command(BINARY, "diff --base main --helm bash");
         command
-            .env(
-                "PATH",
-                format!(
-                    "{}:{}",
-                    tools.path("").display(),
-                    std::env::var("PATH").unwrap()
-                ),
-            )
+            .env("PATH", tools.first_on_path())
             .env("PID_FILE", tools.path("pid"))
             .env("TMPDIR", temporary.path(""));
         let mut run = Daemon(command.spawn().unwrap(), Signal::TERM);

@@ -17,24 +17,9 @@ mod values;
 
 use crate::support::*;
 
-const URL: &str = "https://git.example/hospital/cd.git";
 const CHART: &str = "apiVersion: v2\nname: chart\nversion: 1.0.0\n";
 /// Renders all the values, so that any change to them is a change to the output.
 const ECHO: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }}}, data: {{ toJson .Values }} }";
-
-/// An Application with `source` laid over this repository's URL.
-fn application(name: &str, source: Value) -> String {
-    let spec = json!({"source": patched(json!({"repoURL": URL}), source), "destination": {"namespace": "ward"}});
-    json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": name, "namespace": "argocd"}, "spec": spec}).to_string()
-}
-
-fn with_spec(definition: &str, spec: Value) -> String {
-    patched(
-        serde_json::from_str(definition).unwrap(),
-        json!({"spec": spec}),
-    )
-    .to_string()
-}
 
 fn application_set(spec: Value) -> String {
     json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "set", "namespace": "argocd"}, "spec": spec}).to_string()

@@ -3,12 +3,7 @@
 use super::*;
 
 fn site(name: &str) -> String {
-    let spec = json!({
-        "siteId": name, "rolloutChannel": "prod", "highRiskThreshold": 0.82,
-        "desiredModelVersion": "risk-24h-1.4.0", "desiredImageTag": "1.4.2",
-        "desiredPolicyVersion": "policy-0.3.0", "desiredPreprocessingVersion": "preprocessor-0.1.0",
-    });
-    json!({"apiVersion": "samd.tirosh.ai/v1alpha1", "kind": "RiskMonitor", "metadata": {"name": name}, "spec": spec}).to_string()
+    prod_monitor(name, json!({"siteId": name, "highRiskThreshold": 0.82})).to_string()
 }
 
 #[test]

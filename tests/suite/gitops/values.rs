@@ -39,10 +39,9 @@ fn repository(case: &Value, parameters: Vec<Value>) -> Folder {
         ("chart/Chart.yaml", CHART),
         ("chart/values.yaml", text("defaults")),
     ]);
-    names
-        .iter()
-        .zip(files)
-        .for_each(|(name, content)| drop(folder.write(&name[1..], content.as_str().unwrap())));
+    for (name, content) in names.iter().zip(files) {
+        folder.write(&name[1..], content.as_str().unwrap());
+    }
     if case["subchartDefaults"].is_string() {
         folder.write(
             "chart/Chart.yaml",

@@ -16,13 +16,9 @@ fn run(folder: &Folder, arguments: &str, code: i32) -> Ran {
 /// The app of apps, with an edit that takes one site out of range.
 fn edited_repository() -> Folder {
     let folder = Folder::new();
-    command("cp", "-R")
-        .args([input("gitops"), input("example-policy.yaml")])
-        .arg(folder.path(""))
-        .run()
-        .exits(0);
-    folder.git("init --initial-branch=main");
-    folder.git("remote add origin https://git.example/hospital/cd.git");
+    folder.copy_in(&input("gitops"), "");
+    folder.copy_in(&input("example-policy.yaml"), "");
+    folder.init();
     folder.git("add --all");
     // With a fixed time, the commit has the same id in every run.
     folder

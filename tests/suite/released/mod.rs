@@ -21,11 +21,7 @@ fn input(name: &str) -> String {
 /// A scratch copy of the released inputs.
 fn inputs() -> Folder {
     let folder = Folder::new();
-    command("cp", "-R")
-        .arg(input("."))
-        .arg(folder.path(""))
-        .run()
-        .exits(0);
+    folder.copy_in(&input("."), "");
     folder
 }
 

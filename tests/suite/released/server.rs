@@ -7,16 +7,9 @@ use super::commands::assert_sarif_as_released;
 use super::*;
 
 /// A monitor that `full-policy.yaml` admits, with `spec` laid over it.
-fn prod_monitor(name: &str, change_ref: &str, spec: Value) -> Value {
-    let base = json!({
-        "siteId": "busan-02",
-        "rolloutChannel": "prod",
-        "desiredModelVersion": "risk-24h-1.4.0",
-        "desiredImageTag": "1.4.2",
-        "desiredPolicyVersion": "policy-0.3.0",
-        "desiredPreprocessingVersion": "preprocessor-0.1.0",
-    });
-    annotated(monitor(name, patched(base, spec)), "change-ref", change_ref)
+fn busan_monitor(name: &str, change_ref: &str, spec: Value) -> Value {
+    let spec = patched(json!({"siteId": "busan-02"}), spec);
+    annotated(prod_monitor(name, spec), "change-ref", change_ref)
 }
 
 /// Each series as its name and the names of its labels.
@@ -53,9 +46,9 @@ fn admission_replies_and_decision_lines() {
     let server = Server::start(&mut volumes.serve("--policy policy.yaml"));
     let mut connection = volumes.connect(&server);
 
-    let old = prod_monitor("m", "CR-1", json!({}));
+    let old = busan_monitor("m", "CR-1", json!({}));
     let update = |spec| {
-        let new = prod_monitor("m", "CR-2", spec);
+        let new = busan_monitor("m", "CR-2", spec);
         json!({"operation": "UPDATE", "oldObject": old, "object": new})
     };
     let requests = json!({
@@ -106,7 +99,7 @@ fn statuses_metrics_and_audits() {
     // Ready once, then drifting and out of range on a channel that only warns: every field of a status is then set.
     cluster.create(
         MONITORS,
-        &prod_monitor(
+        &busan_monitor(
             "seoul",
             "CR-1",
             json!({"siteId": "demo-site", "rolloutChannel": "dev", "sourceRevision": "ready-once"}),

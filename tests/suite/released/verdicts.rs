@@ -28,18 +28,7 @@ fn variants() -> Value {
 }
 
 fn manifest(name: &str, change_ref: &str, spec: &Value) -> Value {
-    let base = json!({
-        "rolloutChannel": "prod",
-        "desiredModelVersion": "risk-24h-1.4.0",
-        "desiredImageTag": "1.4.2",
-        "desiredPolicyVersion": "policy-0.3.0",
-        "desiredPreprocessingVersion": "preprocessor-0.1.0",
-    });
-    annotated(
-        monitor(name, patched(base, spec.clone())),
-        "change-ref",
-        change_ref,
-    )
+    annotated(prod_monitor(name, spec.clone()), "change-ref", change_ref)
 }
 
 /// The report on creating each variant, and on updating each to every other.

@@ -5,6 +5,9 @@ use rcgen::{
 };
 use serde_json::{Value, json};
 
+/// The remote of every scratch repository.
+pub const URL: &str = "https://git.example/hospital/cd.git";
+
 /// A monitor that the built-in policy admits. Its threshold is on line 12.
 pub const MONITOR: &str = "\
 apiVersion: samd.tirosh.ai/v1alpha1
@@ -54,6 +57,18 @@ pub fn monitor(name: &str, spec: Value) -> Value {
     json!({"apiVersion": "samd.tirosh.ai/v1alpha1", "kind": "RiskMonitor", "metadata": {"name": name}, "spec": patched(base, spec)})
 }
 
+/// A monitor on the example policies' release R-12 in prod, with `spec` laid over it.
+pub fn prod_monitor(name: &str, spec: Value) -> Value {
+    let base = json!({
+        "rolloutChannel": "prod",
+        "desiredModelVersion": "risk-24h-1.4.0",
+        "desiredImageTag": "1.4.2",
+        "desiredPolicyVersion": "policy-0.3.0",
+        "desiredPreprocessingVersion": "preprocessor-0.1.0",
+    });
+    monitor(name, patched(base, spec))
+}
+
 pub fn annotated(object: Value, key: &str, value: &str) -> Value {
     patched(
         object,
@@ -78,6 +93,36 @@ pub fn deployment(name: &str, tag: &str) -> Value {
     claims.into_iter().fold(deployment, |object, (key, value)| {
         annotated(object, key, value)
     })
+}
+
+/// An Application with `source` laid over this repository's URL.
+pub fn application(name: &str, source: Value) -> String {
+    let spec = json!({"source": patched(json!({"repoURL": URL}), source), "destination": {"namespace": "ward"}});
+    json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": name, "namespace": "argocd"}, "spec": spec}).to_string()
+}
+
+/// An Application that deploys the manifests in the folder `path` to the default namespace.
+pub fn application_of_folder(path: &str) -> String {
+    let in_default = json!({"destination": {"namespace": "default"}});
+    with_spec(&application(path, json!({"path": path})), in_default)
+}
+
+pub fn with_spec(definition: &str, spec: Value) -> String {
+    patched(
+        serde_json::from_str(definition).unwrap(),
+        json!({"spec": spec}),
+    )
+    .to_string()
+}
+
+/// A kubeconfig with no credentials, for a server that needs none.
+pub fn kubeconfig_for(server: &str) -> String {
+    json!({
+        "current-context": "mock",
+        "contexts": [{"name": "mock", "context": {"cluster": "mock"}}],
+        "clusters": [{"name": "mock", "cluster": {"server": server}}],
+    })
+    .to_string()
 }
 
 pub fn review(object: &Value) -> String {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{BINARY, Ran, Run, command};
+use super::{BINARY, Ran, Run, URL, command};
 
 pub struct Folder(tempfile::TempDir);
 
@@ -15,19 +15,42 @@ impl Folder {
 
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self::new();
-        files
-            .iter()
-            .for_each(|(name, text)| drop(folder.write(name, text)));
+        for (name, text) in files {
+            folder.write(name, text);
+        }
         folder
     }
 
     /// A repository whose `main` holds `files`.
     pub fn repository(files: &[(&str, &str)]) -> Self {
         let folder = Self::with(files);
-        folder.git("init --initial-branch=main");
-        folder.git("remote add origin https://git.example/hospital/cd.git");
+        folder.init();
         folder.commit();
         folder
+    }
+
+    /// Makes it a repository with no commit yet, whose branch is `main` and whose remote is [`URL`].
+    pub fn init(&self) {
+        self.git("init --initial-branch=main");
+        self.git(&format!("remote add origin {URL}"));
+    }
+
+    /// Copies a file or a folder into the folder `below`.
+    pub fn copy_in(&self, source: &str, below: &str) {
+        command("cp", "-R")
+            .arg(source)
+            .arg(self.path(below))
+            .run()
+            .exits(0);
+    }
+
+    /// A `PATH` on which this folder comes first.
+    pub fn first_on_path(&self) -> String {
+        format!(
+            "{}:{}",
+            self.path("").display(),
+            std::env::var("PATH").unwrap()
+        )
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -54,7 +77,9 @@ impl Folder {
     }
 
     pub fn link(&self, name: &str, target: &str) {
-        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, path).unwrap();
     }
 
     /// Replaces the files of `volume` as the kubelet does: all at once, by swapping a symbolic link.
@@ -74,8 +99,9 @@ impl Folder {
         }
         std::os::unix::fs::symlink(new, &next).unwrap();
         fs::rename(next, data).unwrap();
-        old.into_iter()
-            .for_each(|old| fs::remove_dir_all(old).unwrap());
+        if let Ok(old) = old {
+            fs::remove_dir_all(old).unwrap();
+        }
     }
 
     pub fn command(&self, program: &str, arguments: &str) -> Command {
