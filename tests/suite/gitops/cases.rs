@@ -46,7 +46,7 @@ impl Case {
             for (path, entry) in files {
                 match entry {
                     Entry::File(text) => drop(folder.write(path, text)),
-                    Entry::Link { link } => link_in_any_folder(&folder, path, link),
+                    Entry::Link { link } => folder.link(path, link),
                 }
             }
             folder.commit();

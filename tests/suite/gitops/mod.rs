@@ -46,11 +46,6 @@ fn config_map(name: &str, value: &str) -> String {
     format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  key: {value}\n")
 }
 
-fn link_in_any_folder(folder: &Folder, path: &str, target: &str) {
-    std::fs::create_dir_all(folder.path(path).parent().unwrap()).unwrap();
-    folder.link(path, target);
-}
-
 /// The JSON of a diff against `main`.
 struct Diff(Value);
 

@@ -64,7 +64,7 @@ impl Scenario {
         folder.git("init --initial-branch=main");
         for (path, text) in &self.files {
             match text.strip_prefix("-> ") {
-                Some(target) => link_in_any_folder(&folder, path, target),
+                Some(target) => folder.link(path, target),
                 None => drop(folder.write(path, text)),
             }
         }
