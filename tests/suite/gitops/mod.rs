@@ -1,6 +1,7 @@
 mod argo;
 mod blind_spots;
 mod cases;
+mod chart_server;
 mod comment;
 mod example;
 mod failures;
