@@ -290,7 +290,7 @@ proptest! {
         policy_text in any_policy(), old in prop::option::of(any_manifest()), new in any_manifest(), runtime in prop::option::of(any_runtime()),
     ) {
         let observed = runtime.map(|runtime| Arc::new(exports(runtime)));
-        let webhook = respond(&admission(&policy_text, observed.clone().map(|it| it as _)), &review(old.as_ref(), &new, json!({})));
+        let webhook = respond(&admission(&policy_text, observed.clone().map(|observer| observer as _)), &review(old.as_ref(), &new, json!({})));
 
         let read = |object: &Value| ManifestFile::read(Source::new("m.yaml", to_yaml(object)), "default", true);
         let olds = OldMonitors::new(old.iter().map(read));

@@ -46,10 +46,7 @@ fn kubectl_shows_the_verdict_and_the_predicted_drift() {
             .contains(r#""riskgate.samd.tirosh.ai/predicted-action":"rollout-runtime""#)
     );
 
-    cluster
-        .kubectl("set image deployment/m api=risk:v3")
-        .run()
-        .exits(0);
+    cluster.set_image("m", "v3");
     let unchanged = || {
         cluster
             .apply(

@@ -76,17 +76,11 @@ fn broken_by_the_api_server(cluster: &Cluster, monitor: &Value) -> Vec<String> {
 }
 
 fn install_as_admission_policy(cluster: &Cluster, id: &str, expression: &str) {
-    let api = "/apis/admissionregistration.k8s.io/v1";
     let rule = json!({"apiGroups": ["samd.tirosh.ai"], "apiVersions": ["*"], "resources": ["*"], "operations": ["CREATE"]});
-    let spec = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": expression, "message": "m"}]});
-    cluster.create(
-        &format!("{api}/validatingadmissionpolicies"),
-        &json!({"metadata": {"name": id}, "spec": spec}),
-    );
-    let spec = json!({"policyName": id, "validationActions": ["Warn"]});
-    cluster.create(
-        &format!("{api}/validatingadmissionpolicybindings"),
-        &json!({"metadata": {"name": id}, "spec": spec}),
+    cluster.warn_by_admission_policy(
+        id,
+        rule,
+        json!([{"expression": expression, "message": "m"}]),
     );
 }
 

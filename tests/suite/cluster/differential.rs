@@ -8,11 +8,11 @@ use crate::support::*;
 fn common_files() -> Vec<Vec<u8>> {
     let table: Value = serde_json::from_str(&project_file("tests/data/yaml-scalars.json")).unwrap();
     let scalars = each(&table["scalars"], "typed");
-    let in_fields = scalars.iter().flat_map(|it| {
+    let in_fields = scalars.iter().flat_map(|scalar| {
         [
-            MONITOR.replace("model-1", it),
-            with_threshold(it),
-            format!("{MONITOR}  desiredReplicas: {it}\n"),
+            MONITOR.replace("model-1", scalar),
+            with_threshold(scalar),
+            format!("{MONITOR}  desiredReplicas: {scalar}\n"),
         ]
     });
 

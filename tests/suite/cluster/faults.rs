@@ -131,10 +131,7 @@ fn cut_off_from_the_api_server_it_decides_the_same_and_recovers() {
         .unwrap_err();
 
     network.cut();
-    cluster
-        .kubectl("set image deployment/m api=risk:v2")
-        .run()
-        .exits(0);
+    cluster.set_image("m", "v2");
     let prediction = || cluster.dry_run(&twin(json!({}))).unwrap();
     eventually("the prediction turns Unknown", || {
         prediction().contains("Ready=Unknown")

@@ -24,7 +24,7 @@ fn does_its_whole_job(cluster: &Cluster, server: &Server) {
     eventually("the finding is gone", || {
         cluster.status("m")["policyFindings"].is_null()
     });
-    let events = || cluster.get("/api/v1/namespaces/default/events")["items"].take();
+    let events = || cluster.get(EVENTS)["items"].take();
     for reason in ["InSync", "PolicyViolated", "PolicySatisfied"] {
         eventually(&format!("there is an Event {reason}"), || {
             each(&events(), "reason").contains(&reason)
@@ -38,16 +38,6 @@ fn does_its_whole_job(cluster: &Cluster, server: &Server) {
         .collect();
     assert!(requests.len() > 10, "too few requests: {requests:#?}");
     assert!(forbidden.is_empty(), "refused requests: {forbidden:#?}");
-}
-
-fn may(cluster: &Cluster, action: &str) -> bool {
-    cluster
-        .kubectl(&format!(
-            "auth can-i {action} --as system:serviceaccount:riskgate:riskgate"
-        ))
-        .run()
-        .stdout
-        == "yes\n"
 }
 
 #[test]
@@ -80,7 +70,10 @@ fn by_default_replicas_that_start_together_agree_on_their_certificate() {
         "patch riskmonitors",
         "patch validatingwebhookconfigurations/other",
     ] {
-        assert!(!may(&cluster, action), "the server may {action}");
+        assert!(
+            !cluster.allows(SERVICE_ACCOUNT, action),
+            "the server may {action}"
+        );
     }
 
     let metrics = replicas[0].admin("/metrics").body;
@@ -114,7 +107,11 @@ fn with_an_own_secret_and_one_namespace_it_needs_no_cluster_wide_rights() {
         ("list configmaps -A", false),
         ("get secrets/own -n riskgate", false),
     ] {
-        assert_eq!(may(&cluster, action), expected, "may the server {action}?");
+        assert_eq!(
+            cluster.allows(SERVICE_ACCOUNT, action),
+            expected,
+            "may the server {action}?"
+        );
     }
     cluster
         .apply("-n kube-public", &monitor("m", json!({})))

@@ -7,3 +7,4 @@ mod custom_rules;
 mod differential;
 mod faults;
 mod install;
+mod prediction;

@@ -113,19 +113,7 @@ fn flux_takes_a_deliberate_stop_for_current() {
         json!({"expression": format!("![object.status].all(status, {expression})"), "message": name})
     });
     let rule = json!({"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["riskmonitors/status"]});
-    for (kind, spec) in [
-        (
-            "ValidatingAdmissionPolicy",
-            json!({"matchConstraints": {"resourceRules": [rule]}, "validations": validations}),
-        ),
-        (
-            "ValidatingAdmissionPolicyBinding",
-            json!({"policyName": "flux", "validationActions": ["Warn"]}),
-        ),
-    ] {
-        let object = json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "flux"}, "spec": spec});
-        cluster.apply("", &object).exits(0);
-    }
+    cluster.warn_by_admission_policy("flux", rule, json!(validations));
     cluster.create(MONITORS, &monitor("m", json!({})));
 
     let holding = |situation: &Situation| {

@@ -2,8 +2,6 @@
 
 use std::io::Write;
 
-use rustix::process::Signal;
-
 use super::*;
 
 const LOG: &str = "examples/fleet/riskgate.log";
@@ -132,23 +130,15 @@ fn statuses_and_logs_tell_the_same_story() {
             cluster.status("m")["history"].as_array().map(Vec::len) == Some(count)
         });
     };
-    let run = |tag: &str| {
-        let template = deployment("m", tag)["spec"]["template"].take();
-        cluster.patch(
-            &format!("{DEPLOYMENTS}/m"),
-            json!({"spec": {"template": template}}),
-        );
-    };
     let roll_out = |tag: &str| {
         cluster.patch(
             &format!("{MONITORS}/m"),
             json!({"spec": {"desiredImageTag": tag}}),
         );
-        run(tag);
+        cluster.set_image("m", tag);
     };
     let stop = |mut server: Server, log: &str| {
-        server.process.signal(Signal::TERM);
-        eventually("the server has ended", || server.process.has_ended());
+        server.stop();
         cluster.folder.write(log, server.log());
     };
     let flags = "--shutdown-delay 0 --lease-duration 6";
@@ -168,7 +158,7 @@ fn statuses_and_logs_tell_the_same_story() {
         .request("PATCH", &format!("{MONITORS}/m?dryRun=All"), &dry_run)
         .json();
     stop(first, "first.log");
-    run("v3");
+    cluster.set_image("m", "v3");
     history("--live")
         .exits(2)
         .says("its statuses may be out of date");

@@ -2,11 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustix::process::Signal;
-
 use crate::support::*;
-
-const EVENTS: &str = "/api/v1/namespaces/default/events";
 
 #[test]
 #[ignore = "needs a control plane and Helm"]
@@ -64,15 +60,9 @@ fn a_status_that_an_older_crd_prunes_is_reported_and_still_follows_the_runtime()
     server.await_log("the API server drops part of the status");
     server.await_metric("controller_failing", 1.0);
 
-    cluster
-        .kubectl("set image deployment/m api=risk:v2")
-        .run()
-        .exits(0);
+    cluster.set_image("m", "v2");
     cluster.await_reason("m", "RuntimeDrift");
-    cluster
-        .kubectl("set image deployment/m api=risk:v1")
-        .run()
-        .exits(0);
+    cluster.set_image("m", "v1");
     cluster.await_reason("m", "InSync");
 
     cluster.kubectl("apply -f -").feed(current).exits(0);
@@ -91,8 +81,7 @@ fn a_leader_that_is_stopped_while_it_writes_loses_no_event() {
     }
     let mut server = cluster.start_controller("-v");
     server.await_log("wrote the status");
-    server.process.signal(Signal::TERM);
-    assert!(server.process.0.wait().unwrap().success());
+    server.stop();
 
     let items = |collection| cluster.get(collection)["items"].as_array().unwrap().clone();
     let with_a_status: BTreeSet<_> = items(MONITORS)
@@ -122,20 +111,16 @@ fn a_restart_leaves_a_status_alone_and_a_rollout_must_settle_before_it_is_ready(
             "--readiness-allow 127.0.0.1:{runtime} --rollout-settle {settle}"
         ))
     };
-    let stop = |mut server: Server| {
-        server.process.signal(Signal::TERM);
-        server.process.0.wait().unwrap();
-    };
     let stored = || cluster.get(&format!("{MONITORS}/m"));
 
-    let first = start("0");
+    let mut first = start("0");
     cluster.await_reason("m", "InSync");
-    stop(first);
+    first.stop();
     let before = stored();
-    let second = start("2");
+    let mut second = start("2");
     second.await_metric("controller_failing", 0.0);
     assert_eq!(stored(), before);
-    stop(second);
+    second.stop();
 
     // With this settling time, the rollout below never ends.
     let third = start("1h");

@@ -1,9 +1,5 @@
 //! Deleting a protected monitor, with the real kubectl and namespace controller.
 
-use std::process::Stdio;
-
-use rustix::process::Signal;
-
 use crate::support::*;
 
 #[test]
@@ -12,9 +8,8 @@ fn a_protected_monitor_goes_only_once_retired_or_with_its_namespace() {
     let cluster = Cluster::with_chart("--set webhook.deleteFailurePolicy=Fail");
     cluster.set_policy("spec: {channels: {staging: {protect: true, threshold: {max: 0.9}}}}");
     let server = cluster.start_replica("");
-    let flags = "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false --controllers=namespace --use-service-account-credentials";
-    let mut manager = cluster.tool("kube-controller-manager", flags);
-    let _manager = Daemon(manager.stderr(Stdio::null()).spawn().unwrap(), Signal::KILL);
+    let _manager =
+        cluster.run_controller_manager("--controllers=namespace --use-service-account-credentials");
     let kubectl = |arguments: &str| cluster.kubectl(arguments).run();
     for namespace in ["first", "second"] {
         kubectl(&format!("create namespace {namespace}")).exits(0);

@@ -3,13 +3,8 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use rustix::process::Signal;
 
 use crate::support::*;
-
-fn time(value: &Value) -> Timestamp {
-    value.as_str().unwrap().parse().unwrap()
-}
 
 /// The periods that `lines` tell of, each as its tag, start, end, revision and unobserved times.
 fn periods_in(lines: &[Value]) -> Vec<Value> {
@@ -29,6 +24,14 @@ fn periods_in(lines: &[Value]) -> Vec<Value> {
     latest.into_values().collect()
 }
 
+fn await_look_after(cluster: &Cluster, moment: Timestamp) {
+    eventually("the Lease tells of a later look", || {
+        let lease = cluster.get("/apis/coordination.k8s.io/v1/namespaces/default/leases/riskgate");
+        let last_look = &lease["metadata"]["annotations"]["samd.tirosh.ai/last-look"];
+        last_look.is_string() && time(last_look) > moment
+    });
+}
+
 #[test]
 #[ignore = "needs a control plane"]
 fn the_status_and_the_log_tell_the_same_history() {
@@ -44,44 +47,30 @@ fn the_status_and_the_log_tell_the_same_history() {
             history().len() == count
         })
     };
-    let set_image = |tag: &str| {
-        cluster
-            .kubectl(&format!("set image deployment/m api=risk:{tag}"))
-            .run()
-            .exits(0)
-    };
-    let stop = |mut server: Server| {
-        server.process.signal(Signal::TERM);
-        server.process.0.wait().unwrap();
-        server.logged("period")
-    };
     cluster.run_workload(&deployment("m", "v1"));
     cluster.create(MONITORS, &monitor("m", json!({"sourceRevision": "one"})));
 
-    let first = cluster.start_controller("--lease-duration 4");
+    let mut first = cluster.start_controller("--lease-duration 4");
     await_periods(1);
     cluster.patch(
         &format!("{MONITORS}/m"),
         json!({"spec": {"desiredImageTag": "v2", "sourceRevision": "two"}}),
     );
     cluster.await_reason("m", "RuntimeDrift");
-    set_image("v2");
+    cluster.set_image("m", "v2");
     await_periods(2);
     let seen_on_v2 = Timestamp::now();
-    eventually("the Lease tells of a later look", || {
-        let lease = cluster.get("/apis/coordination.k8s.io/v1/namespaces/default/leases/riskgate");
-        let last_look = &lease["metadata"]["annotations"]["samd.tirosh.ai/last-look"];
-        last_look.is_string() && time(last_look) > seen_on_v2
-    });
-    let mut lines = stop(first);
+    await_look_after(&cluster, seen_on_v2);
+    first.stop();
+    let mut lines = first.logged("period");
 
     // The rollback happens while nobody looks.
     let rolled_back = Timestamp::now();
-    set_image("v1");
+    cluster.set_image("m", "v1");
     eventually("the outage has lasted a while", || {
         Timestamp::now() > rolled_back + SignedDuration::from_secs(2)
     });
-    let second = cluster.start_controller("");
+    let mut second = cluster.start_controller("");
     await_periods(3);
     let periods = history();
     let tags: Vec<_> = periods
@@ -112,7 +101,8 @@ fn the_status_and_the_log_tell_the_same_history() {
     eventually("the last period has ended", || {
         second.logged("period").len() == 3
     });
-    lines.extend(stop(second));
+    second.stop();
+    lines.extend(second.logged("period"));
     let mut logged = periods_in(&lines);
     assert!(time(&logged[2][2].take()) >= time(&periods[2]["from"]));
     let stored: Vec<_> = periods
@@ -146,11 +136,7 @@ fn a_status_keeps_the_newest_sixteen_periods_and_counts_the_others() {
             .collect()
     };
     for tag in (1..=18).map(|number| format!("v{number}")) {
-        let template = deployment("m", &tag)["spec"]["template"].take();
-        cluster.patch(
-            &format!("{DEPLOYMENTS}/m"),
-            json!({"spec": {"template": template}}),
-        );
+        cluster.set_image("m", &tag);
         eventually(&format!("{tag} is recorded"), || {
             tags().last() == Some(&json!(tag))
         });

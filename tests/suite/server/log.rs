@@ -27,9 +27,7 @@ fn requests_probes_and_sigterm_are_still_answered() {
     let (mut server, _unread) = Server::start_with_pipe(&mut volumes.serve("--shutdown-delay 0"));
     overflow_the_log(&volumes, &server);
     assert_eq!(server.admin("/healthz").status, 200);
-    server.process.signal(Signal::TERM);
-    eventually("the server has exited", || server.process.has_ended());
-    assert_eq!(server.process.0.wait().unwrap().code(), Some(0));
+    server.stop();
 }
 
 #[test]

@@ -1,9 +1,5 @@
 //! The policy as a ThresholdPolicy, and who may do what, with the real kubectl and two replicas.
 
-use std::process::Stdio;
-
-use rustix::process::Signal;
-
 use crate::support::*;
 
 const NAME: &str = "hospital-at-home";
@@ -31,9 +27,7 @@ fn the_life_of_a_policy_resource() {
     let cluster = Cluster::with_chart(&format!(
         "--set policy.resource={NAME},policy.readerGroups={{clinicians}}"
     ));
-    let flags = "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false --controllers=clusterrole-aggregation";
-    let mut manager = cluster.tool("kube-controller-manager", flags);
-    let _manager = Daemon(manager.stderr(Stdio::null()).spawn().unwrap(), Signal::KILL);
+    let _manager = cluster.run_controller_manager("--controllers=clusterrole-aggregation");
     let replicas = [(); 2].map(|()| start_replica(&cluster));
 
     without_a_policy_no_monitor_is_admitted(&cluster, &replicas[0]);
@@ -163,26 +157,10 @@ fn view_can_audit_and_edit_cannot_write_the_policy(cluster: &Cluster) {
         cluster.kubectl(&format!("create {binding}")).run().exits(0);
     }
     eventually("the roles are aggregated", || {
-        cluster
-            .kubectl("auth can-i create riskmonitors --as editor")
-            .run()
-            .code
-            == 0
-            && cluster
-                .kubectl("auth can-i get thresholdpolicies --as editor")
-                .run()
-                .code
-                == 0
-            && cluster
-                .kubectl("auth can-i list riskmonitors --as viewer")
-                .run()
-                .code
-                == 0
-            && cluster
-                .kubectl("auth can-i get thresholdpolicies --as viewer")
-                .run()
-                .code
-                == 0
+        cluster.allows("editor", "create riskmonitors")
+            && cluster.allows("editor", "get thresholdpolicies")
+            && cluster.allows("viewer", "list riskmonitors")
+            && cluster.allows("viewer", "get thresholdpolicies")
     });
     let audit = |user: &str| {
         cluster

@@ -10,7 +10,6 @@ spec:
   releases: [{name: R-1, modelVersion: model-1, imageTags: [v1], preprocessingVersions: [prep-1]}]
   recalls: [{name: RC-1, reason: It misses sepsis, imageTags: [v0]}, {name: RC-2, reason: It is biased, modelVersions: [model-0]}]
 ";
-const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
 const SITES: u64 = 40;
 
 /// The Deployment and the ConfigMap of the monitor `name`.

@@ -1,9 +1,5 @@
 //! Edits to Deployments and ConfigMaps, with the real kubectl and Deployment controller.
 
-use std::process::Stdio;
-
-use rustix::process::Signal;
-
 use crate::support::*;
 
 const POLICY: &str = "
@@ -18,10 +14,7 @@ fn each_kubectl_edit_gets_its_answer_and_all_are_admitted_with_the_webhook_down(
     let cluster =
         Cluster::with_chart("--set runtimeGuard.enabled=true,runtimeGuard.timeoutSeconds=30");
     cluster.set_policy(POLICY);
-    let flags =
-        "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false --controllers=deployment";
-    let mut manager = cluster.tool("kube-controller-manager", flags);
-    let manager_process = Daemon(manager.stderr(Stdio::null()).spawn().unwrap(), Signal::KILL);
+    let manager = cluster.run_controller_manager("--controllers=deployment");
     let server = cluster.start_replica("");
     let kubectl = |arguments: &str| cluster.kubectl(arguments).run();
     let await_revision = |revision: &str| {
@@ -136,7 +129,7 @@ fn each_kubectl_edit_gets_its_answer_and_all_are_admitted_with_the_webhook_down(
 
     // What got past the guard is found afterwards.
     let pod = json!({"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}});
-    drop(manager_process);
+    drop(manager);
     cluster.patch(&format!("{DEPLOYMENTS}/m/status"), pod);
     let server = cluster.start_controller(&format!(
         "--lease other --policy {}",
@@ -173,12 +166,8 @@ fn what_cannot_be_judged_is_admitted_with_a_warning() {
         )
     });
     let volumes = Volumes::new();
-    let kubeconfig = json!({
-        "current-context": "c",
-        "contexts": [{"name": "c", "context": {"cluster": "c"}}],
-        "clusters": [{"name": "c", "cluster": {"server": format!("http://127.0.0.1:{api}")}}],
-    });
-    volumes.folder.write("kubeconfig", kubeconfig.to_string());
+    let kubeconfig = kubeconfig_for(&format!("http://127.0.0.1:{api}"));
+    volumes.folder.write("kubeconfig", kubeconfig);
     let live = Server::start(
         &mut volumes.serve("--live --kubeconfig kubeconfig --watch-namespace default,refused"),
     );

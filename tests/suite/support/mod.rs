@@ -3,6 +3,7 @@ mod command;
 mod fixtures;
 mod folder;
 mod http;
+mod install;
 mod loopback;
 mod server;
 
@@ -13,6 +14,7 @@ pub use command::*;
 pub use fixtures::*;
 pub use folder::*;
 pub use http::*;
+pub use install::*;
 pub use loopback::*;
 pub use serde_json::{Value, json};
 pub use server::*;
@@ -64,4 +66,9 @@ pub fn project_files(folder: &str, suffix: &str) -> Vec<(String, String)> {
         }
     }
     files
+}
+
+#[track_caller]
+pub fn time(value: &Value) -> jiff::Timestamp {
+    value.as_str().unwrap().parse().unwrap()
 }

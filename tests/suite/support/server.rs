@@ -66,6 +66,14 @@ impl Server {
         (server, log)
     }
 
+    /// Ends it as Kubernetes would. It must exit with 0.
+    #[track_caller]
+    pub fn stop(&mut self) {
+        self.process.signal(Signal::TERM);
+        eventually("the server has exited", || self.process.has_ended());
+        assert_eq!(self.process.0.wait().unwrap().code(), Some(0));
+    }
+
     pub fn stdout(&self) -> String {
         self.output.read("stdout")
     }

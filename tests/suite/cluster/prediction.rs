@@ -1,0 +1,191 @@
+//! On random sites, the controller writes what admission predicted.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+
+use crate::support::*;
+
+/// A status without what no prediction has: the times of transitions, the policy's digest and the history.
+fn comparable(mut status: Value) -> Value {
+    status["policyDigest"] = Value::Null;
+    status["history"] = Value::Null;
+    for condition in status["conditions"].as_array_mut().unwrap() {
+        condition["lastTransitionTime"] = Value::Null;
+    }
+    status
+}
+
+/// Up to two of `patches`.
+fn some_of(patches: Value) -> impl Strategy<Value = Vec<Value>> {
+    prop::collection::vec(select(patches.as_array().unwrap().clone()), 0..3)
+}
+
+/// A monitor, and the Deployment and ConfigMap that exist for it.
+struct Site {
+    monitor: Value,
+    deployment: Option<Value>,
+    config_map: Option<Value>,
+}
+
+fn any_site(name: &str, runner: &mut TestRunner) -> Site {
+    let specs = some_of(json!([
+        {"desiredImageTag": "v2"},
+        {"desiredModelVersion": "model-2"},
+        {"desiredPolicyVersion": "policy-2"},
+        {"desiredPreprocessingVersion": "prep-2"},
+        {"desiredReplicas": 0},
+        {"desiredReplicas": 1},
+        {"desiredReplicas": 1},
+        {"sourceRevision": "abc"},
+        {"sourceRevision": "def"},
+        {"highRiskThreshold": 0.85},
+    ]));
+    let runtimes = some_of(json!([
+        {"spec": {"replicas": 0}},
+        {"status": {"availableReplicas": 0}},
+        {"status": {"observedGeneration": 1, "updatedReplicas": 1}},
+        {"status": {"observedGeneration": 1}},
+        {"spec": {"paused": true}, "status": {"observedGeneration": 1}},
+        {"metadata": {"annotations": {"samd.tirosh.ai/model-version": null}}},
+        {"metadata": {"annotations": {"samd.tirosh.ai/high-risk-threshold": "0.80"}}},
+    ]));
+    let data = some_of(json!([
+        {"modelVersion": " model-2 "},
+        {"policyVersion": ""},
+        {"highRiskThreshold": "high"},
+        {"siteId": "busan-02"},
+        {"rolloutChannel": "staging"},
+    ]));
+    // The outer option is whether the monitor names a ConfigMap, the inner whether that exists.
+    let all = (
+        specs,
+        prop::option::weighted(0.95, runtimes),
+        prop::option::weighted(0.4, prop::option::weighted(0.9, data)),
+    );
+    let (spec, runtime, config) = all.new_tree(runner).unwrap().current();
+    let merged = |base, patches: Vec<Value>| patches.into_iter().fold(base, patched);
+    let mut monitor = monitor(name, merged(json!({}), spec));
+    if config.is_some() {
+        monitor = annotated(monitor, "runtime-configmap-name", name);
+    }
+    Site {
+        monitor,
+        deployment: runtime.map(|patches| merged(deployment(name, "v1"), patches)),
+        config_map: config
+            .flatten()
+            .map(|data| json!({"metadata": {"name": name}, "data": merged(json!({}), data)})),
+    }
+}
+
+/// Checks that admission's `warnings` foretold `status`.
+#[track_caller]
+fn assert_foretold(status: &Value, warnings: &str) {
+    let ready = status["conditions"][0]["status"].as_str().unwrap();
+    let reason = status["conditions"][0]["reason"].as_str().unwrap();
+    let action = status["action"].as_str().unwrap();
+    if ready == "True" {
+        assert_eq!(warnings, "");
+    } else {
+        let prediction = format!("predicted Ready={ready} ({reason}), action {action}");
+        assert!(
+            warnings.contains(&prediction),
+            "no {prediction:?} in {warnings}"
+        );
+    }
+    let drifting = each(&status["drifts"], "field");
+    assert_eq!(
+        warnings.matches(": drift ").count(),
+        drifting.len(),
+        "{warnings}"
+    );
+    for field in drifting {
+        assert!(
+            warnings.contains(&format!("drift {field}:")),
+            "no {field} in {warnings}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn the_prediction_comes_true_and_an_idle_cluster_gets_no_writes() {
+    let cluster = Cluster::with_chart("");
+    let mut runner = TestRunner::deterministic();
+    let sites: Vec<_> = (0..250)
+        .map(|number| any_site(&format!("m-{number:03}"), &mut runner))
+        .collect();
+    for site in &sites {
+        if let Some(deployment) = &site.deployment {
+            cluster.run_workload(deployment);
+        }
+        if let Some(config_map) = &site.config_map {
+            cluster.create(CONFIG_MAPS, config_map);
+        }
+    }
+    let _server = cluster.start_replica("--stale-after 8");
+    let mut warnings = Vec::new();
+    for site in &sites {
+        let response = cluster.request("POST", MONITORS, &site.monitor);
+        warnings.push(response.headers("warning").join("\n"));
+    }
+
+    let stored = until("every status is written", || {
+        let list = cluster.get(MONITORS);
+        let mut monitors = list["items"].as_array().unwrap().iter();
+        let written = monitors.all(|monitor| monitor["status"]["conditions"].is_array());
+        written.then_some(list)
+    });
+    let first_generation = json!({"metadata": {"generation": 1}});
+    let manifests: String = sites
+        .iter()
+        .map(|site| patched(site.monitor.clone(), first_generation.clone()).to_string())
+        .collect();
+    let checked = cluster
+        .tool(BINARY, "check --live - -o json")
+        .feed(manifests)
+        .exits(0)
+        .json();
+    let mut reasons = BTreeSet::new();
+    for (index, warned) in warnings.iter().enumerate() {
+        let status = &stored["items"][index]["status"];
+        assert_eq!(
+            comparable(status.clone()),
+            comparable(checked["results"][index]["prediction"].clone()),
+            "monitor {index}"
+        );
+        assert_foretold(status, warned);
+        reasons.insert(status["conditions"][0]["reason"].to_string());
+    }
+    assert_eq!(
+        reasons.len(),
+        8,
+        "every row of the status table should be met: {reasons:?}"
+    );
+
+    let requests = |wanted: &dyn Fn(&Value) -> bool| {
+        cluster
+            .requests_of_riskgate()
+            .iter()
+            .filter(|request| wanted(request))
+            .count()
+    };
+    let writes = || {
+        requests(&|request| {
+            (request["verb"] == "patch" || request["verb"] == "create")
+                && request["objectRef"]["namespace"] == "default"
+        })
+    };
+    eventually("each monitor has a status and an Event", || writes() >= 500);
+    let watches = || {
+        requests(&|request| request["verb"] == "watch" && request["stage"] == "ResponseComplete")
+    };
+    let before = watches();
+    eventually("every watch has been renewed twice", || {
+        watches() >= before + 6
+    });
+    assert_eq!(writes(), 500);
+}
