@@ -144,10 +144,17 @@ impl Cache {
         stores.all(|store| store.is_current() && store.is_complete())
     }
 
-    pub fn watches_all_namespaces(&self) -> bool {
+    /// Empty if it watches all.
+    pub(super) fn watched_namespaces(&self) -> Vec<String> {
         self.scopes
             .iter()
-            .any(|scope| scope.monitors.namespace().is_none())
+            .filter_map(|scope| scope.monitors.namespace())
+            .map(str::to_owned)
+            .collect()
+    }
+
+    pub fn watches_all_namespaces(&self) -> bool {
+        self.watched_namespaces().is_empty()
     }
 
     /// The monitors of `namespace` that pass `wanted`, by name, if all of them are known.

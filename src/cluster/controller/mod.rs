@@ -22,7 +22,7 @@ use tokio::time::Instant;
 use super::api::Api;
 use super::cache::Cache;
 use super::changes::Wake;
-use super::lease::Elector;
+use super::lease::{Elector, LastLook};
 use super::policy_in_force::PolicyInForce;
 use crate::monitor::{Monitor, ObjectKey, Observer, Period, Status, next_midnight};
 use crate::policy::{Operation, Policy, Request};
@@ -164,7 +164,12 @@ impl Controller {
         for monitor in tracked.values_mut() {
             monitor.last_look = Some(now);
         }
-        self.elector.note_look(now);
+        self.note_look(now);
+    }
+
+    fn note_look(&self, time: Timestamp) {
+        let namespaces = self.cache.watched_namespaces();
+        self.elector.note_look(LastLook { time, namespaces });
     }
 
     /// Visits every monitor, and forgets those that are gone. Returns whether every status is right.
@@ -196,7 +201,7 @@ impl Controller {
         }
         self.may_be_stale.store(may_be_stale, Relaxed);
         if looked_at_all {
-            self.elector.note_look(started);
+            self.note_look(started);
         }
         looked_at_all && !may_be_stale
     }
@@ -220,11 +225,12 @@ impl Controller {
                 // Any that is known under this name was deleted, and this one made in its place.
                 replaced => {
                     missing.extend(replaced.map(|replaced| (key, replaced)));
+                    let newest = monitor.status().and_then(|status| status.history.last());
                     Tracked {
                         uid: monitor.uid().map(str::to_owned),
-                        newest_period: monitor.status().and_then(newest_period),
+                        newest_period: newest.cloned().map(Box::new),
                         progress: Progress::default(),
-                        last_look: self.elector.last_look(),
+                        last_look: self.elector.last_look_at(monitor.namespace()),
                         may_be_stale: true,
                     }
                 }
@@ -249,7 +255,7 @@ impl Controller {
         tracked.may_be_stale = true;
         let now = now_to_the_millisecond();
         if !progress.waits_for_warm_up(self.cache.warm_up_allowance(&monitor.target()))
-            && let Some(status) = self.status_of(&monitor, tracked.last_look, now)
+            && let Some(mut status) = self.status_of(&monitor, tracked.last_look, now)
         {
             let mut is_stored = monitor.has_status(&status);
             if progress.should_write(&monitor, &status) && self.may_write() {
@@ -260,7 +266,7 @@ impl Controller {
             if is_stored {
                 history::log_daily(&monitor, &status, tracked.last_look, now);
                 tracked.last_look = Some(now);
-                tracked.newest_period = newest_period(&status);
+                tracked.newest_period = status.history.pop().map(Box::new);
             }
             tracked.may_be_stale = progress.is_failing();
         }
@@ -297,10 +303,6 @@ impl Controller {
         recorder.add_to(&mut status);
         Some(status)
     }
-}
-
-fn newest_period(status: &Status) -> Option<Box<Period>> {
-    status.history.last().cloned().map(Box::new)
 }
 
 fn now_to_the_millisecond() -> Timestamp {

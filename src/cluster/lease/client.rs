@@ -1,25 +1,20 @@
 //! The requests that an election makes.
 
-use jiff::Timestamp;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use kube::ResourceExt;
 use kube::api::{ObjectMeta, Patch};
 use serde_json::{Value, json};
 
+use super::last_look::LastLook;
 use crate::cluster::api::{Api, ApiError};
 use crate::cluster::params::{patch_params, post_params};
-
-/// The annotation that says when a leader last found every status current. From it the next leader
-/// knows how long nobody looked, with no write to any monitor while nothing changes.
-const LAST_LOOK: &str = "samd.tirosh.ai/last-look";
 
 /// A Lease as it was read.
 #[derive(Clone, Debug)]
 pub struct StoredLease {
     pub resource_version: String,
     pub spec: LeaseSpec,
-    /// What [`LAST_LOOK`] says.
-    pub last_look: Option<Timestamp>,
+    pub last_look: Option<LastLook>,
 }
 
 /// Access to one Lease. A write is refused with 409 Conflict if someone else wrote first.
@@ -31,7 +26,7 @@ pub trait LeaseClient {
         &self,
         resource_version: &str,
         spec: LeaseSpec,
-        last_look: Option<Timestamp>,
+        last_look: Option<LastLook>,
     ) -> Result<(), ApiError>;
     /// Removes the holder.
     async fn release(&self, resource_version: &str) -> Result<(), ApiError>;
@@ -67,10 +62,7 @@ impl LeaseClient for KubeLease {
     async fn get(&self) -> Result<Option<StoredLease>, ApiError> {
         let lease = self.api.call(self.leases.get_opt(&self.name)).await?;
         Ok(lease.map(|lease| StoredLease {
-            last_look: lease
-                .annotations()
-                .get(LAST_LOOK)
-                .and_then(|time| time.parse().ok()),
+            last_look: LastLook::from_annotations(lease.annotations()),
             resource_version: lease.metadata.resource_version.unwrap_or_default(),
             spec: lease.spec.unwrap_or_default(),
         }))
@@ -94,10 +86,13 @@ impl LeaseClient for KubeLease {
         &self,
         resource_version: &str,
         spec: LeaseSpec,
-        last_look: Option<Timestamp>,
+        last_look: Option<LastLook>,
     ) -> Result<(), ApiError> {
-        let metadata =
-            json!({"resourceVersion": resource_version, "annotations": {LAST_LOOK: last_look}});
+        let annotations = last_look
+            .as_ref()
+            .map(LastLook::to_annotations)
+            .unwrap_or_default();
+        let metadata = json!({"resourceVersion": resource_version, "annotations": annotations});
         self.patch(json!({"metadata": metadata, "spec": spec}))
             .await
     }

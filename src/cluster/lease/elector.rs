@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::client::{KubeLease, LeaseClient};
 use super::election::{Election, Step};
+use super::last_look::LastLook;
 use crate::cluster::api::{Api, ApiError};
 
 pub struct Elector<L = KubeLease> {
@@ -18,7 +19,7 @@ pub struct Elector<L = KubeLease> {
     /// Short enough that a leader can try again within its term.
     attempt_timeout: Duration,
     election: Mutex<Election>,
-    last_look: Mutex<Option<Timestamp>>,
+    last_look: Mutex<Option<LastLook>>,
 }
 
 impl Elector {
@@ -57,15 +58,22 @@ impl<L: LeaseClient> Elector<L> {
         self.election.lock().sees_a_leader(Instant::now())
     }
 
-    /// When any leader, this one included, last found every status current.
-    pub fn last_look(&self) -> Option<Timestamp> {
-        *self.last_look.lock()
+    /// When a leader, this one included, last found every status current. `None` if that leader did not watch `namespace`.
+    pub fn last_look_at(&self, namespace: &str) -> Option<Timestamp> {
+        let last_look = self.last_look.lock();
+        let look = last_look.as_ref()?;
+        look.covers(namespace).then_some(look.time)
     }
 
-    /// Moves [`Self::last_look`] on. The next renewal leaves it in the Lease, for a successor.
-    pub fn note_look(&self, time: Timestamp) {
+    /// Keeps `look` unless a later one is known. The next renewal leaves it in the Lease, for a successor.
+    pub fn note_look(&self, look: LastLook) {
         let mut last_look = self.last_look.lock();
-        *last_look = last_look.max(Some(time));
+        if last_look
+            .as_ref()
+            .is_none_or(|known| known.time < look.time)
+        {
+            *last_look = Some(look);
+        }
     }
 
     /// Takes the Lease when it is free and renews it, until dropped.
@@ -124,8 +132,8 @@ impl<L: LeaseClient> Elector<L> {
     async fn attempt(&self, started: Instant) -> Result<(), ApiError> {
         let (resource_version, spec) = match self.lease.get().await? {
             Some(stored) => {
-                if let Some(time) = stored.last_look {
-                    self.note_look(time);
+                if let Some(look) = stored.last_look {
+                    self.note_look(look);
                 }
                 (Some(stored.resource_version), stored.spec)
             }
@@ -134,8 +142,9 @@ impl<L: LeaseClient> Elector<L> {
         let Step::Claim(claim) = self.election.lock().observe(spec, Instant::now()) else {
             return Ok(());
         };
+        let last_look = self.last_look.lock().clone();
         match resource_version {
-            Some(version) => self.lease.update(&version, claim, self.last_look()).await?,
+            Some(version) => self.lease.update(&version, claim, last_look).await?,
             None => self.lease.create(claim).await?,
         }
         self.election.lock().claimed(started);

@@ -3,7 +3,9 @@
 mod client;
 mod election;
 mod elector;
+mod last_look;
 #[cfg(test)]
 mod tests;
 
 pub use elector::Elector;
+pub use last_look::LastLook;

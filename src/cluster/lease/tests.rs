@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
-use super::Elector;
 use super::client::{LeaseClient, StoredLease};
+use super::{Elector, LastLook};
 use crate::cluster::api::ApiError;
 
 const DURATION: Duration = Duration::from_secs(15);
@@ -79,7 +79,7 @@ impl LeaseClient for FakeClient {
         &self,
         resource_version: &str,
         spec: LeaseSpec,
-        _: Option<jiff::Timestamp>,
+        _: Option<LastLook>,
     ) -> Result<(), ApiError> {
         self.write(Some(resource_version), spec).await
     }

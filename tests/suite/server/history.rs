@@ -147,3 +147,41 @@ fn a_status_keeps_the_newest_sixteen_periods_and_counts_the_others() {
     );
     assert_eq!(cluster.status("m")["droppedPeriods"], 2);
 }
+
+#[test]
+#[ignore = "needs a control plane"]
+fn a_look_at_other_namespaces_vouches_for_nothing_in_this_one() {
+    let cluster = Cluster::with_crd();
+    cluster.run_workload(&deployment("m", "v1"));
+    cluster.create(MONITORS, &monitor("m", json!({})));
+    let watch = |namespaces: &str| {
+        let mut controller = cluster.start_controller(&format!(
+            "--lease-duration 4 --watch-namespace {namespaces}"
+        ));
+        controller.await_log("became the leader");
+        await_look_after(&cluster, Timestamp::now());
+        controller.stop();
+    };
+    watch("default");
+    let before_widening = Timestamp::now();
+    watch("default,kube-public");
+    cluster.set_image("m", "v2");
+    watch("default");
+    // A change of the other namespaces loses nothing that is known of this one.
+    let first = &cluster.status("m")["history"][0];
+    assert!(time(&first["until"]) > before_widening, "{first}");
+
+    let changed = Timestamp::now();
+    cluster.set_image("m", "v3");
+    watch("kube-public");
+    // Looks that are closer together count as one unbroken watch.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    watch("default");
+    let second = &cluster.status("m")["history"][1];
+    assert_eq!(second["running"]["imageTag"], "v2");
+    assert!(
+        time(&second["until"]) < changed,
+        "v2 was replaced at {changed}: {second}"
+    );
+    assert_eq!(each(&second["unobserved"], "reason"), ["ControllerAway"]);
+}
