@@ -66,6 +66,10 @@ has_step() {
   [[ " ${steps[*]} " == *" $1 "* ]]
 }
 
+packs_a_binary() {
+  has_step archive || has_step image
+}
+
 # Finds what would stop a step, before the build takes its ten minutes.
 check_request() {
   local url_pattern='^https?://[^[:space:]"\?#]+$'
@@ -77,6 +81,8 @@ check_request() {
   fi
   if has_step image; then
     [[ $os == linux ]] || fail "an image can be made only on Linux"
+  fi
+  if packs_a_binary; then
     command -v jq >/dev/null || provide_linters
   fi
   if has_step chart; then
@@ -126,7 +132,8 @@ make_archive() {
   local name=riskgate-$version-$os-$architecture.tar.gz
   mkdir -p "$work/archive"
   cp "$work/root/riskgate" "$root/LICENSE" "$work/archive/"
-  reproducible_tar "$work/archive" riskgate LICENSE | gzip --no-name >"$work/$name"
+  "$root/scripts/release/notices.sh" >"$work/archive/NOTICES"
+  reproducible_tar "$work/archive" riskgate LICENSE NOTICES | gzip --no-name >"$work/$name"
   deliver "$name"
 }
 
@@ -182,7 +189,7 @@ check_request
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-if has_step archive || has_step image; then
+if packs_a_binary; then
   if [[ -z $binary ]]; then
     build_binary
   fi

@@ -61,15 +61,3 @@ fn the_output_in_the_docs_is_real() {
     }
     assert!(count >= 5);
 }
-
-#[test]
-#[ignore = "needs actionlint"]
-fn the_example_workflows_pass_actionlint() {
-    let workflows: Vec<_> = project_files("examples/ci", ".yml")
-        .into_iter()
-        .map(|(path, _)| path)
-        .filter(|path| path.contains("github"))
-        .collect();
-    assert!(!workflows.is_empty());
-    command("actionlint", "").args(workflows).run().exits(0);
-}

@@ -1,6 +1,5 @@
-//! riskgate as a client: of a cluster, compared with kubectl; of a forge; and of the files that it is given.
+//! riskgate as a client of a cluster, compared with kubectl.
 
-mod comment;
 mod comparison;
 mod kubeconfig;
 mod oidc;

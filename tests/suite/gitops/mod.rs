@@ -2,7 +2,6 @@ mod argo;
 mod blind_spots;
 mod cases;
 mod chart_server;
-mod comment;
 mod example;
 mod failures;
 mod flux;

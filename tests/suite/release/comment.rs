@@ -6,6 +6,29 @@ use super::*;
 
 const REPORT: &str = "<!-- riskgate-diff -->\n\"quotes\", `$(code)` and 한글\n";
 
+/// Runs the script for pull request 7, with `host` at `port`. Also returns the job summary.
+pub(super) fn run_script(host: &str, port: u16, token: &str, report: &str) -> (Ran, String) {
+    let folder = Folder::with(&[("report.md", report), ("summary", "")]);
+    let url = format!("http://127.0.0.1:{port}");
+    let ran = folder
+        .command(
+            &project("examples/ci/post-comment.sh"),
+            &format!("{host} report.md"),
+        )
+        .envs([
+            ("TOKEN", token),
+            ("GITHUB_API_URL", &url),
+            ("GITHUB_REPOSITORY", "o/r"),
+            ("GITHUB_STEP_SUMMARY", "summary"),
+            ("NUMBER", "7"),
+            ("CI_API_V4_URL", &url),
+            ("CI_MERGE_REQUEST_PROJECT_ID", "3"),
+            ("CI_MERGE_REQUEST_IID", "7"),
+        ])
+        .run();
+    (ran, folder.read("summary"))
+}
+
 /// Runs the script where `existing` comments come after a hundred others. Returns its writes and the job summary.
 fn post(
     host: &str,
@@ -46,35 +69,13 @@ fn post(
             }
         },
     );
-    let (folder, url) = (
-        Folder::with(&[("report.md", report), ("summary", "")]),
-        format!("http://127.0.0.1:{port}"),
-    );
-    let variables = [
-        ("GITHUB_API_URL", &*url),
-        ("GITHUB_REPOSITORY", "o/r"),
-        ("NUMBER", "7"),
-        ("GITHUB_STEP_SUMMARY", "summary"),
-        ("TOKEN", "t"),
-    ];
-    let mut script = folder.command(
-        &project("examples/ci/post-comment.sh"),
-        &format!("{host} report.md"),
-    );
-    let ran = script
-        .envs(variables)
-        .envs([
-            ("CI_API_V4_URL", &*url),
-            ("CI_MERGE_REQUEST_PROJECT_ID", "3"),
-            ("CI_MERGE_REQUEST_IID", "7"),
-        ])
-        .run();
+    let (ran, summary) = run_script(host, port, "t", report);
     if write_status.starts_with('5') {
         ran.exits(1).says("answered 500")
     } else {
         ran.exits(0)
     };
-    (writes.try_iter().collect(), folder.read("summary"))
+    (writes.try_iter().collect(), summary)
 }
 
 #[test]

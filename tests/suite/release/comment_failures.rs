@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::comment::run_script;
 use crate::support::*;
 
 const REPORT: &str = "<!-- riskgate-diff -->\nthreshold 0.80 to 0.85\n";
@@ -29,20 +30,12 @@ fn post(token: &str, read_status: &'static str, answers: &[&'static str]) -> Pos
         *count += 1;
         (answers[(*count - 1).min(answers.len() - 1)], "{}".into())
     });
-    let folder = Folder::with(&[("report.md", REPORT), ("summary", "")]);
-    let ran = folder
-        .command(&project("examples/ci/post-comment.sh"), "github report.md")
-        .env("GITHUB_API_URL", format!("http://127.0.0.1:{port}"))
-        .env("GITHUB_REPOSITORY", "o/r")
-        .env("GITHUB_STEP_SUMMARY", "summary")
-        .env("NUMBER", "7")
-        .env("TOKEN", token)
-        .run();
+    let (ran, summary) = run_script("github", port, token, REPORT);
     let writes = *writes.lock();
     Posted {
         ran,
         writes,
-        summary: folder.read("summary"),
+        summary,
     }
 }
 
