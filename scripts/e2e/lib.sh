@@ -5,7 +5,7 @@ set -euo pipefail
 
 logs=$NODE_STATE/log/$(basename "$0" .sh)
 # A line of JSON for every version of every monitor, so that a status that lasted a moment is seen too.
-history=$logs-history.jsonl
+statuses=$logs-statuses.jsonl
 background=()
 
 fail() {
@@ -72,9 +72,9 @@ has_pods() {
   [[ $tags == "$1" ]]
 }
 
-record_history() {
-  : >"$history"
-  watch_monitors >>"$history" 2>"$logs-watch.log" &
+record_statuses() {
+  : >"$statuses"
+  watch_monitors >>"$statuses" 2>"$logs-watch.log" &
   background+=($!)
 }
 
@@ -98,13 +98,13 @@ watch_monitors() {
 # latest_is MONITOR JQ_CONDITION: whether the monitor's status is of its present spec, and meets the condition.
 latest_is() {
   jq --slurp --exit-status --compact-output --arg name "$1" \
-    "map(select(.name == \$name))[-1] | ., (.current and ($2))" "$history"
+    "map(select(.name == \$name))[-1] | ., (.current and ($2))" "$statuses"
 }
 
 # never WHAT JQ_CONDITION: fails if any version of any monitor met the condition.
 never() {
   local found
-  found=$(jq --compact-output "select($2)" "$history")
+  found=$(jq --compact-output "select($2)" "$statuses")
   [[ -z $found ]] || fail "$1:"$'\n'"$found"
 }
 
@@ -167,4 +167,23 @@ YAML
 # Applies standard input. The warnings, which predict drift, go to a log.
 apply() {
   kubectl apply -f - &>>"$logs-apply.log" || fail "kubectl apply: $(tail -n 5 "$logs-apply.log")"
+}
+
+# start_requests FUNCTION: runs it in the background. It must go on writing a line for each answer: "ok", or what was wrong.
+start_requests() {
+  "$1" >"$logs-answers.log" &
+  sender=$!
+  background+=("$sender")
+}
+
+# stop_requests LEAST: fails if an answer was wrong, or if there were fewer than that many.
+stop_requests() {
+  local count
+  kill "$sender" || fail "the requests stopped early"
+  if grep --invert-match --line-regexp ok "$logs-answers.log" >&2; then
+    fail "those requests failed"
+  fi
+  count=$(wc --lines <"$logs-answers.log")
+  ((count >= $1)) || fail "there were only $count answers"
+  echo "All $count answers were right"
 }

@@ -7,7 +7,7 @@ kubectl label namespace riskgate --overwrite pod-security.kubernetes.io/{enforce
 install_chart deploy/chart current --set hostNetwork=true,replicas=1,ports.webhook=18443,ports.admin=19090
 curl --silent --show-error --fail --output /dev/null http://127.0.0.1:19090/readyz || fail "the node's port does not answer"
 
-record_history
+record_statuses
 {
   runtime ward right
   monitor ward right first

@@ -6,7 +6,6 @@ source scripts/e2e/lib.sh
 folder=$(mktemp --directory)
 cp examples/policy.yaml "$folder/policy.yaml"
 ln --symbolic "$PWD/deploy" "$folder/deploy"
-answers=$logs-answers.log
 
 # Asks again and again to admit a good monitor and a forbidden one. Writes a line for each answer.
 send_requests() {
@@ -40,9 +39,7 @@ monitor lab right first | apply
 await "the monitor has a status" kubectl wait riskmonitor/lab '--for=jsonpath={.status.policyDigest}' --timeout 1s
 digest=$(kubectl get riskmonitor lab --output 'jsonpath={.status.policyDigest}')
 
-send_requests >"$answers" &
-sender=$!
-background+=("$sender")
+start_requests send_requests
 
 steps=$(documented_steps)
 [[ $steps == *policy.resource* ]] || fail "docs/install.md has no steps for the move"
@@ -57,13 +54,7 @@ changed=$(kubectl get thresholdpolicy hospital-at-home --output 'jsonpath={.stat
 [[ $changed != "$digest" ]] || fail "a change of the resource was not put in force"
 await "the monitor is judged by the changed policy" has_digest "$changed"
 
-kill "$sender" || fail "the requests stopped early"
-if grep --invert-match --line-regexp ok "$answers" >&2; then
-  fail "those requests failed"
-fi
-count=$(wc --lines <"$answers")
-((count >= 10)) || fail "only $count pairs of requests were sent"
-echo "All $count pairs of requests were answered correctly"
+stop_requests 10
 
 kubectl delete thresholdpolicy hospital-at-home >/dev/null
 rm --recursive "$folder"

@@ -43,7 +43,7 @@ spec:
 YAML
 kubectl apply -f deploy/namespace.yaml >/dev/null
 install_chart deploy/chart current --set-file "policy.content=$folder/policy.yaml"
-record_history
+record_statuses
 {
   site seoul
   # Its pod outlasts its Deployment's count of it, and the other site's whole rollout.

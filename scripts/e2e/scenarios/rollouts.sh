@@ -20,7 +20,7 @@ roll_out() {
 
 kubectl apply -f deploy/namespace.yaml >/dev/null
 install_chart deploy/chart current
-record_history
+record_statuses
 roll_out right first '.ready == "True"'
 
 for round in 1 2; do

@@ -3,8 +3,6 @@
 # while monitors are being written. No request may fail, no status may be lost, and only the last step may erase a history.
 source scripts/e2e/lib.sh
 
-answers=$logs-answers.log
-
 # Asks the API server, again and again, to admit a good monitor and a forbidden one. Writes a line for each answer.
 send_requests() {
   local server good forbidden
@@ -53,7 +51,7 @@ expect_periods() {
 
 kubectl apply -f deploy/namespace.yaml >/dev/null
 install_chart "$RELEASED_CHART" released
-record_history
+record_statuses
 for name in steady drifting; do
   runtime "$name" right
   monitor "$name" right first
@@ -65,9 +63,7 @@ monitor drifting never-rolled-out second | apply
 await "the other monitor drifts" latest_is drifting '.revision == "second" and .action == "rollout-runtime"'
 drifts=$(kubectl get riskmonitor drifting --output 'jsonpath={.status.drifts}')
 
-send_requests >"$answers" &
-sender=$!
-background+=("$sender")
+start_requests send_requests
 
 install_chart deploy/chart current
 settle current upgraded
@@ -83,12 +79,6 @@ expect_periods "$gained" "after the second upgrade"
 helm rollback riskgate 1 --namespace riskgate --wait --timeout 3m >/dev/null
 settle released rolled-back
 
-kill "$sender" || fail "the requests stopped early"
-if grep --invert-match --line-regexp ok "$answers" >&2; then
-  fail "those requests failed"
-fi
-count=$(wc --lines <"$answers")
-((count >= 50)) || fail "only $count requests were sent"
-echo "All $count requests were answered correctly"
+stop_requests 50
 never "a status was lost" '(.revision == "second" and .applied != "first") or (.revision != "first" and .ready == null)'
 remove_everything
