@@ -37,7 +37,7 @@ pub struct Args {
     /// Only periods of this release, or with --policy of this recall
     #[arg(long, value_name = "NAME")]
     release: Option<String>,
-    /// A policy file, by whose versions --release is looked up as well as by its name
+    /// A policy file. Its sites with no record are named, and --release is also looked up by its versions
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// Only this day, in UTC, or this RFC 3339 time
@@ -89,8 +89,14 @@ pub fn run(args: &Args) -> Result<Exit> {
         (Some(policy), Some(name)) => Subject::find(policy, Some(name)).map_err(Error::msg)?,
         _ => Vec::new(),
     };
+    // A question about one namespace is not about the sites in the others.
+    let known_sites = match (&policy, &args.namespace) {
+        (Some(policy), None) => policy.site_ids().collect(),
+        _ => Vec::new(),
+    };
     let query = Query {
         sites: &args.site,
+        known_sites,
         release: args.release.as_deref(),
         subjects,
         span: wanted_span(args)?,

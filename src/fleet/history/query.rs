@@ -1,5 +1,7 @@
 //! Picks the periods that answer a question, and says where the record has no answer.
 
+use std::collections::{BTreeSet, HashSet};
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -19,11 +21,24 @@ pub struct Span {
 pub struct Query<'a> {
     /// Empty for all.
     pub sites: &'a [String],
+    /// Sites that are known to exist, so that an answer about all sites must name those with no record.
+    pub known_sites: Vec<&'a str>,
     /// The name that a period was recorded with.
     pub release: Option<&'a str>,
     /// What the policy lists under that name, which also finds periods that were recorded under no name or another.
     pub subjects: Vec<Subject<'a>>,
     pub span: Option<Span>,
+}
+
+impl Query<'_> {
+    /// The sites that the answer may not leave out.
+    fn expected_sites(&self) -> BTreeSet<&str> {
+        if self.sites.is_empty() {
+            self.known_sites.iter().copied().collect()
+        } else {
+            self.sites.iter().map(String::as_str).collect()
+        }
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -43,7 +58,7 @@ pub struct History {
 #[derive(Serialize)]
 pub struct NotRecorded {
     pub site: String,
-    /// `None` for a site that was asked about and is in no record.
+    /// `None` for a site that is in no record.
     pub monitor: Option<String>,
     pub why: String,
 }
@@ -53,10 +68,11 @@ impl History {
         let mut history = Self::default();
         timelines.retain(|timeline| query.sites.is_empty() || query.sites.contains(&timeline.site));
         timelines.sort_by(|a, b| a.site.cmp(&b.site));
-        for site in query.sites {
-            if !timelines.iter().any(|timeline| timeline.site == *site) {
+        let recorded: HashSet<_> = timelines.iter().map(|timeline| &*timeline.site).collect();
+        for site in query.expected_sites() {
+            if !recorded.contains(site) {
                 history.not_recorded.push(NotRecorded {
-                    site: site.clone(),
+                    site: site.to_owned(),
                     monitor: None,
                     why: "no record names this site".to_owned(),
                 });

@@ -117,6 +117,41 @@ fn a_time_outside_the_record_is_not_recorded() {
 }
 
 #[test]
+fn a_site_of_the_policy_with_no_record_is_named() {
+    let history = |flags: &str| {
+        riskgate(&format!(
+            "history --log {LOG} --policy examples/fleet/policy.yaml {flags}"
+        ))
+        .run()
+        .exits(0)
+    };
+    let not_recorded =
+        |flags: &str| history(&format!("-o json {flags}")).json()["notRecorded"].take();
+
+    assert_eq!(
+        each(&not_recorded("--release CAPA-71"), "site"),
+        [
+            "busan-01",
+            "daegu-01",
+            "gwangju-01",
+            "incheon-01",
+            "jeju-01",
+            "pilot",
+            "sejong-01",
+            "seoul-02",
+            "suwon-01",
+            "ulsan-01"
+        ]
+    );
+    assert_eq!(each(&not_recorded("--site pilot"), "site"), ["pilot"]);
+    assert_eq!(not_recorded("--site seoul-01"), json!([]));
+    assert_eq!(not_recorded("-n busan-02"), json!([]));
+    for format in ["text", "csv", "html"] {
+        history(&format!("-o {format}")).says("not recorded: ulsan-01: no record names this site");
+    }
+}
+
+#[test]
 #[ignore = "needs a control plane and Helm"]
 fn statuses_and_logs_tell_the_same_story() {
     let cluster = Cluster::with_chart("");
