@@ -12,8 +12,8 @@ const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
 pub fn plan(open: &OpenSource<'_>, options: &Directory, planner: &mut Planner<'_>) -> Result<Job> {
     open.refuse_linked_folder()?;
-    let include = Glob::new(&options.include, Dialect::Gobwas);
-    let exclude = Glob::new(&options.exclude, Dialect::Gobwas);
+    let [include, exclude] = [&options.include, &options.exclude]
+        .map(|pattern| (!pattern.is_empty()).then(|| Glob::new(pattern, Dialect::Gobwas)));
     let snapshot = &open.snapshot;
 
     let mut files = Files::new();
@@ -24,8 +24,8 @@ pub fn plan(open: &OpenSource<'_>, options: &Directory, planner: &mut Planner<'_
             .map_or("", |(_, extension)| extension);
         let is_wanted = matches!(extension, "yaml" | "yml" | "json" | "jsonnet")
             && (options.recurse || !relative.contains('/'))
-            && (options.include.is_empty() || include.matches(relative))
-            && !exclude.matches(relative);
+            && include.as_ref().is_none_or(|glob| glob.matches(relative))
+            && exclude.as_ref().is_none_or(|glob| !glob.matches(relative));
         if options.recurse && snapshot.is_submodule(path) {
             not_rendered!("{path} is a git submodule, which is not read");
         }
