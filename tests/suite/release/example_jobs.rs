@@ -1,6 +1,7 @@
 //! The example jobs, which install an archive.
 
 use std::process::Command;
+use std::sync::LazyLock;
 
 use super::*;
 
@@ -49,6 +50,8 @@ struct Download {
     checksum: String,
 }
 
+static DOWNLOAD: LazyLock<Download> = LazyLock::new(Download::serve);
+
 impl Download {
     fn serve() -> Self {
         let folder = release_of_stand_in("archive");
@@ -89,8 +92,7 @@ fn run_example_jobs(url: &str, checksum: &str) -> Vec<Ran> {
 #[test]
 #[ignore = "needs jq"]
 fn the_example_jobs_install_an_archive_with_the_right_checksum() {
-    let download = Download::serve();
-    for ran in run_example_jobs(&download.url, &download.checksum) {
+    for ran in run_example_jobs(&DOWNLOAD.url, &DOWNLOAD.checksum) {
         ran.exits(0).says(STAND_IN_RAN);
     }
 }
@@ -98,8 +100,7 @@ fn the_example_jobs_install_an_archive_with_the_right_checksum() {
 #[test]
 #[ignore = "needs jq"]
 fn the_example_jobs_stop_at_a_wrong_checksum() {
-    let download = Download::serve();
-    for ran in run_example_jobs(&download.url, &"0".repeat(64)) {
+    for ran in run_example_jobs(&DOWNLOAD.url, &"0".repeat(64)) {
         ran.exits(1)
             .says("computed checksum did NOT match")
             .omits(STAND_IN_RAN);
@@ -109,8 +110,7 @@ fn the_example_jobs_stop_at_a_wrong_checksum() {
 #[test]
 #[ignore = "needs jq"]
 fn the_example_jobs_stop_without_a_checksum() {
-    let download = Download::serve();
-    for ran in run_example_jobs(&download.url, "") {
+    for ran in run_example_jobs(&DOWNLOAD.url, "") {
         // Shells differ in the code.
         assert_ne!(ran.code, 0, "{ran:?}");
         ran.says("RISKGATE_ARCHIVE_SHA256: is not set")
@@ -121,8 +121,7 @@ fn the_example_jobs_stop_without_a_checksum() {
 #[test]
 #[ignore = "needs jq"]
 fn the_example_jobs_stop_at_a_wrong_url() {
-    let download = Download::serve();
-    for ran in run_example_jobs(&format!("{}-gone", download.url), &download.checksum) {
+    for ran in run_example_jobs(&format!("{}-gone", DOWNLOAD.url), &DOWNLOAD.checksum) {
         ran.exits(22)
             .says("returned error: 404")
             .omits(STAND_IN_RAN);
