@@ -59,7 +59,8 @@ until answers /readyz && answers /api/v1/namespaces/default; do
     tail -n 15 etcd.log kube-apiserver.log >&2
     exit 1
   fi
-  sleep 0.3
+  # Each start of kubectl takes CPU that the server needs.
+  sleep 1
 done
 mv kubeconfig.pending kubeconfig
 wait
