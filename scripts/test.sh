@@ -5,13 +5,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
 
-provide_renderers
-provide_oracles
-provide_prometheus
-provide_promtool
-provide_linters
-provide_browser
-provide_control_plane kube-controller-manager
+provide_test_tools
+# Most of the programs that the tests run are short-lived and written in Go. This saves about a fifth of their CPU.
+export GOGC=${GOGC:-400}
 # Many tests spend their time waiting for a server, which would leave a core idle.
 export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(getconf _NPROCESSORS_ONLN) + 1))}
 cargo test --locked --no-fail-fast -- --include-ignored "$@"

@@ -93,3 +93,13 @@ provide_browser() {
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null
 }
+
+provide_test_tools() {
+  provide_renderers
+  provide_oracles
+  provide_prometheus
+  provide_promtool
+  provide_linters
+  provide_browser
+  provide_control_plane kube-controller-manager
+}
