@@ -183,7 +183,7 @@ mod tests {
             "[ +-]? {0,3}`{0,6}",
             "</details>",
             "~~~",
-            "x{2000}"
+            Just("x".repeat(2000))
         ];
         let resources =
             prop::collection::vec((any_text(), prop::collection::vec(line, 0..30)), 0..4);
