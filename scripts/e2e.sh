@@ -47,7 +47,7 @@ provide_container_runtime() {
 }
 
 # build_static MANIFEST FOLDER: leaves in FOLDER what the Dockerfile's last stage holds.
-# Only the last link differs from `cargo build`, so the dependencies that the tests compiled are used again.
+# Only the last link differs from `cargo build`, so most dependencies that the tests compiled are used again.
 build_static() {
   "${CARGO:-cargo}" rustc --quiet --locked --manifest-path "$1" --target-dir "$target" --bin riskgate -- \
     -C target-feature=+crt-static -C strip=symbols

@@ -61,3 +61,13 @@ fn the_output_in_the_docs_is_real() {
     }
     assert!(count >= 5);
 }
+
+#[test]
+fn no_check_is_left_to_a_debug_assertion() {
+    for (path, text) in project_files("src", ".rs") {
+        assert!(
+            !text.contains("debug_assert"),
+            "{path} has a debug assertion, which .ci/run would not run"
+        );
+    }
+}
