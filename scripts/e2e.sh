@@ -14,7 +14,7 @@ cd "$(dirname "$0")/.."
 source scripts/tools.sh
 
 # The release that an upgrade starts from.
-released_commit=0f780e6
+released_commit=929459c
 target=$(realpath --canonicalize-missing "${CARGO_TARGET_DIR:-target}")
 work=$target/e2e
 released=$work/$released_commit

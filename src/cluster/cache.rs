@@ -313,7 +313,7 @@ mod tests {
     #[test]
     fn ten_thousand_monitors_stay_below_the_alert_at_the_default_limit() {
         let cache = cache(64 << 20);
-        let stored = include_str!("../../tests/data/released/recorded/stored-monitor.json");
+        let stored = include_str!("../../tests/data/released/0.1.0/stored-monitor.json");
         put_monitors(&cache, 100, serde_json::from_str(stored).unwrap());
         let budget = cache.monitor_budget();
         let bytes = budget.used() * 100;

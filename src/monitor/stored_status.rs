@@ -60,7 +60,7 @@ mod tests {
     use crate::monitor::ConditionStatus;
 
     fn released() -> Value {
-        let stored = include_str!("../../tests/data/released/recorded/stored-monitor.json");
+        let stored = include_str!("../../tests/data/released/0.1.0/stored-monitor.json");
         serde_json::from_str::<Value>(stored).unwrap()["status"].take()
     }
 

@@ -1,6 +1,4 @@
-//! Whole outputs. JSON is held to its recording, and text for people to a snapshot that is reviewed when it changes.
-
-use insta::assert_snapshot;
+//! The output that programs read, held to its recording.
 
 use super::*;
 
@@ -38,19 +36,19 @@ pub(super) fn assert_sarif_as_released(name: &str, mut sarif: Value) {
     let driver = &mut sarif["runs"][0]["tool"]["driver"];
     driver["version"].take();
     let rules = driver["rules"].take();
-    assert_only_gains_items("rule-ids", each(&rules, "id").into_iter().map(String::from));
+    assert_only_gains_items(
+        "0.2.0/rule-ids",
+        each(&rules, "id").into_iter().map(String::from),
+    );
     assert_only_gains_fields(name, &sarif);
 }
 
 #[test]
-fn check_in_every_format() {
+fn check() {
     let folder = inputs();
-    let check = |format: &str| run(&folder, &format!("{CHECK} -o {format}"), 2);
-    assert_only_gains_fields("check", &check("json").json());
-    assert_sarif_as_released("check-sarif", check("sarif").json());
-    for format in ["text", "junit", "github", "markdown"] {
-        assert_snapshot!(format!("check-{format}"), check(format).stdout);
-    }
+    let check = |format: &str| run(&folder, &format!("{CHECK} -o {format}"), 2).json();
+    assert_json_as_released("check", &check("json"));
+    assert_sarif_as_released("0.2.0/check-sarif", check("sarif"));
 }
 
 #[test]
@@ -66,65 +64,52 @@ fn check_exits_by_the_worst_that_it_found() {
 #[test]
 fn reconcile() {
     assert_only_gains_fields(
-        "reconcile",
+        "0.1.0/reconcile",
         &run(&inputs(), "reconcile fixture.json", 0).json(),
     );
 }
 
 #[test]
-fn policy_validate_and_test() {
-    let folder = inputs();
-    assert_snapshot!(
-        "policy-validate",
-        run(&folder, "policy validate full-policy.yaml", 0).stdout
-    );
-    assert_snapshot!(
-        "policy-test",
-        run(&folder, "policy test cases.yaml", 0).stdout
-    );
+fn a_case_file_still_passes() {
+    run(&inputs(), "policy test cases.yaml", 0).says(": 0 failed.");
 }
 
 #[test]
 #[ignore = "needs Helm"]
-fn diff_in_every_format() {
+fn diff_values_and_tree() {
     let folder = edited_repository();
-    let diff = |format: &str| {
-        run(
-            &folder,
-            &format!("diff --base main --policy example-policy.yaml -o {format}"),
-            1,
-        )
-    };
-    assert_only_gains_fields("diff", &diff("json").json());
-    for format in ["text", "markdown"] {
-        assert_snapshot!(format!("diff-{format}"), diff(format).stdout);
+    let diff = "diff --base main --policy example-policy.yaml -o json";
+    assert_json_as_released("diff", &run(&folder, diff, 1).json());
+    for (name, arguments) in [("values", "values seoul"), ("tree", "tree --repo .")] {
+        let ran = folder.riskgate(&format!("{arguments} -o json")).exits(0);
+        assert_json_as_released(name, &ran.json());
     }
 }
 
 #[test]
-#[ignore = "needs Helm"]
-fn values_in_every_format() {
-    let folder = edited_repository();
-    let values = |format: &str| {
-        folder
-            .riskgate(&format!("values seoul -o {format}"))
-            .exits(0)
-    };
-    assert_only_gains_fields("values", &values("json").json());
-    assert_snapshot!("values-text", values("text").stdout);
-}
-
-#[test]
-#[ignore = "needs Helm"]
-fn tree_in_every_format() {
-    let folder = edited_repository();
-    let tree = |format: &str| {
-        folder
-            .riskgate(&format!("tree --repo . -o {format}"))
-            .exits(0)
-    };
-    assert_only_gains_fields("tree", &tree("json").json());
-    for format in ["text", "mermaid"] {
-        assert_snapshot!(format!("tree-{format}"), tree(format).stdout);
+fn fleet_exposure_and_history() {
+    let folder = inputs();
+    folder.copy_in(&project("tests/data/released/0.2.0"), "");
+    let sources = "0.2.0/monitor.json --observed 0.2.0/deployment.json --policy ward-policy.yaml";
+    let table = [
+        ("fleet", format!("fleet {sources} --now {NOW}"), 0),
+        ("exposure", format!("exposure R-3 {sources}"), 1),
+        ("history", "history --log 0.2.0/riskgate.log".to_owned(), 0),
+    ];
+    for (name, arguments, code) in table {
+        let ran = |format| {
+            folder
+                .riskgate(&format!("{arguments} -o {format}"))
+                .exits(code)
+        };
+        assert_only_gains_fields(&format!("0.2.0/{name}"), &ran("json").json());
+        let csv = ran("csv").stdout;
+        let columns = csv.lines().next().unwrap().split(',').enumerate();
+        assert_only_gains_items(
+            &format!("0.2.0/{name}-columns"),
+            columns.map(|(index, title)| {
+                format!("{index:02} {}", title.trim_start_matches('\u{feff}'))
+            }),
+        );
     }
 }

@@ -42,5 +42,5 @@ fn surface(command: &str) -> Vec<String> {
 
 #[test]
 fn every_released_flag_is_still_there() {
-    assert_only_gains_items("flags", surface(""));
+    assert_only_gains_items("0.2.0/flags", surface(""));
 }

@@ -4,6 +4,7 @@ mod commands;
 mod flags;
 mod install;
 mod server;
+mod stored;
 mod verdicts;
 
 use crate::support::*;
@@ -25,9 +26,9 @@ fn inputs() -> Folder {
     folder
 }
 
-/// What the released binary gave under this name. `current` is used only to make a missing recording.
+/// What a released binary gave under this name, such as `0.2.0/flags`. `current` is used only to make a missing recording.
 fn recorded(name: &str, current: &Value) -> Value {
-    let path = project(&format!("tests/data/released/recorded/{name}.json"));
+    let path = project(&format!("tests/data/released/{name}.json"));
     let is_missing = !std::fs::exists(&path).unwrap();
     if is_missing && std::env::var_os("RISKGATE_RECORD").is_some() {
         std::fs::write(&path, format!("{current:#}\n")).unwrap();
@@ -45,6 +46,14 @@ fn assert_only_gains_fields(name: &str, current: &Value) {
         "{name} is not as released:\n{}",
         breaks.join("\n")
     );
+}
+
+/// JSON of `version: 1` is as every release has written it.
+#[track_caller]
+fn assert_json_as_released(name: &str, current: &Value) {
+    for version in ["0.1.0", "0.2.0"] {
+        assert_only_gains_fields(&format!("{version}/{name}"), current);
+    }
 }
 
 /// Asserts that each recorded item is among the `current` ones.

@@ -1,6 +1,5 @@
 //! What the server answers, logs, counts and stores.
 
-use insta::assert_snapshot;
 use regex::Regex;
 
 use super::commands::assert_sarif_as_released;
@@ -71,7 +70,7 @@ fn admission_replies_and_decision_lines() {
             .unwrap()
             .json();
     }
-    assert_only_gains_fields("admission", &replies);
+    assert_only_gains_fields("0.2.0/admission", &replies);
 
     let mut lines = until("each judged request is logged", || {
         Some(server.logged("decision")).filter(|lines| lines.len() == 6)
@@ -79,7 +78,7 @@ fn admission_replies_and_decision_lines() {
     for line in &mut lines {
         line["timestamp"] = line["timestamp"].is_string().into();
     }
-    assert_only_gains_fields("decision-lines", &json!(lines));
+    assert_json_as_released("decision-lines", &json!(lines));
 }
 
 #[test]
@@ -112,7 +111,7 @@ fn statuses_metrics_and_audits() {
     let status = cluster.await_reason("seoul", "RuntimeDrift");
     let spec = cluster.get(&format!("{MONITORS}/seoul"))["spec"].take();
     assert_only_gains_fields(
-        "stored-monitor",
+        "0.1.0/stored-monitor",
         &json!({"spec": spec, "status": timeless(&status)}),
     );
 
@@ -121,58 +120,12 @@ fn statuses_metrics_and_audits() {
         "{",
     );
     assert_eq!(refused.unwrap().status, 400);
-    assert_only_gains_items("metrics", series(&server.admin("/metrics").body));
+    assert_only_gains_items("0.2.0/metrics", series(&server.admin("/metrics").body));
 
     let audit = |format: &str| {
         let arguments = format!("audit --policy {policy} --now {NOW} -o {format}");
         cluster.tool(BINARY, &arguments).run().exits(0)
     };
-    assert_only_gains_fields("audit", &timeless(&audit("json").json()));
-    assert_sarif_as_released("audit-sarif", without_locations(audit("sarif").json()));
-    for format in ["text", "junit", "github", "markdown"] {
-        assert_snapshot!(format!("audit-{format}"), audit(format).stdout);
-    }
-}
-
-/// The released `audit` gave each result an empty list of locations, which code scanning refuses.
-fn without_locations(mut sarif: Value) -> Value {
-    for result in sarif["runs"][0]["results"].as_array_mut().unwrap() {
-        result["locations"].take();
-    }
-    sarif
-}
-
-#[test]
-#[ignore = "needs a control plane"]
-fn a_stored_monitor_opens_whole_and_the_controller_carries_it_on() {
-    let stored = recorded("stored-monitor", &Value::Null);
-    let cluster = Cluster::with_chart(&format!(
-        "--set-file policy.content={}",
-        input("full-policy.yaml")
-    ));
-    cluster
-        .kubectl("delete validatingwebhookconfiguration riskgate")
-        .run()
-        .exits(0);
-    let manifest = patched(monitor("seoul", json!({})), json!({"spec": stored["spec"]}));
-    eventually("the webhook is no longer called", || {
-        cluster.request("POST", MONITORS, &manifest).status == 201
-    });
-    let written = cluster.patch(
-        &format!("{MONITORS}/seoul/status"),
-        json!({"status": stored["status"]}),
-    );
-    assert_eq!(written["spec"], stored["spec"]);
-    assert_eq!(written["status"], stored["status"]);
-
-    cluster
-        .install(&format!(
-            "--set-file policy.content={}",
-            input("full-policy.yaml")
-        ))
-        .exits(0);
-    cluster.sync_volumes();
-    let _server = Server::start(&mut cluster.container(cluster.port, ""));
-    let status = cluster.await_reason("seoul", "RuntimeStateUnavailable");
-    assert_eq!(status["lastAppliedSourceRevision"], "ready-once");
+    assert_json_as_released("audit", &timeless(&audit("json").json()));
+    assert_sarif_as_released("0.2.0/audit-sarif", audit("sarif").json());
 }

@@ -4,7 +4,14 @@ use std::collections::BTreeMap;
 
 use super::*;
 
-const POLICIES: [&str; 3] = ["builtin-policy", "example-policy", "full-policy"];
+/// Each policy, after the release that first loaded it.
+const POLICIES: [(&str, &str); 5] = [
+    ("0.1.0", "builtin-policy"),
+    ("0.1.0", "example-policy"),
+    ("0.1.0", "full-policy"),
+    ("0.2.0", "clinical-policy"),
+    ("0.2.0", "cookbook-policy"),
+];
 
 /// Monitors by name, each as it differs from one that every policy admits.
 fn variants() -> Value {
@@ -54,8 +61,9 @@ fn check_every_edit(policy: &str) -> Value {
         "after.json",
         json!({"kind": "List", "items": new}).to_string(),
     );
-    let arguments =
-        format!("check after.json --old before.json --policy {policy}.yaml --now {NOW} -o json");
+    let arguments = format!(
+        "check after.json --old before.json --policy {policy}.yaml --now {NOW} --writer kim -o json"
+    );
     folder.riskgate(&arguments).exits(1).json()
 }
 
@@ -78,10 +86,10 @@ fn findings_by_edit(report: &Value) -> BTreeMap<&str, String> {
 #[test]
 fn released_policies_keep_their_digests_and_verdicts() {
     let mut corrections = Vec::new();
-    for policy in POLICIES {
+    for (version, policy) in POLICIES {
         let report = check_every_edit(policy);
         let current = json!({"policy": report["policy"], "edits": findings_by_edit(&report)});
-        let released = recorded(&format!("verdicts-{policy}"), &current);
+        let released = recorded(&format!("{version}/verdicts-{policy}"), &current);
         assert_eq!(current["policy"], released["policy"]);
         for (edit, was) in released["edits"].as_object().unwrap() {
             let is = &current["edits"][edit];
@@ -90,7 +98,7 @@ fn released_policies_keep_their_digests_and_verdicts() {
             }
         }
     }
-    // Every entry here must be one of the corrections that `docs/upgrading.md` lists.
+    // Every entry here must be one of the corrections that `CHANGELOG.md` lists.
     insta::assert_snapshot!("corrections", corrections.join("\n"));
 }
 

@@ -1,63 +1,49 @@
 image:
-  # Build it from the Dockerfile and push it to a registry that the cluster can reach.
   repository: riskgate
-  # A tag, or a sha256: digest. Default: the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
-
 replicas: 2
-
-# Whoever may edit the policy's ConfigMap decides what is admitted.
 policy:
-  # The policy file's text, as from `--set-file policy.content=policy.yaml`.
-  # Default: placeholder numbers, which are not clinical guidance.
   content: null
-  # Or a ConfigMap of your own, in this namespace, with the key policy.yaml.
   existingConfigMap: ""
-
-# Watch Deployments and ConfigMaps, to predict drift.
+  resource: ""
+  readerGroups: []
 live: true
-# Also write each monitor's status and Events. Needs live.
 controller: true
-# Observe only these namespaces, with a Role in each. Monitors are judged in all namespaces regardless.
 watchNamespaces: []
-# HOST or HOST:PORT that readiness and version URLs may name, besides their own namespace's Services.
 readinessAllow: []
-
 certificates:
-  # self-managed, cert-manager or secret.
   mode: self-managed
-  # For secret: a Secret with tls.crt and tls.key for SERVICE.NAMESPACE.svc, and the PEM of its CA.
   secretName: ""
   caBundle: ""
-  # For cert-manager: an issuer that fills ca.crt. Default: a CA of the chart's own.
   issuerRef: {}
-
 crd:
-  # The CRD is upgraded with the chart, and kept on uninstall so that no monitor is deleted with it.
   install: true
-
+hostNetwork: false
+ports:
+  webhook: 8443
+  admin: 9090
 service:
   port: 443
-
 webhook:
   timeoutSeconds: 10
-
+  deleteFailurePolicy: Ignore
+runtimeGuard:
+  enabled: false
+  timeoutSeconds: 3
 metrics:
-  # Both need the Prometheus Operator's CRDs.
   serviceMonitor: false
   alertRules: false
-  # Labels by which your Prometheus selects them.
   labels: {}
-
+  perMonitor: true
+  dashboard: false
 resources:
   requests:
     cpu: 50m
     memory: 64Mi
   limits:
     memory: 256Mi
-
 extraArgs: []
 extraEnv: []
 extraVolumes: []
