@@ -6,6 +6,7 @@ mod architecture;
 mod cli;
 mod client;
 mod cluster;
+mod evidence;
 mod fleet;
 mod gitops;
 mod release;

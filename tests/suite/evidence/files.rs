@@ -1,0 +1,59 @@
+//! Files that are skipped, though they mention a monitor.
+
+use super::*;
+
+#[test]
+fn a_kustomize_patch_of_a_monitor_is_not_passed_over() {
+    let folder = folder(&[("site/m.json", at_threshold(0.8))]);
+    let check = |more: &str| {
+        folder.write(
+            "site/kustomization.yaml",
+            format!("resources: [m.json]\n{more}"),
+        );
+        judge(&folder, "check site")
+    };
+    check("# the RiskMonitor\npatches: [{target: {kind: Service}, path: port.yaml}]").exits(0);
+    check(r#"patches: [{target: {kind: RiskMonitor}, patch: "[{op: replace, path: /spec/highRiskThreshold, value: 0.99}]"}]"#)
+        .exits(2)
+        .says("site/kustomization.yaml:2:10: this patches a RiskMonitor");
+}
+
+#[test]
+fn a_charts_templates_count_only_if_they_mention_a_monitor() {
+    let folder = folder(&[("site/m.json", at_threshold(0.8))]);
+    folder.write("site/chart/Chart.yaml", "name: c");
+    folder.write(
+        "site/chart/templates/s.yaml",
+        "kind: Service\nmetadata: {name: {{ .Release.Name }}}",
+    );
+    judge(&folder, "check site").exits(0);
+    folder.write(
+        "site/chart/templates/m.yaml",
+        MONITOR.replace("name: m", "name: {{ .Release.Name }}"),
+    );
+    judge(&folder, "check site")
+        .exits(2)
+        .says("site/chart/templates/m.yaml: mentions a RiskMonitor, and was not read");
+    folder.write(".riskgateignore", "site/chart/templates/m.yaml");
+    judge(&folder, "check site").exits(0);
+}
+
+#[test]
+fn a_monitor_that_git_ignores_is_no_all_clear() {
+    let folder = folder(&[
+        ("sites/a.json", at_threshold(0.8)),
+        ("runtime.json", runtime("m")),
+    ]);
+    folder.init();
+    folder.commit();
+    let exposure = || judge(&folder, "exposure CAPA-1 sites --observed runtime.json");
+    exposure().exits(0);
+    folder.write("sites/b.json", recalled_monitor("busan").to_string());
+    exposure().exits(1).says("busan");
+    folder.write("sites/.gitignore", "b.json");
+    exposure()
+        .exits(2)
+        .says("sites/b.json: mentions a RiskMonitor, and was not read");
+    folder.write("sites/.riskgateignore", "b.json");
+    exposure().exits(0);
+}
