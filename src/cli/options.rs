@@ -12,7 +12,7 @@ use super::Exit;
 use super::output::{self, Format};
 use crate::check::{FailOn, Report};
 use crate::cluster::{Access, Api};
-use crate::files;
+use crate::git;
 use crate::policy::Policy;
 use crate::report::Run;
 use crate::text::moment;
@@ -128,7 +128,7 @@ impl VerdictFlags {
             report: &report,
             policy: policy.id(),
             fail_on: self.fail_on,
-            path_in_repository: files::path_in_checkout,
+            path_in_repository: git::path_in_checkout,
         };
         output::print_report(&run, self.output, text)
     }

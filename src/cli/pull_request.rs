@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use crate::check::{BasePolicy, Gate};
 use crate::files;
-use crate::gitops::{Repository, Snapshot};
-use crate::policy::{InvalidPolicy, Policy, User};
+use crate::git::{Repository, Snapshot};
+use crate::policy::{Policy, User};
 
 #[derive(clap::Args)]
 pub struct GateFlags {
@@ -43,7 +43,7 @@ impl GateFlags {
             && path.is_file()
             && let Some(path) = repository.relative(path)
         {
-            old_policy = base_policy(repository, snapshot, path, policy);
+            old_policy = files::base_policy(repository, snapshot, path, policy);
         } else {
             ensure!(
                 !self.policy_from_base,
@@ -70,43 +70,5 @@ impl GateInputs {
             writer: self.writer.as_ref(),
             now,
         }
-    }
-}
-
-/// `None` if the base has the same policy at `path`.
-fn base_policy(
-    repository: &Repository,
-    snapshot: &Snapshot,
-    path: String,
-    policy: &Policy,
-) -> Option<BasePolicy> {
-    if !snapshot.is_file(&path) {
-        return Some(renamed_policy(repository, snapshot).unwrap_or(BasePolicy::Missing { path }));
-    }
-    match load(snapshot, &path) {
-        Ok(old) if old.id() == policy.id() => None,
-        Ok(old) => Some(BasePolicy::Edited(old)),
-        Err(InvalidPolicy(mut mistakes)) => Some(BasePolicy::Invalid(mistakes.swap_remove(0))),
-    }
-}
-
-fn load(snapshot: &Snapshot, path: &str) -> Result<Policy, InvalidPolicy> {
-    Policy::load(&snapshot.source(path)?)
-}
-
-/// The only policy among the base's files that are gone.
-fn renamed_policy(repository: &Repository, snapshot: &Snapshot) -> Option<BasePolicy> {
-    let gone = snapshot
-        .files()
-        .filter(|path| files::is_manifest(path) && !repository.root.join(path).exists());
-    let mut policies = gone.filter_map(|path| {
-        Some(BasePolicy::Renamed {
-            from: path.to_owned(),
-            policy: load(snapshot, path).ok()?,
-        })
-    });
-    match (policies.next(), policies.next()) {
-        (Some(only), None) => Some(only),
-        _ => None,
     }
 }

@@ -7,10 +7,12 @@ use anyhow::{Context, Result};
 
 use super::options::duration;
 use super::output;
+use crate::git::Repository;
 use crate::gitops::{
-    Checkout, ClusterFile, KustomizeOptions, LocalSource, Program, Renderer, Repository, Revision,
-    Roots, Settings, SourceArgument, Tools, clean_up_when_interrupted,
+    Checkout, ClusterFile, KustomizeOptions, LocalSource, Program, Renderer, Revision, Roots,
+    Settings, SourceArgument, Tools,
 };
+use crate::process::clean_up_when_interrupted;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Finding and rendering applications")]

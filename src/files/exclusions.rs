@@ -9,9 +9,9 @@ use std::rc::Rc;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::checkout::Checkout;
 use super::read::{name, read_bytes};
 use crate::check::SkipReason;
+use crate::git::WorkingTree;
 use crate::manifest::{FileError, MAX_FILE_BYTES, Source};
 
 /// Has the syntax of `.gitignore`.
@@ -22,7 +22,7 @@ const GIT_FILES: [&str; 3] = [".git/info/exclude", ".gitignore", ".ignore"];
 /// The rules in force in one folder.
 #[derive(Clone, Default)]
 pub struct Exclusions {
-    checkout: Option<Rc<Checkout>>,
+    checkout: Option<Rc<WorkingTree>>,
     /// The patterns of this folder and of those above it, outermost first.
     own_patterns: Vec<Rc<Gitignore>>,
     git_patterns: Vec<Rc<Gitignore>>,
@@ -33,7 +33,7 @@ pub struct Exclusions {
 impl Exclusions {
     /// The rules that the folders above `folder` hand down to it. `folder` is absolute and has no link in it.
     pub fn above(folder: &Path, errors: &mut Vec<FileError>) -> Self {
-        let checkout = Checkout::around(folder);
+        let checkout = WorkingTree::around(folder);
         let mut parents: Vec<_> = folder.ancestors().skip(1).collect();
         parents.reverse();
         let mut exclusions = Self::default();
@@ -51,7 +51,7 @@ impl Exclusions {
 
     /// Adds the ignore files of `folder`. The top of a checkout, such as a submodule, starts git's rules afresh.
     pub fn enter(mut self, folder: &Path, errors: &mut Vec<FileError>) -> Self {
-        if let Some(checkout) = Checkout::at(folder) {
+        if let Some(checkout) = WorkingTree::at(folder) {
             self.checkout = Some(Rc::new(checkout));
             self.git_patterns.clear();
             self.only_tracked = false;

@@ -1,14 +1,17 @@
 //! Finds and reads the files that a command line names.
 
-mod checkout;
+mod base;
+mod base_policy;
 mod exclusions;
 mod logs;
+pub mod old;
 mod read;
 mod search;
 
 use std::path::PathBuf;
 
-pub use checkout::{checkout_root, path_in_checkout};
+pub use base::Base;
+pub use base_policy::base_policy;
 pub use logs::read_logs;
 pub use read::{InputFile, STDIN, is_manifest, name, read, read_bytes};
 pub use search::search;

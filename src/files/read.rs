@@ -1,10 +1,10 @@
 //! Reads one file, or standard input.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::manifest::{FileError, MAX_FILE_BYTES, Source};
+use crate::manifest::{FileError, Source, read_limited};
 
 /// What standard input is called in reports.
 pub const STDIN: &str = "<stdin>";
@@ -45,21 +45,11 @@ pub fn read(path: &Path) -> Result<Source, FileError> {
     Source::decode(name(path), read_bytes(path)?)
 }
 
-/// Reads no more than one byte past the limit, so that an endless file is refused too.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
-    fn limited(reader: impl Read) -> io::Result<Vec<u8>> {
-        // Most manifests come in one read. Thousands are kept at once, so none keeps the spare room.
-        let mut bytes = Vec::with_capacity(4096);
-        reader
-            .take(MAX_FILE_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)?;
-        bytes.shrink_to_fit();
-        Ok(bytes)
-    }
     let bytes = if path == Path::new("-") {
-        limited(io::stdin().lock())
+        read_limited(io::stdin().lock())
     } else {
-        File::open(path).and_then(limited)
+        File::open(path).and_then(read_limited)
     };
     bytes.map_err(|error| FileError::new(name(path), format_args!("cannot be read: {error}")))
 }

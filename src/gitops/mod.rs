@@ -10,7 +10,7 @@ mod discovery;
 mod inventory;
 mod model;
 mod plan;
-mod process;
+
 pub mod provenance;
 mod render;
 mod repository;
@@ -25,6 +25,6 @@ pub use inventory::rendered_monitors;
 pub use model::Kind;
 pub use model::Object;
 pub use plan::{ClusterFile, KustomizeOptions, Revision, Settings};
-pub use process::clean_up_when_interrupted;
+
 pub use render::{Program, Renderer, Tools};
-pub use repository::{Checkout, LocalSource, Repository, Snapshot, SourceArgument};
+pub use repository::{Checkout, LocalSource, SourceArgument};

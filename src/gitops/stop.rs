@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::process::ProcessError;
 use crate::manifest::FileError;
+use crate::process::ProcessError;
 
 /// Ordered from the mildest to the worst.
 ///

@@ -18,7 +18,7 @@ pub use emit::{to_yaml, yaml_scalar};
 pub use node::{Node, Span, number};
 pub use patch::merge_patch;
 pub use path::FieldPath;
-pub use source::{FileError, Position, Source};
+pub use source::{FileError, Position, Source, read_limited};
 
 /// The largest file that is read. An export of 10,000 Deployments fits.
 pub const MAX_FILE_BYTES: usize = 64 << 20;

@@ -1,6 +1,7 @@
 //! A file's decoded text, and positions in it.
 
 use std::fmt;
+use std::io::{self, Read};
 use std::sync::OnceLock;
 
 use serde::Serialize;
@@ -221,4 +222,15 @@ fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Decoded {
         text,
         (!whole).then_some("this is not valid UTF-16; save the file as UTF-8"),
     )
+}
+
+/// Reads no more than one byte past [`MAX_FILE_BYTES`], so that an endless file is refused too.
+pub fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
+    // Most manifests come in one read. Thousands are kept at once, so none keeps the spare room.
+    let mut bytes = Vec::with_capacity(4096);
+    reader
+        .take(MAX_FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    bytes.shrink_to_fit();
+    Ok(bytes)
 }

@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::trace::{HeadValue, Trace};
 use crate::check::Location;
+use crate::git::File;
 use crate::gitops::model::{Definition, Fields, Object};
 use crate::gitops::provenance::Origin;
 use crate::gitops::render::{Build, Job, Renderer, Resource};
-use crate::gitops::repository::File;
 use crate::manifest::{FieldPath, Position, Source};
 
 /// Values that are tried for one field. Each costs a render.

@@ -14,8 +14,8 @@ use serde_json::Value;
 use super::pairing::Pair;
 use crate::check::Outline;
 use crate::files;
+use crate::git::Snapshot;
 use crate::gitops::model::{Definition, Object};
-use crate::gitops::repository::Snapshot;
 use crate::gitops::stop::Stop;
 use crate::manifest::{DataLoss, FileError, Node};
 

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use super::app::{App, lineage};
 use super::catalog::{Index, View};
 use super::recursion::Recursion;
+use crate::git::join;
 use crate::gitops::model::flux::sources_in;
 use crate::gitops::model::{Definition, Fields, Kind, Object};
 use crate::gitops::plan::{Catalog, Need, NothingRendered, Plan, Revision};
 use crate::gitops::render::{Job, Rendered, Renderer, Resource};
-use crate::gitops::repository::join;
 use crate::monitor::ObjectKey;
 
 const MAX_APPLICATIONS: usize = 100_000;

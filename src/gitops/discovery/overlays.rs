@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::forest::Explorer;
+use crate::git::{Snapshot, join, parent};
 use crate::gitops::model::{Definition, Fields, parse};
 use crate::gitops::plan::kustomize::{is_kustomization, references_of};
-use crate::gitops::repository::{Snapshot, join, parent};
 
 /// The fields by which a kustomization can change an object's spec.
 const PATCHING_FIELDS: [&str; 7] = [

@@ -11,11 +11,11 @@ use super::forest::{Explorer, Forest, Scope};
 use super::independent::independent;
 use super::overlays::Overlays;
 use crate::files;
+use crate::git::{Repository, join};
 use crate::gitops::model::{Definition, Kind, Object};
 use crate::gitops::plan::Revision;
 use crate::gitops::plan::kustomize::file_in;
 use crate::gitops::render::Renderer;
-use crate::gitops::repository::{Repository, join};
 
 /// What `--root` names.
 #[derive(Default)]

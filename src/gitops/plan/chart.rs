@@ -6,10 +6,10 @@ use semver::{Version, VersionReq};
 
 use super::planner::Planner;
 use super::schema;
+use crate::git::{File, Snapshot, join};
 use crate::gitops::model::helm::{ChartLock, Dependency};
 use crate::gitops::model::{parse, typed, with_go_escapes};
 use crate::gitops::render::{Chart, Pull, repository_alias, sha256};
-use crate::gitops::repository::{File, Snapshot, join};
 use crate::gitops::stop::{Result, fail, not_rendered};
 
 /// Who builds a chart's dependencies.

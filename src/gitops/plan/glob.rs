@@ -5,7 +5,7 @@ use std::str::Chars;
 
 use regex::Regex;
 
-use crate::gitops::repository::{Snapshot, join, parent};
+use crate::git::{Snapshot, join, parent};
 use crate::gitops::stop::{Result, fail, not_rendered};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

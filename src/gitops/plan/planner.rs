@@ -8,12 +8,11 @@ use serde_json::Value;
 use super::catalog::{Catalog, Need};
 use super::revision::Revision;
 use super::settings::Settings;
+use crate::git::{File, Files, Snapshot, join};
 use crate::gitops::model::flux::{Reference, sources_in};
 use crate::gitops::model::{Definition, Object, parse};
 use crate::gitops::render::{Job, Renderer, Resource};
-use crate::gitops::repository::{
-    Checkout, File, Files, LocalSource, Snapshot, join, without_credentials,
-};
+use crate::gitops::repository::{Checkout, LocalSource, without_credentials};
 use crate::gitops::stop::{Result, Stop, not_rendered};
 
 /// How one definition is rendered.

@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 
 use super::settings::{ClusterFile, Settings};
 use crate::files;
+use crate::git::Snapshot;
 use crate::gitops::model::Object;
-use crate::gitops::repository::{Checkout, Snapshot};
+use crate::gitops::repository::Checkout;
 use crate::gitops::stop::Stop;
 use crate::manifest::FileError;
 

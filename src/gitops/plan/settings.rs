@@ -8,8 +8,9 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use crate::files;
+use crate::git::Repository;
 use crate::gitops::model::Object;
-use crate::gitops::repository::{LocalSource, Repository};
+use crate::gitops::repository::LocalSource;
 use crate::manifest::Source;
 
 pub struct Settings {

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::parameters;
+use crate::git::{Content, File};
 use crate::gitops::discovery::App;
 use crate::gitops::model::{Definition, Fields, Kind, argo, at, each_leaf, scalars};
 use crate::gitops::render::{Chart, Job, Release, ValuesInput};
-use crate::gitops::repository::{Content, File};
 use crate::manifest::{DataLoss, FieldPath, Node, Source, to_yaml};
 
 /// The keys that lead to a value.

@@ -6,9 +6,9 @@ use std::io::Read;
 use anyhow::{Result, ensure};
 use flate2::read::GzDecoder;
 
+use crate::git::{File, Files, join};
 use crate::gitops::model::helm::{ChartMetadata, Dependency};
 use crate::gitops::model::{parse, typed};
-use crate::gitops::repository::{File, Files, join};
 use crate::manifest::MAX_FILE_BYTES;
 
 /// Packed charts inside packed charts. More than a few can only be an attempt to exhaust memory.

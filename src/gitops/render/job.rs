@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::kustomize::Build;
 use super::release::{Release, ValuesInput};
-use crate::gitops::repository::{File, Files};
+use crate::git::{File, Files};
 use crate::gitops::stop::Stop;
 
 #[derive(PartialEq, Eq, Hash)]

@@ -5,10 +5,10 @@ use std::ffi::OsStr;
 
 use super::substitute::Substitution;
 use super::tools::Tools;
+use crate::git::Files;
 use crate::gitops::model::flux::CommonMetadata;
-use crate::gitops::process::{Output, Sandbox};
-use crate::gitops::repository::Files;
 use crate::gitops::stop::Result;
+use crate::process::{Output, Sandbox};
 
 #[derive(Default, PartialEq, Eq, Hash)]
 pub struct Build {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::git::{File, Files};
 use crate::gitops::model::Object;
-use crate::gitops::repository::{File, Files};
 use crate::manifest::{DataLoss, FileError, Source};
 
 pub fn read_manifests(files: &Files) -> Result<Vec<Arc<Object>>, FileError> {

@@ -7,9 +7,10 @@ use sha2::{Digest, Sha256};
 
 use super::tools::Tools;
 use crate::files;
-use crate::gitops::process::Sandbox;
-use crate::gitops::repository::{Content, without_credentials};
+use crate::git::Content;
+use crate::gitops::repository::without_credentials;
 use crate::gitops::stop::{Result, fail, not_rendered};
+use crate::process::Sandbox;
 
 /// A chart in a chart repository or an OCI registry.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use super::chart::Chart;
 use super::kustomize::Build;
 use super::tools::Tools;
+use crate::git::{Content, File};
 use crate::gitops::model::flux::{CommonMetadata, KustomizePostRenderer};
 use crate::gitops::model::parse;
-use crate::gitops::process::{Output, ProcessError, Sandbox};
-use crate::gitops::repository::{Content, File};
 use crate::gitops::stop::{Result, fail};
 use crate::manifest::to_yaml;
+use crate::process::{Output, ProcessError, Sandbox};
 
 /// A template that prints the values, in a form that no YAML parser can change.
 const PRINT_VALUES: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {json: {{ toJson .Values | b64enc | quote }} } }";

@@ -14,12 +14,12 @@ use super::output::{Rendered, Resource};
 use super::pull::Pull;
 use super::release::Release;
 use super::tools::Tools;
+use crate::git::Content;
 use crate::gitops::model::flux::CommonMetadata;
 use crate::gitops::model::{Definition, Object};
-use crate::gitops::process::Output;
-use crate::gitops::repository::Content;
 use crate::gitops::stop::Result;
 use crate::manifest::Source;
+use crate::process::Output;
 
 pub struct Renderer {
     pub tools: Tools,

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::envsubst;
 use crate::gitops::model::parse;
-use crate::gitops::process::Output;
 use crate::gitops::stop::{Result, fail};
+use crate::process::Output;
 use crate::text::listed;
 
 /// With the value `disabled`, this label or annotation exempts an object.

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crate::gitops::process::{self, Output, ProcessError, Sandbox};
+use crate::process::{self, Output, ProcessError, Sandbox};
 
 pub struct Tools {
     pub helm: Program,

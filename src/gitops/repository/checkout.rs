@@ -8,9 +8,8 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use parking_lot::Mutex;
 
-use super::git::Repository;
-use super::snapshot::Snapshot;
 use super::url::host_and_path;
+use crate::git::{Repository, Snapshot};
 use crate::gitops::stop::{Result, not_rendered};
 
 /// A git checkout, and the names by which applications refer to it.

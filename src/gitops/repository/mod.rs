@@ -1,13 +1,7 @@
-//! A git checkout, and its files at any revision.
+//! Which URLs, revisions and sources mean files that are on this machine.
 
 mod checkout;
-mod files;
-mod git;
-mod snapshot;
 mod url;
 
 pub use checkout::{Checkout, LocalSource, SourceArgument};
-pub use files::{Content, File, Files};
-pub use git::Repository;
-pub use snapshot::{Snapshot, join, parent};
 pub use url::without_credentials;

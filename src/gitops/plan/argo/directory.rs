@@ -1,11 +1,11 @@
 //! A source that is a folder of plain manifests.
 
 use super::source::OpenSource;
+use crate::git::Files;
 use crate::gitops::model::argo::Directory;
 use crate::gitops::plan::glob::{Dialect, Glob};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::{Job, decode};
-use crate::gitops::repository::Files;
 use crate::gitops::stop::{Result, not_rendered};
 
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";

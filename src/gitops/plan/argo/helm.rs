@@ -6,13 +6,14 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::source::OpenSource;
+use crate::git::{Snapshot, join};
 use crate::gitops::model::argo::{Helm, Source, WrittenSource, sources};
 use crate::gitops::model::{Definition, typed};
 use crate::gitops::plan::chart::{self, Builder};
 use crate::gitops::plan::glob;
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::{Job, Release, Tools, ValuesInput};
-use crate::gitops::repository::{Snapshot, join, without_credentials};
+use crate::gitops::repository::without_credentials;
 use crate::gitops::stop::{Result, fail, not_rendered};
 use crate::manifest::to_yaml;
 

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::source::OpenSource;
+use crate::git::join;
 use crate::gitops::model::Fields;
 use crate::gitops::model::argo::Kustomize;
 use crate::gitops::plan::kustomize::{self, append, file_in};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::Job;
-use crate::gitops::repository::join;
 use crate::gitops::stop::{Result, fail, not_rendered};
 
 pub fn plan(open: &OpenSource<'_>, block: &Kustomize, planner: &mut Planner<'_>) -> Result<Job> {

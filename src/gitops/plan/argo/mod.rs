@@ -10,10 +10,10 @@ pub use set::plan_set;
 
 use super::kustomize::file_in;
 use super::planner::Planner;
+use crate::git::join;
 use crate::gitops::model::Definition;
 use crate::gitops::model::argo::{Directory, Helm, Kustomize, sources};
 use crate::gitops::render::Job;
-use crate::gitops::repository::join;
 use crate::gitops::stop::{Result, fail, not_rendered};
 use source::OpenSource;
 

@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use crate::git::{Snapshot, join};
 use crate::gitops::model::argo::{Directory, Helm, Kustomize, Source, WrittenSource};
 use crate::gitops::model::{Definition, Fields, typed};
 use crate::gitops::plan::chart;
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::Pull;
-use crate::gitops::repository::{Snapshot, join};
 use crate::gitops::stop::{Result, fail, not_rendered};
 use crate::manifest::merge_patch;
 

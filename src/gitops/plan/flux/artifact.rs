@@ -7,10 +7,10 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::Value;
 
 use super::generator;
+use crate::git::{Snapshot, join, parent};
 use crate::gitops::model::flux::{ArtifactGeneratorSpec, Reference, SourceSpec};
 use crate::gitops::model::typed;
 use crate::gitops::plan::planner::Planner;
-use crate::gitops::repository::{Snapshot, join, parent};
 use crate::gitops::stop::{Result, fail, not_rendered};
 
 const IGNORE_FILE: &str = ".sourceignore";

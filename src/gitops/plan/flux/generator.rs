@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::git::{Snapshot, join};
 use crate::gitops::model::flux::CopyOperation;
-use crate::gitops::repository::{Snapshot, join};
 use crate::gitops::stop::{Result, fail, not_rendered};
 
 /// `sources` has the artifact of each operation's source. The operations work as `cp -r` does, in order.

@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::{artifact, variables};
+use crate::git::{Snapshot, join, parent};
 use crate::gitops::model::flux::KustomizationSpec;
 use crate::gitops::model::{Definition, Fields, typed};
 use crate::gitops::plan::kustomize::{self, append, file_in};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::plan::settings::KustomizeOptions;
 use crate::gitops::render::Job;
-use crate::gitops::repository::{Snapshot, join, parent};
 use crate::gitops::stop::{Result, fail, not_rendered};
 
 /// Flux lets a kustomization load any file of its artifact, and inflates no chart.

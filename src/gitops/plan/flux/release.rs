@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::artifact;
+use crate::git::{File, join};
 use crate::gitops::model::flux::{
     DataReference, HelmChartSpec, HelmReleaseSpec, Reference, SourceSpec,
 };
@@ -11,7 +12,6 @@ use crate::gitops::model::{Definition, at, parse, typed};
 use crate::gitops::plan::chart::{self, Builder};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::{Chart, Job, Pull, Release, Resource, ValuesInput, sha256};
-use crate::gitops::repository::{File, join};
 use crate::gitops::stop::{Result, fail, not_rendered};
 use crate::manifest::to_yaml;
 

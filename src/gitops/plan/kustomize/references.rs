@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use crate::git::{Snapshot, join};
 use crate::gitops::model::Fields;
-use crate::gitops::repository::{Snapshot, join};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// Fields that name the configuration of a plugin, which can name files in turn.

@@ -8,13 +8,14 @@ use super::references::{
     FILE_NAMES, PLUGIN_FIELDS, fields, file_in, is_inline, items, looks_remote, plugin_references,
     references_of,
 };
+use crate::git::{File, Snapshot, join};
 use crate::gitops::model::helm::InflatedChart;
 use crate::gitops::model::{Fields, parse, typed};
 use crate::gitops::plan::chart;
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::plan::settings::KustomizeOptions;
 use crate::gitops::render::{Build, Pull};
-use crate::gitops::repository::{File, Snapshot, join, without_credentials};
+use crate::gitops::repository::without_credentials;
 use crate::gitops::stop::{Result, Stop, fail, not_rendered};
 use crate::manifest::{DataLoss, Source, to_yaml};
 

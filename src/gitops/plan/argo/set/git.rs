@@ -7,10 +7,10 @@ use serde_json::{Map, Value, json};
 use super::functions::normalize;
 use super::parameters::Parameters;
 use super::template::Language;
+use crate::git::Snapshot;
 use crate::gitops::model::argo::{GitGenerator, PathRule};
 use crate::gitops::plan::glob::{self, Dialect, Glob};
 use crate::gitops::plan::planner::Planner;
-use crate::gitops::repository::Snapshot;
 use crate::gitops::stop::{Result, fail};
 
 pub fn generate(

@@ -10,7 +10,7 @@ use std::time::Duration;
 use rustix::process::Pid;
 
 use super::interrupt::{Leftover, Registration, kill, uninterrupted};
-use crate::manifest::MAX_FILE_BYTES;
+use crate::manifest::{MAX_FILE_BYTES, read_limited};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ProcessError {
@@ -88,9 +88,8 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Output, ProcessErro
 
 /// All that comes through `pipe`. If that is too much, it ends the writer and returns `None`.
 fn read_within_limit(pipe: impl Read, writer: Pid) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    match pipe.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes) {
-        Ok(length) if length <= MAX_FILE_BYTES => Some(bytes),
+    match read_limited(pipe) {
+        Ok(bytes) if bytes.len() <= MAX_FILE_BYTES => Some(bytes),
         _ => {
             kill(writer);
             None

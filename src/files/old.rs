@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use super::find;
+use super::read::InputFile;
 use crate::check::{ManifestFile, OldMonitors};
-use crate::files::{self, InputFile};
 use crate::manifest::FileError;
 
 /// For each file, the path by which it is matched with its other version: its path below the folder that was named.
@@ -32,7 +33,7 @@ pub fn read(
     namespace: &str,
     errors: &mut Vec<FileError>,
 ) -> OldMonitors {
-    let (inputs, search_errors) = files::find(paths);
+    let (inputs, search_errors) = find(paths);
     errors.extend(search_errors);
 
     let mut old_files = Vec::new();

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::gitops::process::{self, ProcessError};
 use crate::manifest::MAX_FILE_BYTES;
+use crate::process::{self, ProcessError};
 use crate::text::shown;
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -145,7 +145,7 @@ impl Repository {
         .is_ok()
     }
 
-    pub(super) fn remote_urls(&self) -> Vec<String> {
+    pub fn remote_urls(&self) -> Vec<String> {
         // git exits 1 when there is no remote.
         let Ok(settings) = self.ask(&["config", "--get-regexp", r"^remote\..*\.url$"]) else {
             return Vec::new();
@@ -162,6 +162,10 @@ impl Repository {
             .iter()
             .map(|line| TreeEntry::parse(line).context("cannot read git's list of files"))
             .collect()
+    }
+
+    pub(super) fn tracked_files(&self) -> Result<Vec<String>> {
+        self.list(&["ls-files", "-z"])
     }
 
     /// The paths that a commit of everything would hold, and tracked ones that were deleted.
@@ -224,7 +228,8 @@ impl Repository {
     fn git(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command
-            .arg("-C")
+            // A checkout's own settings could otherwise name a program for git to run.
+            .args(["-c", "core.fsmonitor=false", "-C"])
             .arg(&self.root)
             .args(arguments)
             .env("GIT_OPTIONAL_LOCKS", "0")

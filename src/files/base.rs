@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::read::{InputFile, is_manifest, read};
 use crate::check::{ManifestFile, OldMonitor, OldMonitors};
-use crate::files::{self, InputFile};
-use crate::gitops::{Repository, Snapshot};
+use crate::git::{Repository, Snapshot, checkout_root};
 use crate::manifest::{FileError, MAX_FILE_BYTES, Source};
 use crate::monitor::{CONFIG_MAP, DEPLOYMENT, KIND};
 
@@ -75,7 +75,7 @@ impl Base {
         let mut unchecked_files = Vec::new();
         for path in self.snapshot.files() {
             let is_checked = checked_paths.contains_key(path);
-            if !is_checked && !files::is_manifest(path) {
+            if !is_checked && !is_manifest(path) {
                 continue;
             }
             let is_gone = || !self.repository.root.join(path).exists();
@@ -135,7 +135,7 @@ impl Base {
 
     /// A submodule's files, or those of a second checkout, have no version in this repository's commit.
     fn refuse_other_repository(&self, file: &str) -> Option<FileError> {
-        let root = files::checkout_root(Path::new(file))?;
+        let root = checkout_root(Path::new(file))?;
         (root != self.repository.root).then(|| {
             FileError::new(
                 file,
@@ -182,7 +182,7 @@ impl Base {
 
     /// `None` if the file is gone or unreadable. Its monitors then count as moved, and so can still be matched.
     fn working_version(&self, path: &str, namespace: &str) -> Option<ManifestFile> {
-        let source = files::read(&self.repository.root.join(path)).ok()?;
+        let source = read(&self.repository.root.join(path)).ok()?;
         Some(ManifestFile::as_applied(source, namespace).paired_as(Some(path.to_owned())))
     }
 }

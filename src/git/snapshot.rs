@@ -13,9 +13,9 @@ use globset::GlobBuilder;
 use parking_lot::Mutex;
 
 use super::files::{Content, File};
-use super::git::{Blobs, Repository};
-use crate::files;
-use crate::manifest::{FileError, Source};
+use super::repository::{Blobs, Repository};
+
+use crate::manifest::{FileError, Source, read_limited};
 use crate::text::shown;
 
 /// Links followed in one path, as on Linux.
@@ -25,11 +25,11 @@ const MAX_FILES: usize = 200_000;
 
 /// Files by their path. A file's content is loaded when it is first read.
 pub struct Snapshot {
-    entries: BTreeMap<String, Arc<Entry>>,
+    entries: BTreeMap<String, Arc<TrackedFile>>,
 }
 
-struct Entry {
-    kind: EntryKind,
+struct TrackedFile {
+    kind: FileKind,
     /// Its path in the repository or the archive that it comes from.
     origin: String,
     storage: Storage,
@@ -37,7 +37,7 @@ struct Entry {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum EntryKind {
+enum FileKind {
     File,
     Link,
     Submodule,
@@ -54,7 +54,7 @@ enum Storage {
     Memory(Content),
 }
 
-impl Entry {
+impl TrackedFile {
     /// For a link, that is its target.
     fn content(&self) -> Result<Content> {
         let loaded = self
@@ -69,13 +69,14 @@ impl Entry {
         let bytes = match &self.storage {
             Storage::Memory(content) => return Ok(content.clone()),
             Storage::Commit { blobs, object } => blobs.lock().read(object)?,
-            Storage::WorkingTree { root } if self.kind == EntryKind::Link => root
+            Storage::WorkingTree { root } if self.kind == FileKind::Link => root
                 .join(&self.origin)
                 .read_link()?
                 .into_os_string()
                 .into_vec(),
-            Storage::WorkingTree { root } => files::read_bytes(&root.join(&self.origin))
-                .map_err(|error| anyhow!(error.message))?,
+            Storage::WorkingTree { root } => std::fs::File::open(root.join(&self.origin))
+                .and_then(read_limited)
+                .map_err(|error| anyhow!("cannot be read: {error}"))?,
         };
         Ok(bytes.into())
     }
@@ -95,9 +96,9 @@ impl Snapshot {
         let mut snapshot = Self::empty();
         for entry in repository.tree(commit)? {
             let kind = match entry.mode.as_str() {
-                "120000" => EntryKind::Link,
-                "160000" => EntryKind::Submodule,
-                _ => EntryKind::File,
+                "120000" => FileKind::Link,
+                "160000" => FileKind::Submodule,
+                _ => FileKind::File,
             };
             let storage = Storage::Commit {
                 blobs: blobs.clone(),
@@ -114,9 +115,9 @@ impl Snapshot {
         let mut snapshot = Self::empty();
         for path in repository.working_files()? {
             let kind = match root.join(&path).symlink_metadata() {
-                Ok(on_disk) if on_disk.is_symlink() => EntryKind::Link,
-                Ok(on_disk) if on_disk.is_file() => EntryKind::File,
-                Ok(on_disk) if on_disk.is_dir() => EntryKind::Submodule,
+                Ok(on_disk) if on_disk.is_symlink() => FileKind::Link,
+                Ok(on_disk) if on_disk.is_file() => FileKind::File,
+                Ok(on_disk) if on_disk.is_dir() => FileKind::Submodule,
                 // git commits no socket or device.
                 Ok(_) => continue,
                 Err(_) if path.contains(char::REPLACEMENT_CHARACTER) => {
@@ -141,7 +142,7 @@ impl Snapshot {
     pub fn of_files(files: impl IntoIterator<Item = (String, Content)>) -> Self {
         let mut snapshot = Self::empty();
         for (path, content) in files {
-            snapshot.add(path, EntryKind::File, Storage::Memory(content));
+            snapshot.add(path, FileKind::File, Storage::Memory(content));
         }
         snapshot
     }
@@ -152,8 +153,8 @@ impl Snapshot {
         }
     }
 
-    fn add(&mut self, path: String, kind: EntryKind, storage: Storage) {
-        let entry = Entry {
+    fn add(&mut self, path: String, kind: FileKind, storage: Storage) {
+        let entry = TrackedFile {
             kind,
             origin: path.clone(),
             storage,
@@ -166,7 +167,7 @@ impl Snapshot {
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.entries
             .iter()
-            .filter(|(_, entry)| entry.kind == EntryKind::File)
+            .filter(|(_, entry)| entry.kind == FileKind::File)
             .map(|(path, _)| path.as_str())
     }
 
@@ -211,14 +212,14 @@ impl Snapshot {
     }
 
     pub fn is_link(&self, path: &str) -> bool {
-        self.kind_of(path) == Some(EntryKind::Link)
+        self.kind_of(path) == Some(FileKind::Link)
     }
 
     pub fn is_submodule(&self, path: &str) -> bool {
-        self.kind_of(path) == Some(EntryKind::Submodule)
+        self.kind_of(path) == Some(FileKind::Submodule)
     }
 
-    fn kind_of(&self, path: &str) -> Option<EntryKind> {
+    fn kind_of(&self, path: &str) -> Option<FileKind> {
         Some(self.entries.get(&join("", path).ok()?)?.kind)
     }
 
@@ -251,7 +252,7 @@ impl Snapshot {
         Source::decode(path, content.to_vec())
     }
 
-    fn entry(&self, path: &str) -> Result<&Entry> {
+    fn entry(&self, path: &str) -> Result<&TrackedFile> {
         match self.entries.get(&self.resolve(path)?) {
             Some(entry) => Ok(entry),
             None => bail!("{} does not exist", shown(path)),
@@ -278,11 +279,11 @@ impl Snapshot {
             for (path, entry) in self.below(&current.real_path) {
                 let name = join(&current.name, &path[current.real_path.len()..])?;
                 match entry.kind {
-                    EntryKind::File => {
+                    FileKind::File => {
                         found.insert(name);
                     }
-                    EntryKind::Submodule => {}
-                    EntryKind::Link => {
+                    FileKind::Submodule => {}
+                    FileKind::Link => {
                         let target = self.resolve(path)?;
                         if self.entries.contains_key(&target) {
                             found.insert(name);
@@ -323,7 +324,7 @@ impl Snapshot {
         let Ok(Resolved { path, links }) = other.follow(path) else {
             return Vec::new();
         };
-        let is_own = |entry: &&Arc<Entry>| {
+        let is_own = |entry: &&Arc<TrackedFile>| {
             self.entries
                 .get(&entry.origin)
                 .is_some_and(|own| Arc::ptr_eq(own, entry))
@@ -342,7 +343,7 @@ impl Snapshot {
         match (self.entries.get(path), other.entries.get(path)) {
             (None, None) => true,
             (Some(own), Some(theirs))
-                if own.kind == theirs.kind && own.kind != EntryKind::Submodule =>
+                if own.kind == theirs.kind && own.kind != FileKind::Submodule =>
             {
                 matches!((own.content(), theirs.content()), (Ok(own), Ok(theirs)) if own == theirs)
             }
@@ -369,7 +370,7 @@ impl Snapshot {
         while let Some(part) = pending.pop() {
             let next = join(&resolved.path, &part).map_err(|_| leads_out(path))?;
             match self.entries.get(&next) {
-                Some(entry) if entry.kind == EntryKind::Link => {
+                Some(entry) if entry.kind == FileKind::Link => {
                     let target = String::from_utf8_lossy(&entry.content()?).into_owned();
                     resolved.links.push(next);
                     ensure!(!target.starts_with('/'), leads_out(path));
@@ -380,7 +381,7 @@ impl Snapshot {
                     );
                     pending.extend(target.rsplit('/').map(str::to_owned));
                 }
-                Some(entry) if entry.kind == EntryKind::Submodule => {
+                Some(entry) if entry.kind == FileKind::Submodule => {
                     bail!("{} is in a git submodule, which is not read", shown(path))
                 }
                 _ => resolved.path = next,
@@ -393,7 +394,7 @@ impl Snapshot {
     fn below<'a>(
         &'a self,
         folder: &str,
-    ) -> impl Iterator<Item = (&'a str, &'a Arc<Entry>)> + use<'a> {
+    ) -> impl Iterator<Item = (&'a str, &'a Arc<TrackedFile>)> + use<'a> {
         let prefix = if folder.is_empty() {
             String::new()
         } else {

@@ -1,8 +1,5 @@
 //! `riskgate check`
 
-mod base;
-mod old_files;
-
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -16,12 +13,11 @@ use crate::check::{
     SkippedPath,
 };
 use crate::cluster::{observed_state, stored_monitors};
-use crate::files::{self, InputFile};
+use crate::files::{self, Base, InputFile};
 use crate::manifest::FileError;
 use crate::monitor::{KIND, Monitor};
 use crate::report::text;
 use crate::text::escape;
-use base::Base;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -97,7 +93,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let old_monitors = if let Some(base) = &base {
         base.old_monitors(&files, namespace, &mut report.errors)
     } else if !args.old.is_empty() {
-        old_files::read(&args.old, &files, namespace, &mut report.errors)
+        files::old::read(&args.old, &files, namespace, &mut report.errors)
     } else if let Some(cluster) = &cluster {
         stored_as_old(cluster, &files, &monitors)?
     } else {
@@ -167,7 +163,7 @@ fn read_files(
 
     let pairing_paths = match base {
         Some(base) => base.pairing_paths(&found.files),
-        None => old_files::pairing_paths(&found.files),
+        None => files::old::pairing_paths(&found.files),
     };
     let mut files = Vec::with_capacity(outcomes.len());
     for (outcome, pairing_path) in outcomes.into_iter().zip(pairing_paths) {

@@ -1,24 +1,22 @@
-//! The git checkout that a file is in.
+//! The working tree that a file is in, found without running git.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
+use super::repository::Repository;
 use crate::text::escape;
 
-pub struct Checkout {
+pub struct WorkingTree {
     /// With no link in it.
     pub root: PathBuf,
     /// The tracked files and the folders above them, asked of git when first needed. `None` if git could not say.
     tracked: OnceCell<Option<HashSet<PathBuf>>>,
 }
 
-impl Checkout {
+impl WorkingTree {
     /// The checkout whose top is `folder`, if there is one.
     pub fn at(folder: &Path) -> Option<Self> {
         folder.join(".git").exists().then(|| Self {
@@ -38,38 +36,25 @@ impl Checkout {
             Ok(tracked) => Some(tracked),
             Err(error) => {
                 tracing::warn!(
-                    "cannot tell which files git tracks, so those that .gitignore lists are read too: {error:#}"
+                    "cannot tell which files git tracks, so those that .gitignore lists are read too: {}", escape(&error.to_string())
                 );
                 None
             }
         });
         match tracked {
-            Some(tracked) => tracked.contains(path),
+            // git's names are read as UTF-8, so any other cannot be looked up.
+            Some(tracked) => tracked.contains(path) || path.to_str().is_none(),
             None => true,
         }
     }
 
     fn list_tracked(&self) -> Result<HashSet<PathBuf>> {
-        let output = Command::new("git")
-            // A checkout's own settings could otherwise name a program for git to run.
-            .args(["-c", "core.fsmonitor=false", "ls-files", "-z"])
-            .current_dir(&self.root)
-            // In a git hook these name the hook's repository, which need not be this one.
-            .env_remove("GIT_DIR")
-            .env_remove("GIT_WORK_TREE")
-            .env_remove("GIT_INDEX_FILE")
-            .output()
-            .context("cannot run git")?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(
-            output.status.success(),
-            "{}",
-            escape(complaint.lines().next().unwrap_or("git failed"))
-        );
-
+        let repository = Repository {
+            root: self.root.clone(),
+        };
         let mut tracked = HashSet::new();
-        for name in output.stdout.split(|&byte| byte == 0) {
-            for path in Path::new(OsStr::from_bytes(name)).ancestors() {
+        for name in repository.tracked_files()? {
+            for path in Path::new(&name).ancestors() {
                 let is_new = tracked.insert(self.root.join(path));
                 if !is_new {
                     break;
@@ -82,7 +67,7 @@ impl Checkout {
 
 /// The top of the innermost checkout that holds `file`.
 pub fn checkout_root(file: &Path) -> Option<PathBuf> {
-    Some(Checkout::around(&file.canonicalize().ok()?)?.root)
+    Some(WorkingTree::around(&file.canonicalize().ok()?)?.root)
 }
 
 /// The path of an existing file from the top of its checkout, which is what GitHub knows it by.
