@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::manifest::Source;
 pub use crate::manifest::merge_patch as patched;
-use crate::monitor::{Exports, Monitor};
+use crate::monitor::{Exports, Field, Monitor, Values};
 use crate::policy::Policy;
 
 /// A policy with ranges, steps, sites, releases and exceptions.
@@ -185,4 +185,10 @@ pub fn any_runtime() -> impl Strategy<Value = Vec<Value>> {
         prop::option::weighted(0.8, config_map),
     )
         .prop_map(|(deployment, config_map)| deployment.into_iter().chain(config_map).collect())
+}
+
+pub fn with_model(model: &str) -> Values {
+    let mut values = Values::default();
+    values.set(Field::DesiredModelVersion, Some(model.into()));
+    values
 }

@@ -76,11 +76,11 @@ impl OldMonitor {
     fn likeness(&self, defined_in: &DefinedIn, monitor: &Monitor) -> Likeness {
         let old_segments: HashSet<_> = self.defined_in.path_segments().collect();
         let new_segments: HashSet<_> = defined_in.path_segments().collect();
-        let (old, new) = (self.monitor.draft(), monitor.draft());
+        let (old, new) = (self.monitor.desired(), monitor.desired());
         Likeness {
-            same_site: old.site == new.site,
+            same_site: old.site() == new.site(),
             shared_path_segments: old_segments.intersection(&new_segments).count(),
-            same_channel: old.channel == new.channel,
+            same_channel: old.channel() == new.channel(),
         }
     }
 }
@@ -106,7 +106,7 @@ impl OldMonitors {
             .by_path
             .entry(defined_in.path.clone())
             .or_insert(same_name.all.len());
-        let site = monitor.draft().site.map(str::to_owned);
+        let site = monitor.desired().site().map(str::to_owned);
         same_name.by_site.entry(site).or_default().push(position);
         let old = OldMonitor {
             defined_in,
@@ -179,7 +179,7 @@ impl OldMonitors {
         }
 
         let candidates: Vec<_> = same_name
-            .candidates(defined_in, monitor.draft().site)
+            .candidates(defined_in, monitor.desired().site())
             .into_iter()
             .map(|old| (old.likeness(defined_in, monitor), old))
             .collect();
@@ -234,7 +234,7 @@ mod tests {
                 },
                 &monitor(json!({})),
             )?
-            .and_then(|old| old.draft().threshold))
+            .and_then(|old| old.desired().threshold()))
     }
 
     #[test]

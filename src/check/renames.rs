@@ -14,7 +14,7 @@ impl<'a> Removals<'a> {
     pub fn new(removed: impl IntoIterator<Item = &'a Monitor>) -> Self {
         let mut by_site = HashMap::<_, Vec<_>>::new();
         for monitor in removed {
-            if let Some(site) = monitor.draft().site {
+            if let Some(site) = monitor.desired().site() {
                 by_site.entry(site).or_default().push(monitor);
             }
         }
@@ -23,16 +23,16 @@ impl<'a> Removals<'a> {
 
     /// What to say of a monitor that is `added`, if it seems to take a removed one's place.
     pub fn replaced_by(&self, added: &Monitor) -> Option<Effect> {
-        let new = added.draft();
-        let of_site = self.0.get(new.site?)?;
+        let new = added.desired();
+        let of_site = self.0.get(new.site()?)?;
         let removed = of_site
             .iter()
-            .find(|old| old.draft().channel == new.channel)
+            .find(|old| old.desired().channel() == new.channel())
             .or(of_site.first())?;
         Some(Effect::Replaces {
             removed: removed.key(),
-            from: removed.draft().threshold?,
-            to: new.threshold?,
+            from: removed.desired().threshold()?,
+            to: new.threshold()?,
         })
     }
 }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::options::duration;
 use super::sources::{SourceFlags, Sources};
 use super::{Exit, output};
-use crate::fleet::{Exposure, Subject};
+use crate::fleet::{Exposure, Sought};
 use crate::report::{exposure, json};
 
 const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_secs(2);
@@ -53,8 +53,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         args.wait.is_none() || sources.are_live(),
         "--wait needs --live"
     );
-    let subjects = Subject::find(&sources.policy, name).map_err(Error::msg)?;
-    let exposure = look_until_over(&subjects, &sources, args.wait.unwrap_or_default())?;
+    let sought = Sought::find(&sources.policy, name).map_err(Error::msg)?;
+    let exposure = look_until_over(&sought, &sources, args.wait.unwrap_or_default())?;
 
     output::print(&match args.output {
         Format::Text => exposure::text(&exposure),
@@ -82,7 +82,7 @@ pub fn run(args: &Args) -> Result<Exit> {
 
 /// Looks at least once. While it waits, it says on stderr whenever the counts change.
 fn look_until_over(
-    subjects: &[Subject<'_>],
+    sought: &[Sought<'_>],
     sources: &Sources<'_>,
     wait: Duration,
 ) -> Result<Exposure> {
@@ -91,7 +91,7 @@ fn look_until_over(
     loop {
         let survey = sources.survey()?;
         let exposure = Exposure::new(
-            subjects,
+            sought,
             &survey,
             &sources.filter,
             &sources.policy,

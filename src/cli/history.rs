@@ -12,7 +12,7 @@ use super::options::{ConnectionFlags, namespace};
 use super::{Exit, inputs, output};
 use crate::cluster::{await_renewal, list_monitors};
 use crate::files;
-use crate::fleet::{History, Query, Span, Subject, Timeline};
+use crate::fleet::{History, Query, Sought, Span, Timeline};
 use crate::manifest::FileError;
 use crate::report::{fleet, history, json};
 use crate::text::{counted, moment};
@@ -85,8 +85,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         Some(path) => Some(inputs::policy(Some(path), None)?),
         None => None,
     };
-    let subjects = match (&policy, &args.release) {
-        (Some(policy), Some(name)) => Subject::find(policy, Some(name)).map_err(Error::msg)?,
+    let sought = match (&policy, &args.release) {
+        (Some(policy), Some(name)) => Sought::find(policy, Some(name)).map_err(Error::msg)?,
         _ => Vec::new(),
     };
     // A question about one namespace is not about the sites in the others.
@@ -98,7 +98,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         sites: &args.site,
         known_sites,
         release: args.release.as_deref(),
-        subjects,
+        sought,
         span: wanted_span(args)?,
     };
 

@@ -42,13 +42,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         );
     };
     let now = args.clock.now();
-    let spec = match monitor.spec() {
-        Some(spec) if monitor.fits_the_schema() => spec,
-        _ => {
-            complain_of_schema_errors(file, now);
-            return Ok(Exit::Failed);
-        }
-    };
+    if !monitor.fits_the_schema() {
+        complain_of_schema_errors(file, now);
+        return Ok(Exit::Failed);
+    }
     let observation = match (observed, monitor.runtime_state()) {
         (Some(exports), _) => exports.observe(&monitor.target()),
         (None, Some(fixture)) => fixture.observe(&monitor.target()),
@@ -59,7 +56,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         previous: monitor.status(),
         now,
     };
-    output::print(&json::pretty(&reconcile(&spec, &observation, context)))?;
+    output::print(&json::pretty(&reconcile(monitor, &observation, context)))?;
     Ok(Exit::Passed)
 }
 

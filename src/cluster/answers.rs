@@ -11,7 +11,7 @@ use std::time::Duration;
 use parking_lot::RwLock;
 use tokio::time::Instant;
 
-use crate::monitor::{ObjectKey, Probe, Probes, Reported, Workload};
+use crate::monitor::{ObjectKey, Probe, Probes, Values, Workload};
 
 /// After a change has settled, calls begin at this interval and slow down to the usual one.
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
@@ -52,7 +52,7 @@ pub(super) struct Round {
     /// Whether either URL used up its time.
     pub timed_out: bool,
     pub readiness: Probe<u16>,
-    pub versions: Probe<Reported>,
+    pub versions: Probe<Values>,
 }
 
 /// A Deployment whose URLs should be called.
@@ -69,7 +69,7 @@ pub(super) struct Due {
 pub(super) struct Evidence {
     has_settled: bool,
     readiness: Probe<u16>,
-    versions: Probe<Reported>,
+    versions: Probe<Values>,
 }
 
 impl Answers {
@@ -290,7 +290,7 @@ impl Probes for Evidence {
         self.readiness.clone()
     }
 
-    fn versions(&self) -> Probe<Reported> {
+    fn versions(&self) -> Probe<Values> {
         self.versions.clone()
     }
 }

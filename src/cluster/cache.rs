@@ -13,7 +13,7 @@ use super::changes::ChangeSignal;
 use super::store::{Store, StoreConfig};
 use super::watch::keep_current;
 use crate::monitor::{
-    Monitor, ObjectKey, Observation, Observer, Problem, Reported, Target, Workload, assemble,
+    Monitor, ObjectKey, Observation, Observer, Problem, Target, Values, Workload, assemble,
 };
 
 /// Monitors get this much however small the cache is. A runtime that is left out is Unknown, but a
@@ -40,7 +40,7 @@ pub struct Cache {
 /// One namespace, or the whole cluster.
 struct Scope {
     workloads: Store<Workload>,
-    config_maps: Store<Reported>,
+    config_maps: Store<Values>,
     monitors: Store<Monitor>,
 }
 
@@ -178,7 +178,7 @@ impl Cache {
         scope.workloads.look_up(key)
     }
 
-    pub fn config_map(&self, key: &ObjectKey) -> Result<Arc<Reported>, Problem> {
+    pub fn config_map(&self, key: &ObjectKey) -> Result<Arc<Values>, Problem> {
         let scope = self
             .scope(&key.namespace)
             .ok_or(Problem::NamespaceNotWatched)?;
@@ -294,7 +294,7 @@ mod tests {
 
         cache.put_deployment("m", &deployment(json!({"spec": {"replicas": 3}})));
         let runtime = cache.observe(&monitor(json!({})).target()).unwrap();
-        assert_eq!(runtime.replicas, Some(3));
+        assert_eq!(runtime.values.replicas(), Some(3));
     }
 
     #[test]

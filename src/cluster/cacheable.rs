@@ -4,7 +4,7 @@ use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
 use super::api::Resource;
-use crate::monitor::{Monitor, Reported, Workload};
+use crate::monitor::{Monitor, Values, Workload};
 
 /// The part of an object that is worth keeping.
 pub(super) trait Cacheable: PartialEq + Send + Sync + Sized {
@@ -28,7 +28,7 @@ impl Cacheable for Workload {
     }
 }
 
-impl Cacheable for Reported {
+impl Cacheable for Values {
     const RESOURCE: Resource = Resource::CONFIG_MAPS;
 
     fn from_object(object: &RawValue) -> serde_json::Result<Self> {

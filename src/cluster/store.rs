@@ -229,18 +229,18 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::monitor::Reported;
+    use crate::monitor::Values;
 
-    fn put(store: &Store<Reported>, name: &str, data: Value) {
+    fn put(store: &Store<Values>, name: &str, data: Value) {
         store.put(
             ObjectKey::new("n", name),
             &to_raw_value(&json!({"data": data})).unwrap(),
         );
     }
 
-    fn site(store: &Store<Reported>, name: &str) -> String {
+    fn site(store: &Store<Values>, name: &str) -> String {
         match store.get(&ObjectKey::new("n", name)) {
-            Ok(config_map) => config_map.site_id.as_deref().unwrap().to_owned(),
+            Ok(config_map) => config_map.site().unwrap().to_owned(),
             Err(why) => why.to_string(),
         }
     }

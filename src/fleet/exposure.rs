@@ -9,11 +9,11 @@ use super::filter::Filter;
 use super::inventory::{Inventory, Survey};
 use super::row::Row;
 use super::running::Running;
-use super::subject::Subject;
-use super::versions::{Match, Versions};
+use super::sought::Sought;
+
 use crate::manifest::FileError;
-use crate::monitor::{ObjectKey, Target};
-use crate::policy::{Policy, PolicyId};
+use crate::monitor::{ObjectKey, Target, Values};
+use crate::policy::{Match, Policy, PolicyId};
 use crate::schema::vocabulary;
 use crate::text::{counted, listed, shown};
 
@@ -60,7 +60,7 @@ pub struct SiteExposure {
 
 impl Exposure {
     pub fn new(
-        subjects: &[Subject<'_>],
+        sought: &[Sought<'_>],
         survey: &Survey,
         filter: &Filter,
         policy: &Policy,
@@ -70,7 +70,7 @@ impl Exposure {
         rows.retain(|row| filter.allows_release_of(row));
         let mut sites = Vec::new();
         for row in &rows {
-            let (state, detail) = state_of(row, subjects);
+            let (state, detail) = state_of(row, sought);
             sites.push(SiteExposure {
                 site: row.site.clone(),
                 cluster: row.cluster.clone(),
@@ -81,9 +81,9 @@ impl Exposure {
             });
         }
         for inventory in &survey.inventories {
-            sites.extend(unmonitored_deployments(inventory, subjects, filter));
+            sites.extend(unmonitored_deployments(inventory, sought, filter));
         }
-        let mut warnings = possible_typos(subjects, &sites);
+        let mut warnings = possible_typos(sought, &sites, policy);
         let unmonitored = filter.unmonitored_sites(survey, policy);
         if survey.errors.is_empty() {
             warnings.extend(not_looked_at(&unmonitored));
@@ -102,9 +102,9 @@ impl Exposure {
         sites.sort_by_key(|site| site.state);
         Self {
             policy: policy.id().clone(),
-            names: subjects
+            names: sought
                 .iter()
-                .map(|subject| subject.name.to_owned())
+                .map(|subject| subject.name().to_owned())
                 .collect(),
             warnings,
             sites,
@@ -143,24 +143,24 @@ fn not_looked_at(sites: &[String]) -> Option<String> {
 }
 
 /// A misspelt recall finds every site clear.
-fn possible_typos(subjects: &[Subject<'_>], sites: &[SiteExposure]) -> Vec<String> {
+fn possible_typos(sought: &[Sought<'_>], sites: &[SiteExposure], policy: &Policy) -> Vec<String> {
     if sites.iter().any(|site| site.state.is_exposed()) {
         return Vec::new();
     }
-    let warn = |subject: &Subject<'_>| {
+    let warn = |subject: &Sought<'_>| {
         format!(
             "recall {} names no release's model; if you expected a site to be exposed, check its spelling",
-            shown(subject.name)
+            shown(subject.name())
         )
     };
-    subjects
+    sought
         .iter()
-        .filter(|subject| subject.may_be_misspelt)
+        .filter(|subject| subject.may_be_misspelt(policy))
         .map(warn)
         .collect()
 }
 
-fn state_of(row: &Row, subjects: &[Subject<'_>]) -> (State, String) {
+fn state_of(row: &Row, sought: &[Sought<'_>]) -> (State, String) {
     if row.stopped {
         return (
             State::Stopped,
@@ -170,14 +170,14 @@ fn state_of(row: &Row, subjects: &[Subject<'_>]) -> (State, String) {
     if let Some(name) = row
         .running
         .as_ref()
-        .and_then(|running| covering(running, subjects))
+        .and_then(|running| covering(running, sought))
     {
         return (
             State::Running,
             format!("its runtime states versions of {name}"),
         );
     }
-    if let Some(name) = covering(&row.desired, subjects) {
+    if let Some(name) = covering(&row.desired, sought) {
         return (
             State::Desired,
             format!("its monitor asks for versions of {name}"),
@@ -188,15 +188,15 @@ fn state_of(row: &Row, subjects: &[Subject<'_>]) -> (State, String) {
         (None, None) => return (State::Unknown, "nothing was observed".to_owned()),
         (Some(running), None) => running,
     };
-    for subject in subjects {
-        if let Match::Depends(value) = subject.lists.matches(running) {
+    for subject in sought {
+        if let Match::Unknown(value) = subject.covers(running) {
             return (
                 State::Unknown,
                 format!("its runtime does not state its {value}"),
             );
         }
     }
-    let detail = match (&row.running_release, &running.model_version) {
+    let detail = match (row.running_release.as_deref(), running.model()) {
         (Some(name), _) | (None, Some(name)) => format!("its runtime states {name}"),
         (None, None) => "its runtime states other versions".to_owned(),
     };
@@ -204,17 +204,17 @@ fn state_of(row: &Row, subjects: &[Subject<'_>]) -> (State, String) {
 }
 
 /// The name of the first subject that lists `versions`.
-fn covering<'a>(versions: &Versions, subjects: &[Subject<'a>]) -> Option<&'a str> {
-    let subject = subjects
+fn covering<'a>(versions: &Values, sought: &[Sought<'a>]) -> Option<&'a str> {
+    let subject = sought
         .iter()
-        .find(|subject| subject.lists.matches(versions) == Match::Yes)?;
-    Some(subject.name)
+        .find(|subject| subject.covers(versions) == Match::Yes)?;
+    Some(subject.name())
 }
 
 /// Deleting a monitor stops no pod, so an annotated Deployment that none observes is looked at too.
 fn unmonitored_deployments(
     inventory: &Inventory,
-    subjects: &[Subject<'_>],
+    sought: &[Sought<'_>],
     filter: &Filter,
 ) -> Vec<SiteExposure> {
     let Some(runtimes) = &inventory.runtimes else {
@@ -243,13 +243,12 @@ fn unmonitored_deployments(
         };
         let running = Running::of_deployment(&target, runtimes);
         let runtime = running.observation.as_ref().ok();
-        let site = runtime.and_then(|runtime| runtime.reported.site_id.as_deref());
+        let site = runtime.and_then(|runtime| runtime.values.site());
         if running.has_no_pods || (site.is_some() && !filter.allows_site(site)) {
             continue;
         }
-        let stated = runtime.map(|runtime| Versions::stated(runtime, None));
-        let (state, why) = if let Some(name) = stated.and_then(|stated| covering(&stated, subjects))
-        {
+        let stated = runtime.map(|runtime| &runtime.values);
+        let (state, why) = if let Some(name) = stated.and_then(|stated| covering(stated, sought)) {
             (State::Running, format!("it states versions of {name}"))
         } else if deployment.has_version_url {
             (State::Unknown, "nothing calls its version URL".to_owned())

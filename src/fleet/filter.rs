@@ -55,12 +55,12 @@ impl Filter {
     }
 
     fn allows(&self, monitor: &Monitor) -> bool {
-        let spec = monitor.draft();
+        let spec = monitor.desired();
         let has_labels = |selector: &Selector| selector.matches(|key| monitor.labels().get(key));
         self.allows_namespace(monitor.namespace())
             && self.selector.as_ref().is_none_or(has_labels)
-            && self.allows_site(spec.site)
-            && allows(&self.channels, spec.channel)
+            && self.allows_site(spec.site())
+            && allows(&self.channels, spec.channel())
     }
 
     pub(super) fn allows_namespace(&self, namespace: &str) -> bool {
@@ -79,7 +79,7 @@ impl Filter {
             .inventories
             .iter()
             .flat_map(|inventory| &inventory.monitors)
-            .filter_map(|listed| listed.monitor.draft().site)
+            .filter_map(|listed| listed.monitor.desired().site())
             .collect();
         policy
             .site_ids()

@@ -8,8 +8,7 @@ mod overview;
 mod row;
 mod running;
 mod selector;
-mod subject;
-mod versions;
+mod sought;
 
 pub use exposure::{Exposure, SiteExposure, State};
 pub use filter::Filter;
@@ -18,5 +17,4 @@ pub use inventory::{Inventory, ListedMonitor, Pod, Runtimes, Survey};
 pub use overview::{Fleet, Progress};
 pub use row::Row;
 pub use selector::Selector;
-pub use subject::Subject;
-pub use versions::Versions;
+pub use sought::Sought;

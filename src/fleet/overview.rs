@@ -11,6 +11,7 @@ use super::inventory::Survey;
 use super::row::Row;
 use crate::manifest::FileError;
 use crate::policy::{Policy, PolicyId};
+use crate::reconcile::drifts;
 
 #[derive(Serialize)]
 pub struct Fleet {
@@ -153,7 +154,7 @@ fn progress(rows: &[Row], policy: &Policy) -> Vec<Progress> {
         }
         releases.push(Progress {
             name: release.name.clone(),
-            recalled: policy.recalls_all_of(release),
+            recalled: policy.is_recalled(release),
             desired: distinct(&desiring),
             running: distinct(&running),
             channels,
@@ -177,7 +178,8 @@ fn conflicts(rows: &[Row]) -> Vec<Conflict> {
         let in_one_cluster = names.len() == rows.len();
         let first = rows[0];
         let differ = rows.iter().any(|row| {
-            (&row.desired, &row.site, &row.channel) != (&first.desired, &first.site, &first.channel)
+            !drifts(&first.desired, &row.desired).is_empty()
+                || row.desired.image() != first.desired.image()
         });
         if in_one_cluster && differ {
             conflicts.push(Conflict {

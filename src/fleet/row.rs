@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::history::Timeline;
 use super::inventory::{Inventory, ListedMonitor};
 use super::running::Running;
-use super::versions::{Match, VersionLists, Versions};
+
 use crate::monitor::{
-    ConditionStatus, ConditionType, Finding, Monitor, Observer, Reason, RuleId, Severity,
+    ConditionStatus, ConditionType, Finding, Monitor, Observer, Reason, RuleId, Severity, Values,
 };
 use crate::policy::{Operation, Policy, Range, Recall, Request};
 use crate::verdict::judge;
@@ -32,8 +32,8 @@ pub struct Row {
     pub rules: Vec<RuleId>,
     /// The rules that it breaks under an exception.
     pub exceptions: Vec<RuleId>,
-    pub desired: Versions,
-    pub running: Option<Versions>,
+    pub desired: Values,
+    pub running: Option<Values>,
     pub running_release: Option<String>,
     /// Why `running` is missing, or may not be true of every pod.
     pub doubt: Option<String>,
@@ -44,7 +44,7 @@ pub struct Row {
     #[serde(skip)]
     pub deployment: String,
     #[serde(skip)]
-    pub allowed_thresholds: Range,
+    pub allowed_thresholds: Vec<Range>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
     #[serde(skip)]
@@ -101,26 +101,21 @@ pub(super) fn rows(
 impl Row {
     fn new(listed: &ListedMonitor, running: Running<'_>, policy: &Policy, now: Timestamp) -> Self {
         let monitor = &listed.monitor;
-        let spec = monitor.draft();
+        let spec = monitor.desired();
         let request = Request::anonymous(Operation::Audit(monitor), now);
         let verdict = judge(request, policy, Some(&running.observation as &dyn Observer));
 
-        let desired = Versions::desired(&spec);
-        let release = match policy.release_name(monitor) {
-            Some(name) => Some(name.to_owned()),
-            None => release_of(&desired, None, policy),
-        };
+        let release = policy.release_name(spec).map(str::to_owned);
         let stated = running.observation.as_ref().ok();
-        let stated = stated.map(|runtime| Versions::stated(runtime, spec.image_tag));
+        let stated = stated.map(|runtime| runtime.values.running_for(spec));
         let running_release = stated
             .as_ref()
-            .and_then(|stated| release_of(stated, release.as_deref(), policy));
-
+            .and_then(|stated| policy.release_name(stated))
+            .map(str::to_owned);
         let running_recall = match &stated {
-            Some(stated) if !running.has_no_pods => recall_of(stated, policy),
+            Some(stated) if !running.has_no_pods => policy.recalls_covering(stated).next().cloned(),
             _ => None,
         };
-
         let status = running.record.or(verdict.prediction.as_ref());
         let condition = status.and_then(|status| status.condition(ConditionType::Ready));
         let (reason, ready_message) = match (condition, &running.doubt) {
@@ -138,25 +133,25 @@ impl Row {
         // A note is a rule that the policy is only trying out.
         findings.retain(|finding| finding.severity > Severity::Note);
         Self {
-            site: spec.site.map(String::from),
+            site: spec.site().map(String::from),
             cluster: None,
             namespace: monitor.namespace().to_owned(),
             name: monitor.name().to_owned(),
             defined_in: listed.defined_in.clone(),
-            channel: spec.channel.map(String::from),
+            channel: spec.channel().map(String::from),
             release,
             ready: reason.status(),
             reason,
             rules: rule_ids(&findings, |finding| finding.exception().is_none()),
             exceptions: rule_ids(&findings, |finding| finding.exception().is_some()),
-            desired,
+            desired: spec.clone(),
             running: stated,
             running_release,
             doubt: running.doubt,
-            stopped: spec.replicas == Some(0) && running.has_no_pods,
+            stopped: spec.replicas() == Some(0) && running.has_no_pods,
             has_no_pods: running.has_no_pods,
             deployment: monitor.target().workload.to_owned(),
-            allowed_thresholds: policy.accepted_range(monitor),
+            allowed_thresholds: policy.accepted_thresholds(monitor),
             findings,
             ready_message,
             running_recall,
@@ -169,7 +164,7 @@ impl Row {
         let threshold = self
             .running
             .as_ref()
-            .and_then(|running| running.high_risk_threshold);
+            .and_then(|running| running.threshold());
         self.ready == ConditionStatus::True && threshold.is_some()
     }
 
@@ -180,20 +175,6 @@ impl Row {
         }
         self.running_release.as_deref()
     }
-}
-
-/// The release that lists `versions`. If several do, as when they differ only in their sites, `preferred` goes first.
-fn release_of(versions: &Versions, preferred: Option<&str>, policy: &Policy) -> Option<String> {
-    let release = policy
-        .releases_with_model(versions.model_version.as_deref()?)
-        .filter(|release| VersionLists::of_release(release).matches(versions) == Match::Yes)
-        .min_by_key(|release| Some(release.name.as_str()) != preferred)?;
-    Some(release.name.clone())
-}
-
-fn recall_of(versions: &Versions, policy: &Policy) -> Option<Recall> {
-    let covers = |recall: &&Recall| VersionLists::of_recall(recall).matches(versions) == Match::Yes;
-    policy.recalls().iter().find(covers).cloned()
 }
 
 fn rule_ids(findings: &[Finding], wanted: impl Fn(&Finding) -> bool) -> Vec<RuleId> {

@@ -86,68 +86,42 @@ impl From<Observation> for Running<'_> {
     }
 }
 
-/// Replaces what the Deployment claims with what the controller heard from the version URL.
+/// Replaces what the Deployment claims with what the controller heard from the version URL, which is in the newest period.
 fn apply_record<'a>(monitor: &'a Monitor, runtime: &mut Runtime) -> Result<&'a Status, String> {
-    let (Some(status), Some(spec)) = (monitor.status(), monitor.spec()) else {
-        return Err("the monitor has no status yet".to_owned());
-    };
+    let status = monitor.status().ok_or("the monitor has no status yet")?;
     if status.observed_generation != monitor.generation() {
         return Err("the controller has not seen the latest spec yet".to_owned());
     }
-    let drifted = |field: Field| {
-        let drift = status.drifts.iter().find(|drift| drift.field == field)?;
-        Some(Arc::<str>::from(drift.observed.as_str()))
-    };
-    let recorded = |kind: ConditionType, field: Field, desired: &str| {
-        let condition = status.condition(kind).ok_or("the status is incomplete")?;
-        match condition.reason {
-            Reason::Applied => Ok(Some(Arc::from(desired))),
-            Reason::RuntimeDrift => Ok(drifted(field)),
-            Reason::NotReported => Ok(None),
-            _ => Err(condition.message.to_string()),
-        }
-    };
-
-    let model = recorded(
-        ConditionType::ModelVersionApplied,
-        Field::DesiredModelVersion,
-        spec.desired_model_version,
-    )?;
-    let preprocessing = recorded(
-        ConditionType::PreprocessingVersionApplied,
-        Field::DesiredPreprocessingVersion,
-        spec.desired_preprocessing_version,
-    )?;
-    let policy = recorded(
-        ConditionType::PolicyVersionApplied,
-        Field::DesiredPolicyVersion,
-        spec.desired_policy_version,
-    )?;
-    let image = recorded(
-        ConditionType::ImageTagApplied,
-        Field::DesiredImageTag,
-        spec.desired_image_tag,
-    )?;
-    if image.as_deref() != runtime.image.counterpart(spec.desired_image_tag) {
-        return Err("the controller has not seen the latest image yet".to_owned());
-    }
-    let health = status.condition(ConditionType::RuntimeHealthy);
     // The controller calls no URL of a Deployment that is not available, so its record would only repeat the claims.
-    if !runtime.version_url_skipped
-        || health.is_some_and(|health| health.reason == Reason::RuntimeUnhealthy)
-    {
+    if !runtime.version_url_skipped {
         return Err("no pod is available to answer".to_owned());
     }
-
-    let reported = &mut runtime.reported;
-    reported.model_version = model;
-    reported.preprocessing_version = preprocessing;
-    reported.policy_version = policy;
-    // A status shows a threshold only when it drifts. No drift means that it is the desired one, if any is stated.
-    if let Some(threshold) = drifted(Field::HighRiskThreshold) {
-        reported.high_risk_threshold = Some(threshold);
-    } else if reported.high_risk_threshold.is_some() {
-        reported.high_risk_threshold = Some(spec.high_risk_threshold.to_string().into());
+    let Some(period) = status
+        .history
+        .last()
+        .filter(|period| period.is_being_seen())
+    else {
+        let ready = status
+            .condition(ConditionType::Ready)
+            .filter(|ready| ready.reason != Reason::InSync);
+        return Err(ready
+            .map_or("its status has no current period", |ready| &ready.message)
+            .to_owned());
+    };
+    if period.running.image() != runtime.values.recorded_for(monitor.desired()).image() {
+        return Err("the controller has not seen the latest image yet".to_owned());
     }
+    for &field in Field::ALL
+        .iter()
+        .filter(|field| field.names().annotation.is_some())
+    {
+        // Only a drift keeps what a period does not, such as a threshold that is no number.
+        let drift = status.drifts.iter().find(|drift| drift.field == field);
+        let heard = drift
+            .map(|drift| drift.observed.as_str())
+            .or(period.running.get(field));
+        runtime.values.set(field, heard.map(Arc::from));
+    }
+    runtime.version_url_skipped = false;
     Ok(status)
 }

@@ -3,8 +3,8 @@
 use super::key::ObjectKey;
 use super::names::DEPLOYMENT;
 use super::observed::{Health, Observation, Rollout, Runtime, Target};
-use super::reported::Reported;
 use super::unavailable::Problem;
+use super::values::Values;
 use super::workload::Workload;
 
 /// The latest call of a URL.
@@ -23,7 +23,7 @@ pub trait Probes {
     fn has_settled(&self) -> bool;
     /// The HTTP status code.
     fn readiness(&self) -> Probe<u16>;
-    fn versions(&self) -> Probe<Reported>;
+    fn versions(&self) -> Probe<Values>;
 }
 
 /// For sources that call no URLs.
@@ -38,7 +38,7 @@ impl Probes for NoProbes {
         Probe::Skipped
     }
 
-    fn versions(&self) -> Probe<Reported> {
+    fn versions(&self) -> Probe<Values> {
         Probe::Skipped
     }
 }
@@ -47,13 +47,13 @@ impl Probes for NoProbes {
 pub fn assemble(
     target: &Target<'_>,
     workload: &Workload,
-    config_map: Option<&Reported>,
+    config_map: Option<&Values>,
     probes: &impl Probes,
 ) -> Observation {
     let unavailable = |problem| {
         ObjectKey::new(target.namespace, target.workload).unavailable(DEPLOYMENT, problem)
     };
-    let image = workload.image_of(target.container).map_err(unavailable)?;
+    workload.image_of(target.container).map_err(unavailable)?;
 
     let has_settled = probes.has_settled();
     let rollout = match workload.rollout {
@@ -61,7 +61,7 @@ pub fn assemble(
         rollout => rollout,
     };
 
-    let mut reported = match config_map {
+    let mut values = match config_map {
         Some(config_map) => config_map.or(&workload.claims),
         None => workload.claims.clone(),
     };
@@ -70,10 +70,10 @@ pub fn assemble(
     if workload.version_url.is_some() && workload.available {
         match probes.versions() {
             _ if !has_settled => {
-                reported = Reported::default();
+                values = Values::default();
                 version_url_unsettled = true;
             }
-            Probe::Answered(answer) => reported = answer.or(&reported),
+            Probe::Answered(answer) => values = answer.or(&values),
             Probe::Silent(why) => return Err(unavailable(Problem::VersionUrl(why))),
             Probe::Skipped => version_url_skipped = true,
         }
@@ -94,9 +94,7 @@ pub fn assemble(
         },
     };
     Ok(Runtime {
-        reported,
-        image: image.clone(),
-        replicas: workload.replicas,
+        values: workload.states(values, target),
         has_pods: workload.has_pods,
         rollout,
         health,

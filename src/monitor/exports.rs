@@ -8,9 +8,9 @@ use super::assemble::{NoProbes, assemble};
 use super::key::ObjectKey;
 use super::names::{CONFIG_MAP, DEPLOYMENT, KIND};
 use super::observed::{Observation, Observer, RuntimeState, Target};
-use super::reported::Reported;
 use super::runtime_object::RuntimeObject;
 use super::unavailable::{Problem, Unavailable};
+use super::values::Values;
 use super::view::Monitor;
 use super::workload::Workload;
 use crate::manifest::{DataLoss, FileError, Source};
@@ -21,7 +21,7 @@ type Objects<T> = HashMap<ObjectKey, Result<T, Problem>>;
 #[derive(Debug, Default)]
 pub struct Exports {
     workloads: Objects<Workload>,
-    config_maps: Objects<Reported>,
+    config_maps: Objects<Values>,
     /// By the key of the monitor that carries each.
     fixtures: HashMap<ObjectKey, RuntimeState>,
 }
@@ -63,7 +63,7 @@ impl Exports {
             }
             Some(CONFIG_MAP) => {
                 let reported =
-                    Reported::from_config_map(&object).map_err(|error| Problem::malformed(&error));
+                    Values::from_config_map(&object).map_err(|error| Problem::malformed(&error));
                 insert(&mut self.config_maps, key, reported);
             }
             Some(KIND) if object.get("runtimeState").is_some() => {

@@ -4,6 +4,7 @@ use jiff::{RoundMode, Timestamp, TimestampRound, ToSpan, Unit};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::values::Values;
 use super::weight::allocation;
 
 /// A span in which the runtime stated the same versions and threshold.
@@ -20,7 +21,10 @@ pub struct Period {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub until: Option<Timestamp>,
-    pub running: Running,
+    /// What the runtime stated. A value that it did not state is left out.
+    #[serde(serialize_with = "Values::serialize_stored")]
+    #[schemars(schema_with = "Values::stored_schema")]
+    pub running: Values,
     /// The release that the running versions matched when the period began.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,
@@ -35,23 +39,6 @@ pub struct Period {
     /// The times in this period, or between it and the next, in which nothing was seen to run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unobserved: Vec<Unobserved>,
-}
-
-/// What the runtime stated. A value that it did not state is left out.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[schemars(deny_unknown_fields)]
-pub struct Running {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub model_version: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub image_tag: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub preprocessing_version: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub policy_version: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub high_risk_threshold: Option<f64>,
 }
 
 /// A time in which nothing was seen to run.
@@ -84,24 +71,21 @@ pub fn next_midnight(time: Timestamp) -> Timestamp {
 }
 
 impl Period {
+    /// Whether it has not ended, and is not in an unobserved time.
+    pub fn is_being_seen(&self) -> bool {
+        self.until.is_none() && self.unobserved.iter().all(|gap| gap.until.is_some())
+    }
+
     /// Roughly the bytes that this takes, its own size included.
     pub(super) fn weight(&self) -> usize {
-        let running = &self.running;
-        let optional = [
-            &running.model_version,
-            &running.image_tag,
-            &running.preprocessing_version,
-            &running.policy_version,
-            &self.release,
-            &self.change_ref,
-            &self.source_revision,
-        ];
+        let optional = [&self.release, &self.change_ref, &self.source_revision];
         let texts = optional
             .into_iter()
             .flatten()
             .chain([&self.site, &self.policy_digest])
             .chain(self.unobserved.iter().map(|gap| &gap.reason));
         size_of::<Self>()
+            + self.running.weight()
             + self.unobserved.capacity() * size_of::<Unobserved>()
             + texts.map(|text| allocation(text.len())).sum::<usize>()
     }

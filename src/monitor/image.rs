@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::reported::stated;
+use super::stated::stated;
 
 /// What a running image is known by.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,29 +41,17 @@ impl Image {
         }
     }
 
-    /// The part to compare with `desired`: the digest if that is a digest, else the tag.
-    pub fn counterpart(&self, desired: &str) -> Option<&str> {
-        if is_digest(desired) {
-            self.digest.as_deref()
-        } else {
-            self.tag.as_deref()
-        }
-    }
-
-    pub fn tag_and_digest(&self) -> [Option<&str>; 2] {
-        [self.tag.as_deref(), self.digest.as_deref()]
+    /// The tag first.
+    pub(super) fn names(&self) -> impl Iterator<Item = Arc<str>> {
+        self.tag.iter().chain(&self.digest).cloned()
     }
 
     pub(super) fn weight(&self) -> usize {
-        [&self.tag, &self.digest]
-            .into_iter()
-            .flatten()
-            .map(|part| part.len())
-            .sum()
+        self.names().map(|name| name.len()).sum()
     }
 }
 
-fn is_digest(text: &str) -> bool {
+pub fn is_digest(text: &str) -> bool {
     text.starts_with("sha256:")
 }
 
@@ -84,7 +72,7 @@ mod tests {
         ] {
             let image = Image::parse(reference);
             assert_eq!(
-                (image.counterpart("1"), image.counterpart("sha256:0")),
+                (image.tag.as_deref(), image.digest.as_deref()),
                 (tag, digest),
                 "{reference}"
             );

@@ -3,6 +3,7 @@
 mod assemble;
 mod crd;
 mod exports;
+mod field;
 mod finding;
 mod history;
 mod image;
@@ -11,15 +12,18 @@ mod metadata;
 mod names;
 mod observed;
 mod packed_periods;
-mod reported;
+
 mod resource;
 mod rule_id;
 mod runtime_object;
 mod spec;
+mod stated;
 mod status;
 mod stored_status;
 mod string_map;
 mod unavailable;
+mod values;
+mod values_json;
 mod view;
 mod weight;
 mod workload;
@@ -27,25 +31,26 @@ mod workload;
 pub use assemble::{Probe, Probes, assemble};
 pub use crd::custom_resource_definition;
 pub use exports::Exports;
+pub use field::Field;
 pub use finding::{Finding, Leniency, Severity};
-pub use history::{Period, Running, Unobserved, next_midnight};
-pub use image::Image;
+pub use history::{Period, Unobserved, next_midnight};
+pub use image::is_digest;
 pub use key::ObjectKey;
 pub use names::{
     ANNOTATION_PREFIX, API_VERSION, CHANGE_REF, CONFIG_MAP, DEPLOYMENT, GROUP, KIND,
     MONITOR_ANNOTATIONS, PLURAL, RETIRE, VERSION,
 };
 pub use observed::{Health, Observation, Observer, Rollout, Runtime, Target};
-pub use reported::Reported;
 pub use resource::ApiVersion;
 #[cfg(test)]
 pub use resource::RiskMonitor;
 pub use rule_id::RuleId;
-pub use runtime_object::{RuntimeObject, Stated};
-pub use spec::{DnsLabel, Draft, Field, Spec, TagOrDigest};
+pub use runtime_object::RuntimeObject;
+pub use spec::{DnsLabel, TagOrDigest};
 pub use status::{
     Action, Condition, ConditionStatus, ConditionType, Drift, PolicyFinding, Reason, Status,
 };
 pub use unavailable::{Problem, Unavailable};
+pub use values::Values;
 pub use view::Monitor;
 pub use workload::Workload;

@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::field::Field;
 use super::image::Image;
-use super::reported::{Reported, stated};
+use super::stated::stated;
 use super::unavailable::Unavailable;
+use super::values::Values;
 
 /// A source of observed state. It answers from memory.
 pub trait Observer {
@@ -33,16 +35,14 @@ pub struct Target<'a> {
 /// What a runtime runs, as far as it says.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Runtime {
-    pub reported: Reported,
-    pub image: Image,
-    pub replicas: Option<i64>,
+    pub values: Values,
     pub has_pods: bool,
     pub rollout: Rollout,
     pub health: Health,
     /// The Deployment has a version URL that this source does not call.
     pub version_url_skipped: bool,
     /// Old pods may still answer the version URL. Since that URL outranks every other source,
-    /// `reported` is then empty.
+    /// `values` then has only the image and the replicas.
     pub version_url_unsettled: bool,
 }
 
@@ -80,15 +80,19 @@ pub struct RuntimeState {
 
 impl Observer for RuntimeState {
     fn observe(&self, _: &Target<'_>) -> Observation {
+        let mut values = Values::default().with_image(&Image::known_as(&self.observed_image_tag));
+        for (field, value) in [
+            (Field::DesiredModelVersion, &self.observed_model_version),
+            (Field::DesiredPolicyVersion, &self.observed_policy_version),
+            (
+                Field::DesiredPreprocessingVersion,
+                &self.observed_preprocessing_version,
+            ),
+        ] {
+            values.set(field, stated(value));
+        }
         Ok(Runtime {
-            reported: Reported {
-                model_version: stated(&self.observed_model_version),
-                policy_version: stated(&self.observed_policy_version),
-                preprocessing_version: stated(&self.observed_preprocessing_version),
-                ..Reported::default()
-            },
-            image: Image::known_as(&self.observed_image_tag),
-            replicas: None,
+            values,
             has_pods: true,
             rollout: Rollout::Finished,
             health: if self.healthy {

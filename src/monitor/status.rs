@@ -6,10 +6,10 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::field::Field;
 use super::finding::Severity;
 use super::history::Period;
 use super::rule_id::RuleId;
-use super::spec::Field;
 use super::weight::allocation;
 use crate::schema::vocabulary;
 

@@ -1,4 +1,4 @@
-//! The one view of a monitor that every door hands to the rules.
+//! The one view of a monitor that the webhook and every command hand to the rules.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -13,10 +13,11 @@ use super::names::{RUNTIME_CONFIG_MAP, RUNTIME_CONTAINER, RUNTIME_PREFIX, RUNTIM
 use super::observed::{RuntimeState, Target};
 use super::packed_periods::PackedPeriods;
 use super::resource::RiskMonitor;
-use super::spec::{Draft, Spec};
+use super::spec::Spec;
 use super::status::Status;
 use super::stored_status::StoredStatus;
 use super::string_map::StringMap;
+use super::values::Values;
 use super::{metadata, weight};
 use crate::schema::{Schema, Violation};
 
@@ -38,6 +39,7 @@ pub struct Monitor {
     labels: StringMap,
     annotations: StringMap,
     spec: Value,
+    desired: Values,
     status: Option<StoredStatus>,
     /// What [`Self::pack_history`] took out of the status.
     packed_periods: PackedPeriods,
@@ -111,6 +113,7 @@ impl Monitor {
             generation: metadata["generation"].as_i64(),
             labels: StringMap::from_json(&metadata["labels"]),
             annotations: StringMap::from_json(&metadata["annotations"]),
+            desired: Values::desired_by(&spec),
             spec,
             status,
             packed_periods: PackedPeriods::default(),
@@ -167,13 +170,17 @@ impl Monitor {
     }
 
     /// The fields of the spec that have the right type.
-    pub fn draft(&self) -> Draft<'_> {
-        Draft::read(&self.spec)
+    pub fn desired(&self) -> &Values {
+        &self.desired
     }
 
-    /// The spec, if all of it is readable.
-    pub fn spec(&self) -> Option<Spec<'_>> {
-        Spec::deserialize(&self.spec).ok()
+    /// Whether the spec has every field that it needs, and each with the right type.
+    pub fn has_readable_spec(&self) -> bool {
+        Spec::deserialize(&self.spec).is_ok()
+    }
+
+    pub fn source_revision(&self) -> Option<&str> {
+        self.spec["sourceRevision"].as_str()
     }
 
     /// As much of the object's status as this version of riskgate can read.
@@ -259,6 +266,7 @@ impl Monitor {
             self.key.name.len(),
             self.uid().map_or(0, str::len),
             self.resource_version().map_or(0, str::len),
+            self.desired.weight(),
             self.labels.heap_bytes(),
             self.annotations.heap_bytes(),
             self.packed_periods.heap_bytes(),

@@ -4,10 +4,13 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer};
 
+use super::field::Field;
 use super::image::Image;
-use super::observed::Rollout;
-use super::reported::{Reported, stated};
+use super::names::ANNOTATION_PREFIX;
+use super::observed::{Rollout, Target};
+use super::stated::stated;
 use super::unavailable::Problem;
+use super::values::Values;
 
 /// A Deployment, reduced to what reconciling reads.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,9 +18,9 @@ pub struct Workload {
     /// Tells apart two pod templates that differ only in what is not kept here.
     generation: i64,
     /// What its annotations say.
-    pub(super) claims: Reported,
+    pub(super) claims: Values,
     containers: Box<[NamedImage]>,
-    pub(super) replicas: Option<i64>,
+    replicas: Option<i64>,
     pub(super) rollout: Rollout,
     pub(super) available: bool,
     /// It asks for pods, or its status still counts some.
@@ -44,8 +47,12 @@ impl Workload {
                 .as_ref()
                 .is_some_and(|status| status.replicas > 0);
         let annotations = deployment.metadata.annotations.unwrap_or_default();
-        let annotation = |name: &str| annotations.get(&format!("samd.tirosh.ai/{name}"));
-        let claim = |name| annotation(name).and_then(|value| stated(value));
+        let annotation = |name: &str| annotations.get(&[ANNOTATION_PREFIX, name].concat());
+        let mut claims = Values::default();
+        for &field in Field::ALL {
+            let claim = field.names().annotation.and_then(annotation);
+            claims.set(field, claim.and_then(|value| stated(value)));
+        }
         let url = |name| {
             annotation(name)
                 .map(|url| url.trim().to_owned())
@@ -54,14 +61,7 @@ impl Workload {
         let containers = deployment.spec.template.spec.containers.into_iter();
         Ok(Self {
             generation: deployment.metadata.generation,
-            claims: Reported {
-                model_version: claim("model-version"),
-                policy_version: claim("policy-version"),
-                preprocessing_version: claim("preprocessing-version"),
-                high_risk_threshold: claim("high-risk-threshold"),
-                rollout_channel: claim("rollout-channel"),
-                site_id: claim("site-id"),
-            },
+            claims,
             containers: containers
                 .map(|container| NamedImage {
                     image: Image::parse(&container.image),
@@ -100,6 +100,16 @@ impl Workload {
                     .map(|container| container.name.clone())
                     .collect(),
             }),
+        }
+    }
+
+    /// Adds to `values` what only a Deployment's spec states.
+    pub(super) fn states(&self, mut values: Values, target: &Target<'_>) -> Values {
+        let replicas = self.replicas.map(|count| count.to_string().into());
+        values.set(Field::DesiredReplicas, replicas);
+        match self.image_of(target.container) {
+            Ok(image) => values.with_image(image),
+            Err(_) => values,
         }
     }
 

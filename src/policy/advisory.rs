@@ -18,7 +18,7 @@ pub enum Advisory {
         new: Option<Validated>,
     },
     /// The monitor has the model of a recalled release, and escapes only by that release's lists.
-    NarrowlyEscapesRecall {
+    ModelOfARecalledRelease {
         model: String,
         release: String,
         reason: String,
@@ -46,14 +46,14 @@ pub(super) fn advisories(edit: &Edit<'_>) -> Vec<Advisory> {
         return advisories;
     }
     advisories.extend(operating_points(edit));
-    advisories.extend(narrow_escape(edit));
+    advisories.extend(model_of_a_recalled_release(edit));
     advisories.extend(unknown_annotations(edit));
     advisories
 }
 
 fn operating_points(edit: &Edit<'_>) -> Option<Advisory> {
     let (old, new) = (edit.old.as_ref()?, &edit.new);
-    if old.spec.threshold == new.spec.threshold && old.release_name() == new.release_name() {
+    if old.spec.threshold() == new.spec.threshold() && old.release_name() == new.release_name() {
         return None;
     }
 
@@ -64,7 +64,7 @@ fn operating_points(edit: &Edit<'_>) -> Option<Advisory> {
 fn validated(subject: &Subject<'_>) -> Option<Validated> {
     let release = subject.release?;
     let table = release.operating_points.as_ref()?;
-    let threshold = subject.spec.threshold?;
+    let threshold = subject.spec.threshold()?;
     let readings = Measure::ALL
         .into_iter()
         .filter_map(|measure| Some((measure, table.read(measure, threshold)?)));
@@ -77,19 +77,19 @@ fn validated(subject: &Subject<'_>) -> Option<Validated> {
     })
 }
 
-fn narrow_escape(edit: &Edit<'_>) -> Option<Advisory> {
+fn model_of_a_recalled_release(edit: &Edit<'_>) -> Option<Advisory> {
     if edit.new.is_recalled() || edit.new.release.is_some() {
         return None;
     }
-    let model = visible(edit.new.spec.model_version?);
-    let (release, reason) = edit
+    let model = visible(edit.new.spec.model()?);
+    let recall = edit
         .policy
-        .releases_of(Some(&model))
-        .find_map(|release| Some((release, release.recalled.as_ref()?)))?;
-    Some(Advisory::NarrowlyEscapesRecall {
+        .recalls_of(Some(&model))
+        .find(|recall| recall.is_release)?;
+    Some(Advisory::ModelOfARecalledRelease {
         model: model.into_owned(),
-        release: release.name.clone(),
-        reason: reason.trim().to_owned(),
+        release: recall.name.clone(),
+        reason: recall.reason.trim().to_owned(),
     })
 }
 

@@ -8,7 +8,7 @@ use super::Policy;
 use super::document::Channel;
 use super::request::{Operation, Request};
 use super::subject::{Named, Subject};
-use crate::monitor::{Monitor, Stated};
+use crate::monitor::{Monitor, Values};
 use crate::text::is_invisible;
 
 /// A monitor and its old version, each looked up in the policy.
@@ -22,7 +22,7 @@ pub(super) struct Edit<'a> {
     /// Whether it creates or deletes the monitor, or alters what decides which patients are flagged.
     pub is_clinical: bool,
     /// What the monitor's runtime states, when that is what is being judged.
-    pub runtime: Option<&'a Stated>,
+    pub runtime: Option<&'a Values>,
     is_harmless: OnceCell<bool>,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Edit<'a> {
     /// The channel that an update takes the monitor off, if the policy defines it.
     pub fn channel_left(&self) -> Option<Named<'a, Channel>> {
         let old = self.old.as_ref()?;
-        if old.spec.channel == self.new.spec.channel {
+        if old.spec.channel() == self.new.spec.channel() {
             return None;
         }
         old.channel
@@ -79,8 +79,8 @@ impl<'a> Edit<'a> {
     /// A monitor that a tightened policy left out of range must be able to get back in one edit.
     pub fn move_from_within_range(&self) -> Option<Move> {
         let old = self.old.as_ref()?;
-        let from = old.spec.threshold?;
-        let to = self.new.spec.threshold?;
+        let from = old.spec.threshold()?;
+        let to = self.new.spec.threshold()?;
         if from == to || old.rules_out(from) {
             return None;
         }
@@ -97,7 +97,7 @@ impl<'a> Edit<'a> {
 
     fn find_whether_harmless(&self) -> bool {
         let Some(old) = &self.old else { return false };
-        let adds_replicas = match (old.spec.replicas, self.new.spec.replicas) {
+        let adds_replicas = match (old.spec.replicas(), self.new.spec.replicas()) {
             // A count that was not stated may have been zero.
             (before, Some(after)) => after > before.unwrap_or(0).max(0),
             // No longer stating it lets a stopped monitor run again.
@@ -140,8 +140,8 @@ impl<'a> Edit<'a> {
         let stops = self
             .old
             .as_ref()
-            .is_some_and(|old| old.spec.replicas != Some(0))
-            && self.new.spec.replicas == Some(0);
+            .is_some_and(|old| old.spec.replicas() != Some(0))
+            && self.new.spec.replicas() == Some(0);
         self.new.is_recalled() && (self.is_delete() || (stops && !self.is_clinical))
     }
 }

@@ -54,7 +54,7 @@ fn longest_exception<'a>(
 ) -> Option<&'a Exception> {
     let exceptions = edit
         .policy
-        .exceptions_for(edit.new.spec.site, edit.new.monitor);
+        .exceptions_for(edit.new.spec.site(), edit.new.monitor);
     let is_for_the_rule = |exception: &&Exception| {
         exception
             .rules
@@ -62,8 +62,8 @@ fn longest_exception<'a>(
             .any(|id| id == rule || Some(id) == mirrored)
     };
     let threshold = match edit.runtime {
-        Some(stated) => stated.threshold().or(edit.new.spec.threshold),
-        None => edit.new.spec.threshold,
+        Some(stated) => stated.threshold().or(edit.new.spec.threshold()),
+        None => edit.new.spec.threshold(),
     };
     exceptions
         .filter(is_for_the_rule)
@@ -93,7 +93,7 @@ impl Exception {
     /// Whether this is for `subject` at `threshold`, expired or not.
     fn covers(&self, subject: &Subject<'_>, threshold: Option<f64>) -> bool {
         let key = (subject.monitor.namespace(), subject.monitor.name());
-        let site_fits = self.site.is_none() || self.site.as_deref() == subject.spec.site;
+        let site_fits = self.site.is_none() || self.site.as_deref() == subject.spec.site();
         let monitor_fits = self
             .monitor
             .as_deref()

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Policy;
 use super::document::{Exception, PolicySpec, Recall, Release};
-use crate::monitor::{Draft, Monitor};
+use crate::monitor::{Field, Monitor, Values};
 use crate::text::visible;
 
 /// Positions in one of the policy's lists, in the order of the file.
@@ -115,18 +115,31 @@ impl Policy {
         positions.map(|&position| &self.spec.releases[position])
     }
 
-    /// The releases of `model` that list `image` or allow any, in the order of the file.
+    /// The releases of `model` that may allow an image with these names, in the order of the file.
     pub(super) fn releases_allowing<'a>(
         &'a self,
         model: Option<&str>,
-        image: Option<&str>,
+        image_names: &[&str],
     ) -> impl Iterator<Item = &'a Release> + Clone + use<'a> {
         let of_model = model.and_then(|model| self.index.releases_by_model.get(model));
-        let (listing, of_any_image) = match of_model {
-            Some(of_model) => (find(&of_model.by_image, image), &*of_model.of_any_image),
-            None => (&[][..], &[][..]),
+        let (listing, of_any_image) = match (of_model, image_names) {
+            (Some(of_model), [image]) => (
+                find(&of_model.by_image, Some(image)),
+                &*of_model.of_any_image,
+            ),
+            (Some(of_model), _) => (&*of_model.all, &[][..]),
+            (None, _) => (&[][..], &[][..]),
         };
         merged(listing, of_any_image).map(|position| &self.spec.releases[position])
+    }
+
+    /// The releases that may have the model and the image of `values`.
+    pub(super) fn releases_near<'a>(
+        &'a self,
+        values: &Values,
+    ) -> impl Iterator<Item = &'a Release> + Clone + use<'a> {
+        let image_names = Vec::from_iter(values.names_of(Field::DesiredImageTag));
+        self.releases_allowing(values.model(), &image_names)
     }
 
     /// Every recall, whether it is an entry of `recalls` or a release with `recalled`.
@@ -134,14 +147,14 @@ impl Policy {
         &self.index.recalls
     }
 
-    pub fn recalls_covering(&self, spec: &Draft<'_>) -> Vec<&Recall> {
-        let model = spec.model_version.map(visible);
-        let of_model = find(&self.index.recalls_by_model, model.as_deref());
-        let candidates = of_model.iter().chain(&self.index.recalls_of_any_model);
-        candidates
-            .map(|&position| &self.index.recalls[position])
-            .filter(|recall| recall.covers(spec))
-            .collect()
+    /// The recalls that list `model`, then those that list no model.
+    pub(super) fn recalls_of<'a>(
+        &'a self,
+        model: Option<&str>,
+    ) -> impl Iterator<Item = &'a Recall> + use<'a> {
+        let of_model = find(&self.index.recalls_by_model, model.map(visible).as_deref());
+        let positions = of_model.iter().chain(&self.index.recalls_of_any_model);
+        positions.map(|&position| &self.index.recalls[position])
     }
 
     /// The exceptions that name this site or, naming no site, this monitor.

@@ -35,18 +35,18 @@ pub use diff::{AffectedMonitor, ChangeEffect, PolicyChange, PolicyDiff};
 pub use document::ThresholdPolicy;
 pub use document::{Exception, Range, Recall, Release};
 pub use load::InvalidPolicy;
+pub use matching::Match;
 pub use request::{Operation, Request, User};
 pub use resource::{POLICY_KIND, POLICY_PLURAL, PolicyManifest, policy_resource_definition};
 pub use rules::{RULES, check_rule_id};
 pub use validation::{Measure, Reading};
 
 use crate::manifest::Source;
-use crate::monitor::{Finding, Monitor, Stated};
+use crate::monitor::{Finding, Monitor, Values};
 use custom::CompiledRule;
 use document::PolicySpec;
 use edit::Edit;
 use index::Index;
-use subject::Subject;
 
 /// Which policy gave a verdict.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -82,17 +82,6 @@ impl Policy {
         &self.id
     }
 
-    /// What people call the versions of `monitor`: the release that approves them, or else an entry
-    /// that only recalls them.
-    pub fn release_name<'a>(&'a self, monitor: &'a Monitor) -> Option<&'a str> {
-        let subject = Subject::new(self, monitor);
-        let recalled = || {
-            self.releases_of(subject.spec.model_version)
-                .find(|release| release.matches(&subject.spec))
-        };
-        Some(&subject.release.or_else(recalled)?.name)
-    }
-
     pub fn exceptions(&self) -> &[Exception] {
         &self.spec.exceptions
     }
@@ -116,11 +105,12 @@ impl Policy {
     pub fn assess_runtime(
         &self,
         monitor: &Monitor,
-        stated: &Stated,
+        stated: &Values,
         now: Timestamp,
     ) -> Vec<Finding> {
+        let running = stated.running_for(monitor.desired());
         let mut edit = Edit::new(self, Request::anonymous(Operation::Audit(monitor), now));
-        edit.runtime = Some(stated);
+        edit.runtime = Some(&running);
         rules::findings(&edit)
     }
 

@@ -114,7 +114,7 @@ fn adding_a_recall_admits_nothing_new_but_the_way_out() {
             ways_out += 1;
             let was_on_it = edit
                 .stored()
-                .is_some_and(|stored| stored.draft().model_version == Some("m1"));
+                .is_some_and(|stored| stored.desired().model() == Some("m1"));
             let only_kept_it_there = refused_by
                 .iter()
                 .all(|rule| rule.is_custom() || rule.as_str() == "protected");

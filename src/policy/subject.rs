@@ -3,12 +3,12 @@
 use super::Policy;
 use super::document::{Channel, Range, Recall, Release, Site};
 use super::validation::{Limit, Measure};
-use crate::monitor::{Draft, Monitor};
+use crate::monitor::{Monitor, Values};
 
 /// A monitor, looked up in the policy. A part is `None` if the policy has none that fits.
 pub(super) struct Subject<'a> {
     pub monitor: &'a Monitor,
-    pub spec: Draft<'a>,
+    pub spec: &'a Values,
     pub channel: Option<Named<'a, Channel>>,
     pub site: Option<Named<'a, Site>>,
     /// The first release that approves it.
@@ -50,14 +50,14 @@ pub(super) struct OwnedLimit<'a> {
 
 impl<'a> Subject<'a> {
     pub fn new(policy: &'a Policy, monitor: &'a Monitor) -> Self {
-        let spec = monitor.draft();
-        let channel = spec.channel.and_then(|name| {
+        let spec = monitor.desired();
+        let channel = spec.channel().and_then(|name| {
             Some(Named {
                 name,
                 settings: policy.spec.channels.get(name)?,
             })
         });
-        let site = spec.site.and_then(|name| {
+        let site = spec.site().and_then(|name| {
             Some(Named {
                 name,
                 settings: policy.spec.sites.as_ref()?.get(name)?,
@@ -65,16 +65,16 @@ impl<'a> Subject<'a> {
         });
 
         let mut matching = policy
-            .releases_allowing(spec.model_version, spec.image_tag)
-            .filter(|release| release.matches(&spec));
+            .releases_near(spec)
+            .filter(|release| release.matches(spec));
         let release = matching.clone().find(|release| release.approves());
         let mut release_for_range = release;
         if release.is_none() && channel.is_some_and(|channel| channel.settings.require_release) {
             // The model's scores have the same scale under an image that is excepted from approval.
             release_for_range = policy
-                .releases_of(spec.model_version)
+                .releases_of(spec.model())
                 .filter(|release| release.approves())
-                .min_by_key(|release| release.mismatches(&spec).count());
+                .min_by_key(|release| release.mismatches(spec).count());
         }
         if release_for_range.is_none() {
             release_for_range = matching.next();
@@ -86,7 +86,7 @@ impl<'a> Subject<'a> {
             site,
             release,
             release_for_range,
-            recalls: policy.recalls_covering(&spec),
+            recalls: policy.recalls_covering(spec).collect(),
         }
     }
 

@@ -198,8 +198,8 @@ fn an_audit_holds_until_an_exception_ends_or_not_at_all_if_a_rule_reads_the_cloc
 fn the_first_release_that_matches_counts_whether_or_not_it_lists_images() {
     let monitor = crate::testing::monitor(json!({}));
     let (model, image, site) = {
-        let spec = monitor.draft();
-        (spec.model_version, spec.image_tag, spec.site)
+        let spec = monitor.desired();
+        (spec.model(), spec.image(), spec.site())
     };
     let other = json!({"name": "other", "modelVersion": model, "imageTags": ["other"]});
     let listing = json!({"name": "listing", "modelVersion": model, "imageTags": ["other", image]});
@@ -207,6 +207,9 @@ fn the_first_release_that_matches_counts_whether_or_not_it_lists_images() {
     for releases in [[&other, &listing, &wave], [&other, &wave, &listing]] {
         let document = json!({"spec": {"channels": {"prod": {}}, "releases": releases}});
         let policy = crate::testing::policy(&document.to_string());
-        assert_eq!(policy.release_name(&monitor), releases[1]["name"].as_str());
+        assert_eq!(
+            policy.release_name(monitor.desired()),
+            releases[1]["name"].as_str()
+        );
     }
 }

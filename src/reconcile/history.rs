@@ -4,7 +4,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::monitor::{Health, Observation, Period, Rollout, Running, Unobserved};
+use crate::monitor::{Health, Observation, Period, Rollout, Unobserved, Values};
 
 const MAX_PERIODS: usize = 16;
 /// For each period. Past this, the two oldest become one that covers both.
@@ -16,7 +16,7 @@ const UNBROKEN: SignedDuration = SignedDuration::from_secs(2);
 pub struct Look<'a> {
     pub site: &'a str,
     /// What runs, or the reason for which nothing was seen to run.
-    pub running: Result<Running, &'static str>,
+    pub running: Result<Values, &'static str>,
     pub now: Timestamp,
     /// The last look of which the stored history is known to take account.
     pub previous: Option<Timestamp>,
@@ -25,9 +25,8 @@ pub struct Look<'a> {
 }
 
 /// The values that the runtime runs, or the reason to record for the unobserved time.
-///
-/// `desired_tag` decides whether the image is given by its tag or by its digest.
-pub fn what_runs(observation: &Observation, desired_tag: &str) -> Result<Running, &'static str> {
+
+pub fn what_runs(observation: &Observation) -> Result<&Values, &'static str> {
     let Ok(runtime) = observation else {
         return Err("RuntimeStateUnavailable");
     };
@@ -39,22 +38,12 @@ pub fn what_runs(observation: &Observation, desired_tag: &str) -> Result<Running
     if has_old_pods || runtime.version_url_unsettled {
         return Err("RolloutInProgress");
     }
-    let reported = &runtime.reported;
-    let threshold = reported.high_risk_threshold.as_deref();
-    Ok(Running {
-        model_version: reported.model_version.as_deref().map(str::to_owned),
-        image_tag: runtime.image.counterpart(desired_tag).map(str::to_owned),
-        preprocessing_version: reported.preprocessing_version.as_deref().map(str::to_owned),
-        policy_version: reported.policy_version.as_deref().map(str::to_owned),
-        high_risk_threshold: threshold
-            .and_then(|text| text.parse::<f64>().ok())
-            .filter(|number| number.is_finite()),
-    })
+    Ok(&runtime.values)
 }
 
 /// Adds `look` to `history`, of which it needs only the newest period.
 /// `begin` makes the period for values that are new.
-pub fn extend(history: &mut Vec<Period>, look: Look<'_>, begin: impl FnOnce(Running) -> Period) {
+pub fn extend(history: &mut Vec<Period>, look: Look<'_>, begin: impl FnOnce(Values) -> Period) {
     let now = look.now;
     if let Some(current) = history.last_mut().filter(|period| period.until.is_none()) {
         let last_seen = last_seen(current, look.previous).min(now);
@@ -163,10 +152,7 @@ mod tests {
             model: &'static str,
         ) -> &mut Self {
             for now in seconds.into_iter().map(at) {
-                let running = Running {
-                    model_version: Some(model.to_owned()),
-                    ..Running::default()
-                };
+                let running = crate::testing::with_model(model);
                 let look = Look {
                     site: "seoul",
                     running: if model.starts_with(char::is_uppercase) {
@@ -201,7 +187,7 @@ mod tests {
                 format!("{}-{}", from.as_second(), until.unwrap_or_default())
             };
             let describe = |period: &Period| {
-                let model = period.running.model_version.as_deref().unwrap();
+                let model = period.running.model().unwrap();
                 let mut line = format!("{model} {}", span(period.from, period.until));
                 for gap in &period.unobserved {
                     line += &format!(" [{} {}]", gap.reason, span(gap.from, gap.until));
@@ -300,7 +286,7 @@ mod tests {
         let with_updated_replicas = |updated: u8| {
             let status = json!({"replicas": 2, "availableReplicas": 2, "updatedReplicas": updated});
             let runtimes = exports([deployment(json!({"status": status}))]);
-            what_runs(&runtimes.observe(&monitor(json!({})).target()), "").map(|_| ())
+            what_runs(&runtimes.observe(&monitor(json!({})).target())).map(|_| ())
         };
         assert_eq!(with_updated_replicas(1), Err("RolloutInProgress"));
         assert_eq!(with_updated_replicas(2), Ok(()));

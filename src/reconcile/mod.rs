@@ -9,14 +9,13 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-pub use drift::{drifts, drifts_from};
+pub use drift::{drifts, unreported};
 
 use crate::monitor::{
-    Action, Condition, ConditionType, Drift, Field, Health, Observation, Reason, Rollout, Runtime,
-    Spec, Status,
+    Action, Condition, ConditionType, Drift, Field, Health, Monitor, Observation, Reason, Rollout,
+    Runtime, Status, Values,
 };
 use crate::text::shown;
-use drift::Comparison;
 
 /// What a status takes from outside the spec and the observation.
 #[derive(Clone, Copy, Debug)]
@@ -34,27 +33,32 @@ const STALLED: &str =
 const UNFINISHED: &str = "the rollout is unfinished, so old pods still serve";
 const SETTLING: &str = "the Deployment has just changed, so old pods may still answer its URLs";
 
-pub fn reconcile(spec: &Spec<'_>, observation: &Observation, context: Context<'_>) -> Status {
+pub fn reconcile(monitor: &Monitor, observation: &Observation, context: Context<'_>) -> Status {
+    // An older CRD may have let such a monitor in.
+    if !monitor.has_readable_spec() {
+        return context.unknown(
+            "the spec does not fit the schema, so nothing was compared; see policyFindings",
+        );
+    }
     let runtime = match observation {
         Ok(runtime) => runtime,
         Err(why) => return context.unknown(&why.to_string()),
     };
-    let drifts = drifts(spec, runtime);
-    let (ready, action) = ready(spec, runtime, &drifts);
-    let applied_revision = spec.source_revision.filter(|_| ready.0 == Reason::InSync);
+    let desired = monitor.desired();
+    let drifts = drifts(desired, &runtime.values);
+    let unreported = unreported(desired, &runtime.values);
+    let (ready, action) = ready(desired, runtime, &drifts, &unreported);
+    let applied_revision = monitor
+        .source_revision()
+        .filter(|_| ready.0 == Reason::InSync);
     let [model, image, policy, preprocessing] =
-        drift::versions(spec, runtime).map(|comparison| applied(&comparison, runtime));
+        Field::VERSIONS.map(|field| applied(field, runtime, &drifts, &unreported));
     context.status(
         [ready, model, image, policy, preprocessing, healthy(runtime)],
         drifts,
         action,
         applied_revision,
     )
-}
-
-/// The status of a stored monitor whose spec cannot be read, as an older CRD may have let one in.
-pub fn unreadable(context: Context<'_>) -> Status {
-    context.unknown("the spec does not fit the schema, so nothing was compared; see policyFindings")
 }
 
 impl Context<'_> {
@@ -113,8 +117,12 @@ impl Context<'_> {
 }
 
 /// The first situation that fits gives Ready and the overall action.
-fn ready(spec: &Spec<'_>, runtime: &Runtime, drifts: &[Drift]) -> (Outcome, Action) {
-    let unreported = unreported(spec, runtime);
+fn ready(
+    desired: &Values,
+    runtime: &Runtime,
+    drifts: &[Drift],
+    unreported: &[Field],
+) -> (Outcome, Action) {
     let (reason, mut message, action): (_, Cow<'static, str>, _) =
         match (&runtime.health, runtime.rollout) {
             (Health::Unknown(why), _) => (
@@ -130,7 +138,7 @@ fn ready(spec: &Spec<'_>, runtime: &Runtime, drifts: &[Drift]) -> (Outcome, Acti
                     action,
                 )
             }
-            _ if spec.desired_replicas == Some(0) => (
+            _ if desired.replicas() == Some(0) => (
                 Reason::ScaledToZero,
                 "desiredReplicas is 0".into(),
                 Action::None,
@@ -157,7 +165,7 @@ fn ready(spec: &Spec<'_>, runtime: &Runtime, drifts: &[Drift]) -> (Outcome, Acti
             ),
             _ if !unreported.is_empty() => (
                 Reason::NotReported,
-                describe_unreported(&unreported).into(),
+                describe_unreported(unreported).into(),
                 Action::RetryObservation,
             ),
             _ => (
@@ -166,19 +174,10 @@ fn ready(spec: &Spec<'_>, runtime: &Runtime, drifts: &[Drift]) -> (Outcome, Acti
                 Action::None,
             ),
         };
-    if runtime.reported.high_risk_threshold.is_none() && !runtime.version_url_unsettled {
+    if runtime.values.get(Field::HighRiskThreshold).is_none() && !runtime.version_url_unsettled {
         message += "; the runtime does not state its threshold";
     }
     ((reason, message), action)
-}
-
-/// The versions for which the runtime gives no value.
-pub fn unreported(spec: &Spec<'_>, runtime: &Runtime) -> Vec<Field> {
-    let comparisons = drift::versions(spec, runtime).into_iter();
-    comparisons
-        .filter(|comparison| comparison.observed.is_none())
-        .map(|comparison| comparison.field)
-        .collect()
 }
 
 pub fn describe_unreported(fields: &[Field]) -> String {
@@ -186,22 +185,27 @@ pub fn describe_unreported(fields: &[Field]) -> String {
     format!("the runtime reports nothing for {}", names.join(", "))
 }
 
-fn applied(comparison: &Comparison<'_>, runtime: &Runtime) -> Outcome {
+fn applied(field: Field, runtime: &Runtime, drifts: &[Drift], unreported: &[Field]) -> Outcome {
     // The image comes from the Deployment, and every other version from the URL.
-    let awaits_answer = runtime.version_url_unsettled && comparison.field != Field::DesiredImageTag;
-    match (comparison.observed, runtime.rollout) {
-        (None, _) if !awaits_answer => (
+    let awaits_answer = runtime.version_url_unsettled && field != Field::DesiredImageTag;
+    if unreported.contains(&field) && !awaits_answer {
+        return (
             Reason::NotReported,
             "the runtime does not report this value".into(),
-        ),
-        (Some(observed), _) if observed != comparison.desired => (
+        );
+    }
+    match (
+        drifts.iter().find(|drift| drift.field == field),
+        runtime.rollout,
+    ) {
+        (
+            Some(Drift {
+                observed, desired, ..
+            }),
+            _,
+        ) => (
             Reason::RuntimeDrift,
-            format!(
-                "running {}, desired {}",
-                shown(observed),
-                shown(comparison.desired)
-            )
-            .into(),
+            format!("running {}, desired {}", shown(observed), shown(desired)).into(),
         ),
         (_, Rollout::Stalled) => (Reason::RolloutStalled, STALLED.into()),
         (_, Rollout::Unfinished) => (Reason::RolloutInProgress, UNFINISHED.into()),

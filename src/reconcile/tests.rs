@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::monitor::{Monitor, Observer, Probe, Probes, Reported, Workload, assemble};
+use crate::monitor::{Monitor, Observer, Probe, Probes, Values, Workload, assemble};
 use crate::schema::Schema;
 use crate::testing::*;
 
@@ -13,7 +13,7 @@ fn status_of(
     now: Timestamp,
 ) -> Status {
     reconcile(
-        &monitor.spec().unwrap(),
+        monitor,
         observation,
         Context {
             generation: monitor.generation(),
@@ -217,7 +217,7 @@ fn ready_says_when_the_threshold_was_not_compared() {
     );
 }
 
-struct Answers(Probe<u16>, Probe<Reported>);
+struct Answers(Probe<u16>, Probe<Values>);
 
 impl Probes for Answers {
     fn has_settled(&self) -> bool {
@@ -228,7 +228,7 @@ impl Probes for Answers {
         self.0.clone()
     }
 
-    fn versions(&self) -> Probe<Reported> {
+    fn versions(&self) -> Probe<Values> {
         self.1.clone()
     }
 }
@@ -236,7 +236,7 @@ impl Probes for Answers {
 #[test]
 #[rustfmt::skip]
 fn urls_refine_what_the_objects_claim() {
-    let (same, other) = (|| Probe::Answered(Reported::default()), || Probe::Answered(Reported { model_version: Some("m0".into()), ..Reported::default() }));
+    let (same, other) = (|| Probe::Answered(Values::default()), || Probe::Answered(crate::testing::with_model("m0")));
     let unknown = ["RuntimeStateUnavailable"; 6].join(" ");
     for (answers, available, expected, drifts) in [
         (Answers(Probe::Answered(204), same()), 1, "True InSync Applied Applied Applied Applied Healthy none".to_owned(), 0),
@@ -285,7 +285,7 @@ proptest! {
     fn every_status_fits_its_schema(manifest in any_manifest(), runtime in any_runtime()) {
         static SCHEMA: std::sync::LazyLock<Schema> = std::sync::LazyLock::new(Schema::of::<Status>);
         let monitor = Monitor::from_manifest(manifest, "default");
-        prop_assume!(monitor.spec().is_some());
+        prop_assume!(monitor.has_readable_spec());
         let status = status_of(&monitor, &exports(runtime).observe(&monitor.target()), None, now());
         prop_assert_eq!(SCHEMA.violations(&json!(status)), []);
     }
@@ -293,7 +293,7 @@ proptest! {
     #[test]
     fn a_drift_cites_only_what_was_observed(manifest in any_manifest(), runtime in any_runtime()) {
         let monitor = Monitor::from_manifest(manifest, "default");
-        prop_assume!(monitor.spec().is_some());
+        prop_assume!(monitor.has_readable_spec());
         let observation = exports(runtime.clone()).observe(&monitor.target());
         let status = status_of(&monitor, &observation, None, now());
         let evidence = json!(runtime).to_string();

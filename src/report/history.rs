@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::fleet::words::{duration, minute, notes};
+use super::fleet::words::{CSV_FIELDS, duration, minute, notes};
 use super::grid::Grid;
 use super::text::problem;
 use crate::fleet::History;
@@ -33,12 +33,9 @@ pub fn text(history: &History) -> String {
                 &entry.until.map_or("no end recorded".to_owned(), minute),
                 &duration(timeline.end_of(entry).duration_since(entry.from)),
                 entry.release.as_deref().unwrap_or_default(),
-                running.model_version.as_deref().unwrap_or_default(),
-                running.image_tag.as_deref().unwrap_or_default(),
-                &running
-                    .high_risk_threshold
-                    .map(two_decimals)
-                    .unwrap_or_default(),
+                running.model().unwrap_or_default(),
+                running.image().unwrap_or_default(),
+                &running.threshold().map(two_decimals).unwrap_or_default(),
                 entry.change_ref.as_deref().unwrap_or_default(),
                 entry.changed_by.as_deref().unwrap_or_default(),
             ]);
@@ -83,33 +80,28 @@ pub fn csv(history: &History) -> String {
     ];
     let mut grid = Grid::new(&HEADER);
     for entry in &history.periods {
-        let running = &entry.running;
-        grid.push(&[
-            &entry.site,
-            entry.cluster.as_deref().unwrap_or_default(),
-            &entry.namespace,
-            &entry.name,
-            &entry.from.to_string(),
-            &entry
-                .until
-                .as_ref()
-                .map(Timestamp::to_string)
-                .unwrap_or_default(),
-            entry.release.as_deref().unwrap_or_default(),
-            running.model_version.as_deref().unwrap_or_default(),
-            running.image_tag.as_deref().unwrap_or_default(),
-            running.preprocessing_version.as_deref().unwrap_or_default(),
-            running.policy_version.as_deref().unwrap_or_default(),
-            &running
-                .high_risk_threshold
-                .map(|value| value.to_string())
-                .unwrap_or_default(),
-            entry.change_ref.as_deref().unwrap_or_default(),
-            entry.source_revision.as_deref().unwrap_or_default(),
-            &entry.policy_digest,
-            entry.changed_by.as_deref().unwrap_or_default(),
-            "",
+        let from = entry.from.to_string();
+        let until = entry.until.as_ref().map(Timestamp::to_string);
+        let mut cells = vec![
+            Some(&*entry.site),
+            entry.cluster.as_deref(),
+            Some(&entry.namespace),
+            Some(&entry.name),
+            Some(&from),
+            until.as_deref(),
+            entry.release.as_deref(),
+        ];
+        cells.extend(CSV_FIELDS.map(|field| entry.running.get(field)));
+        cells.extend([
+            entry.change_ref.as_deref(),
+            entry.source_revision.as_deref(),
+            Some(&entry.policy_digest),
+            entry.changed_by.as_deref(),
+            None,
         ]);
+        grid.push(&Vec::from_iter(
+            cells.into_iter().map(Option::unwrap_or_default),
+        ));
     }
     // Whoever opens the file sees nothing else, so each note and error gets a row too.
     let errors = history.errors.iter().map(|error| format!("error: {error}"));

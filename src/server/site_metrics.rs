@@ -23,23 +23,23 @@ pub(super) fn register(
     let desired = Gauges::default();
     let running = Gauges::default();
     for (key, monitor) in monitors {
-        let spec = monitor.draft();
+        let spec = monitor.desired();
         let mut labels = vec![
             ("monitor", key.to_string()),
-            ("site", spec.site.unwrap_or_default().to_owned()),
+            ("site", spec.site().unwrap_or_default().to_owned()),
         ];
-        if let Some(threshold) = spec.threshold {
+        if let Some(threshold) = spec.threshold() {
             desired.get_or_create(&labels).set(threshold);
         }
         if let Some(threshold) = running_threshold(monitor, observer) {
             running.get_or_create(&labels).set(threshold);
         }
-        let release = policy.and_then(|policy| policy.release_name(monitor));
+        let release = policy.and_then(|policy| policy.release_name(spec));
         let ready = monitor
             .status()
             .map_or(ConditionStatus::Unknown, |status| status.ready().0);
         labels.extend([
-            ("channel", spec.channel.unwrap_or_default().to_owned()),
+            ("channel", spec.channel().unwrap_or_default().to_owned()),
             ("release", release.unwrap_or_default().to_owned()),
             ("ready", ready.name().to_owned()),
         ]);
@@ -64,5 +64,5 @@ pub(super) fn register(
 
 fn running_threshold(monitor: &Monitor, observer: &dyn Observer) -> Option<f64> {
     let runtime = observer.observe(&monitor.target()).ok()?;
-    runtime.reported.high_risk_threshold?.parse().ok()
+    runtime.values.threshold()
 }

@@ -8,7 +8,7 @@ pub(super) fn describe(advisory: &Advisory) -> String {
         Advisory::OperatingPoints { old, new } => {
             describe_operating_points(old.as_ref(), new.as_ref())
         }
-        Advisory::NarrowlyEscapesRecall {
+        Advisory::ModelOfARecalledRelease {
             model,
             release,
             reason,

@@ -13,7 +13,7 @@ pub use runtime_edit::{RuntimeEdit, drifts_with, judge_runtime_edit};
 pub use warnings::{MAX_TOTAL_WARNING_CHARS, MAX_WARNING_CHARS};
 
 use crate::monitor::{
-    Drift, Finding, ObjectKey, Observer, PolicyFinding, RuleId, Severity, Stated, Status,
+    Drift, Finding, ObjectKey, Observer, PolicyFinding, RuleId, Severity, Status, Values,
 };
 use crate::policy::{Operation, Policy, Request};
 use prediction::predict;
@@ -55,7 +55,7 @@ pub fn judge(request: Request<'_>, policy: &Policy, observer: Option<&dyn Observ
 }
 
 /// What was observed never decides a write, which may be the very one that ends the problem.
-fn runtime_findings(request: Request<'_>, policy: &Policy, stated: &Stated) -> Vec<Finding> {
+fn runtime_findings(request: Request<'_>, policy: &Policy, stated: &Values) -> Vec<Finding> {
     let mut findings = policy.assess_runtime(request.operation.monitor(), stated, request.now);
     if !matches!(request.operation, Operation::Audit(_)) {
         for finding in &mut findings {
@@ -66,8 +66,8 @@ fn runtime_findings(request: Request<'_>, policy: &Policy, stated: &Stated) -> V
 }
 
 fn threshold_move(operation: Operation<'_>) -> Option<Effect> {
-    let from = operation.old()?.draft().threshold?;
-    let to = operation.monitor().draft().threshold?;
+    let from = operation.old()?.desired().threshold()?;
+    let to = operation.monitor().desired().threshold()?;
     (from != to).then_some(Effect::ThresholdMoves { from, to })
 }
 

@@ -2,17 +2,17 @@
 
 use super::effect::{Cause, Effect, NotReady};
 use crate::monitor::{
-    ConditionStatus, ConditionType, Drift, Health, Monitor, Observation, Observer, Reason, Runtime,
-    Spec, Stated, Status,
+    ConditionStatus, ConditionType, Drift, Field, Health, Monitor, Observation, Observer, Reason,
+    Status, Values,
 };
 use crate::policy::{Operation, Request};
-use crate::reconcile::{Context, drifts, reconcile, unreadable, unreported};
+use crate::reconcile::{Context, drifts, reconcile, unreported};
 
 pub(super) struct Prediction {
     pub status: Status,
     pub effects: Vec<Effect>,
     /// What the runtime states, if it was observed and has pods.
-    pub running: Option<Stated>,
+    pub running: Option<Values>,
 }
 
 /// `None` for a delete, and for a write that breaks the schema, as the API server would not store it.
@@ -32,18 +32,19 @@ pub(super) fn predict(request: Request<'_>, observer: &dyn Observer) -> Option<P
         previous: old.unwrap_or(monitor).status(),
         now: request.now,
     };
-    let Some(spec) = monitor.spec() else {
+    let observation = observer.observe(&monitor.target());
+    let status = reconcile(monitor, &observation, context);
+    if !monitor.has_readable_spec() {
         return Some(Prediction {
-            status: unreadable(context),
+            status,
             effects: Vec::new(),
             running: None,
         });
-    };
-    let observation = observer.observe(&monitor.target());
-    let status = reconcile(&spec, &observation, context);
+    }
+    let desired = monitor.desired();
 
     let mut effects = Vec::new();
-    effects.extend(not_ready(&spec, &observation, &status).map(Effect::NotReady));
+    effects.extend(not_ready(desired, &observation, &status).map(Effect::NotReady));
     let old_drifts = match old {
         Some(_) if status.drifts.is_empty() => Vec::new(),
         Some(old) if old.target() == monitor.target() => drifts_of(old, &observation),
@@ -63,19 +64,20 @@ pub(super) fn predict(request: Request<'_>, observer: &dyn Observer) -> Option<P
     }
     let runtime = observation.as_ref().ok();
     let moves_the_threshold =
-        old.is_some_and(|old| old.draft().threshold != Some(spec.high_risk_threshold));
+        old.is_some_and(|old| old.desired().threshold() != desired.threshold());
     if moves_the_threshold
         && runtime.is_some_and(|runtime| {
-            runtime.reported.high_risk_threshold.is_none()
+            runtime.values.get(Field::HighRiskThreshold).is_none()
                 && !runtime.version_url_skipped
                 && !runtime.version_url_unsettled
         })
     {
         effects.push(Effect::ThresholdUnconfirmable);
     }
-    let running = runtime
+    let running = observation
+        .ok()
         .filter(|runtime| runtime.has_pods)
-        .map(Runtime::stated);
+        .map(|runtime| runtime.values);
     Some(Prediction {
         status,
         effects,
@@ -84,13 +86,13 @@ pub(super) fn predict(request: Request<'_>, observer: &dyn Observer) -> Option<P
 }
 
 fn drifts_of(monitor: &Monitor, observation: &Observation) -> Vec<Drift> {
-    match (monitor.spec(), observation) {
-        (Some(spec), Ok(runtime)) => drifts(&spec, runtime),
+    match observation {
+        Ok(runtime) if monitor.has_readable_spec() => drifts(monitor.desired(), &runtime.values),
         _ => Vec::new(),
     }
 }
 
-fn not_ready(spec: &Spec<'_>, observation: &Observation, predicted: &Status) -> Option<NotReady> {
+fn not_ready(desired: &Values, observation: &Observation, predicted: &Status) -> Option<NotReady> {
     let (status, reason) = predicted.ready();
     if status == ConditionStatus::True {
         return None;
@@ -99,18 +101,18 @@ fn not_ready(spec: &Spec<'_>, observation: &Observation, predicted: &Status) -> 
         status,
         reason,
         action: predicted.action,
-        cause: cause(spec, observation, predicted),
+        cause: cause(desired, observation, predicted),
     })
 }
 
-fn cause(spec: &Spec<'_>, observation: &Observation, predicted: &Status) -> Option<Cause> {
+fn cause(desired: &Values, observation: &Observation, predicted: &Status) -> Option<Cause> {
     let runtime = match observation {
         Ok(runtime) => runtime,
         Err(why) => return Some(Cause::Unavailable(why.clone())),
     };
     match (&runtime.health, predicted.ready().1) {
         (Health::Unknown(why), _) => Some(Cause::Unavailable(why.clone())),
-        (_, Reason::NotReported) => Some(Cause::NotReported(unreported(spec, runtime))),
+        (_, Reason::NotReported) => Some(Cause::NotReported(unreported(desired, &runtime.values))),
         // Having no pods is the point of scaling to zero.
         (_, Reason::ScaledToZero) => None,
         // A drift outranks bad health in Ready, but the person who edits should hear of both.

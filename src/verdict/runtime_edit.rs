@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::{Effect, Verdict};
 use crate::monitor::{Drift, Field, Finding, Monitor, RuntimeObject};
 use crate::policy::Policy;
-use crate::reconcile::drifts_from;
+use crate::reconcile::drifts;
 
 /// A create has no `old` object, and a delete no `new` one.
 #[derive(Clone, Copy)]
@@ -65,10 +65,13 @@ pub fn drifts_with(
     other: Option<&RuntimeObject>,
     monitor: &Monitor,
 ) -> Vec<Drift> {
-    match monitor.spec() {
-        Some(spec) => drifts_from(&spec, &object.states_with(other, &monitor.target())),
-        None => Vec::new(),
+    if !monitor.has_readable_spec() {
+        return Vec::new();
     }
+    drifts(
+        monitor.desired(),
+        &object.states_with(other, &monitor.target()),
+    )
 }
 
 /// What `object` breaks by itself, with each finding at the object's own field.

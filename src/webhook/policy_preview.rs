@@ -58,8 +58,8 @@ pub(super) fn newly_broken(
                 .is_none_or(|was_denied| is_denied && !was_denied);
             if is_news {
                 let site = monitor
-                    .draft()
-                    .site
+                    .desired()
+                    .site()
                     .map_or_else(|| key.to_string(), str::to_owned);
                 sites_by_rule.entry(rule).or_default().push(site);
             }

@@ -6,7 +6,7 @@ use serde::ser::Error;
 use serde::{Serialize, Serializer};
 
 use super::review::{AdmissionRequest, Verb};
-use crate::monitor::{CHANGE_REF, Draft, Finding, Monitor, ObjectKey, RuleId};
+use crate::monitor::{CHANGE_REF, Field, Finding, Monitor, ObjectKey, RuleId, Values};
 use crate::policy::PolicyId;
 use crate::text::clipped_and_escaped;
 use crate::verdict::Verdict;
@@ -59,15 +59,15 @@ struct Clinical<'a> {
 }
 
 impl<'a> Clinical<'a> {
-    fn of(spec: Draft<'a>) -> Self {
+    fn of(spec: &'a Values) -> Self {
         Self {
-            channel: spec.channel.map(recorded),
-            model_version: spec.model_version.map(recorded),
-            image_tag: spec.image_tag.map(recorded),
-            preprocessing_version: spec.preprocessing_version.map(recorded),
-            policy_version: spec.policy_version.map(recorded),
-            high_risk_threshold: spec.threshold,
-            replicas: spec.replicas,
+            channel: spec.channel().map(recorded),
+            model_version: spec.model().map(recorded),
+            image_tag: spec.image().map(recorded),
+            preprocessing_version: spec.get(Field::DesiredPreprocessingVersion).map(recorded),
+            policy_version: spec.get(Field::DesiredPolicyVersion).map(recorded),
+            high_risk_threshold: spec.threshold(),
+            replicas: spec.replicas(),
         }
     }
 
@@ -89,7 +89,7 @@ impl<'a> Record<'a> {
         new: Option<&'a Monitor>,
     ) -> Self {
         let monitor = new.or(old);
-        let (old, new) = (old.map(Monitor::draft), new.map(Monitor::draft));
+        let (old, new) = (old.map(Monitor::desired), new.map(Monitor::desired));
         let rules: Vec<_> = verdict.rules().into_iter().map(RuleId::as_str).collect();
         let mut exceptions: Vec<_> = verdict
             .findings
@@ -109,7 +109,7 @@ impl<'a> Record<'a> {
                 .map(recorded),
             predicted_ready: prediction.map(|status| status.ready().0.name()),
             predicted_action: prediction.map(|status| status.action.name()),
-            site: new.or(old).and_then(|spec| spec.site).map(recorded),
+            site: new.or(old).and_then(|spec| spec.site()).map(recorded),
             old: old.map(Clinical::of).unwrap_or_default(),
             new: new.map(Clinical::of).unwrap_or_default(),
         }

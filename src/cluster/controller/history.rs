@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use crate::monitor::{
-    CHANGE_REF, Monitor, ObjectKey, Observation, Period, Running, Status, next_midnight,
+    CHANGE_REF, Field, Monitor, ObjectKey, Observation, Period, Status, Values, next_midnight,
 };
 use crate::policy::Policy;
 use crate::reconcile::history::{Look, drop_oldest, extend, last_seen, what_runs};
@@ -33,47 +33,38 @@ impl Recorder<'_> {
             status.history = stored.history.clone();
             status.dropped_periods = stored.dropped_periods;
         }
-        let spec = self.monitor.draft();
-        let site = spec.site.unwrap_or_default();
+        let desired = self.monitor.desired();
+        let site = desired.site().unwrap_or_default();
+        let running = what_runs(self.observation);
         let look = Look {
             site,
-            running: what_runs(self.observation, spec.image_tag.unwrap_or_default()),
+            running: running.map(|values| values.recorded_for(desired)),
             now: self.now,
             previous: self.previous_look,
             tolerance: self.tolerance.try_into().unwrap_or(SignedDuration::MAX),
         };
-        extend(&mut status.history, look, |running| {
-            self.begin(site, running)
+        extend(&mut status.history, look, |recorded| {
+            // A period keeps one name of the image, and the release may list the other.
+            let release = running
+                .ok()
+                .and_then(|values| self.policy.release_name(&values.running_for(desired)));
+            self.begin(site, recorded, release)
         });
     }
 
-    fn begin(&self, site: &str, running: Running) -> Period {
+    fn begin(&self, site: &str, running: Values, release: Option<&str>) -> Period {
         let reference = |text: &str| clip(text, MAX_REFERENCE_CHARS).into_owned();
         Period {
             site: site.to_owned(),
             from: self.now,
             until: None,
-            release: self.release_of(&running),
+            release: release.map(str::to_owned),
             running,
             change_ref: self.monitor.annotation(CHANGE_REF).map(reference),
-            source_revision: self.monitor.raw_spec()["sourceRevision"]
-                .as_str()
-                .map(reference),
+            source_revision: self.monitor.source_revision().map(reference),
             policy_digest: self.policy.id().digest.clone(),
             unobserved: Vec::new(),
         }
-    }
-
-    /// The release of a monitor that desired exactly what is running.
-    fn release_of(&self, running: &Running) -> Option<String> {
-        let spec = json!({
-            "desiredModelVersion": running.model_version,
-            "desiredImageTag": running.image_tag,
-            "desiredPreprocessingVersion": running.preprocessing_version,
-            "desiredPolicyVersion": running.policy_version,
-        });
-        let as_desired = Monitor::from_cluster(json!({"spec": spec}), self.monitor.namespace());
-        self.policy.release_name(&as_desired).map(str::to_owned)
     }
 }
 
@@ -130,7 +121,12 @@ pub(super) fn log_end(
 
 fn log(key: &ObjectKey, uid: Option<&str>, period: &Period) {
     let text = |value: &Option<String>| value.as_deref().map(|value| escape(value).into_owned());
-    let running = &period.running;
+    let running = |field| {
+        period
+            .running
+            .get(field)
+            .map(|value| escape(value).into_owned())
+    };
     tracing::info!(
         version = RECORD_VERSION,
         namespace = key.namespace,
@@ -139,11 +135,11 @@ fn log(key: &ObjectKey, uid: Option<&str>, period: &Period) {
         site = &*escape(&period.site),
         from = %period.from,
         until = period.until.map(|until| until.to_string()),
-        model_version = text(&running.model_version),
-        image_tag = text(&running.image_tag),
-        preprocessing_version = text(&running.preprocessing_version),
-        policy_version = text(&running.policy_version),
-        threshold = running.high_risk_threshold,
+        model_version = running(Field::DesiredModelVersion),
+        image_tag = running(Field::DesiredImageTag),
+        preprocessing_version = running(Field::DesiredPreprocessingVersion),
+        policy_version = running(Field::DesiredPolicyVersion),
+        threshold = period.running.threshold(),
         release = text(&period.release),
         change_ref = text(&period.change_ref),
         source_revision = text(&period.source_revision),

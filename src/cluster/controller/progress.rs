@@ -155,7 +155,8 @@ mod tests {
     use tokio::time::advance;
 
     use super::*;
-    use crate::reconcile::{Context, unreadable};
+    use crate::monitor::Unavailable;
+    use crate::reconcile::{Context, reconcile};
     use crate::testing::{monitor, now};
 
     const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
@@ -165,11 +166,12 @@ mod tests {
     }
 
     fn status(generation: i64) -> Status {
-        unreadable(Context {
+        let context = Context {
             generation: Some(generation),
             previous: None,
             now: now(),
-        })
+        };
+        reconcile(&at_version("1"), &Err(Unavailable::NoSource), context)
     }
 
     fn refused(code: StatusCode) -> Result<Written, ApiError> {

@@ -16,14 +16,14 @@ use hyper_util::rt::TokioIo;
 use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
 use rustls_platform_verifier::ConfigVerifierExt;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 
 use super::guard::{AllowedHost, Destination};
-use crate::monitor::Reported;
+use crate::monitor::Values;
 use crate::text::shown;
 
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -44,7 +44,7 @@ pub trait Caller {
     async fn readiness(&self, url: &str, namespace: &str) -> Result<u16, CallError>;
 
     /// What a version URL says that the runtime has loaded.
-    async fn versions(&self, url: &str, namespace: &str) -> Result<Reported, CallError>;
+    async fn versions(&self, url: &str, namespace: &str) -> Result<Values, CallError>;
 }
 
 pub struct HttpCaller {
@@ -59,7 +59,7 @@ impl Caller for HttpCaller {
         Ok(response.status().as_u16())
     }
 
-    async fn versions(&self, url: &str, namespace: &str) -> Result<Reported, CallError> {
+    async fn versions(&self, url: &str, namespace: &str) -> Result<Values, CallError> {
         within_timeout(async { read_versions(self.get(url, namespace).await?).await }).await
     }
 }
@@ -138,7 +138,7 @@ async fn exchange(
     sender.send_request(request).await.map_err(unanswered)
 }
 
-async fn read_versions(response: Response<Incoming>) -> Result<Reported, String> {
+async fn read_versions(response: Response<Incoming>) -> Result<Values, String> {
     if !response.status().is_success() {
         return Err(format!("answered {}", response.status().as_u16()));
     }
@@ -152,13 +152,12 @@ async fn read_versions(response: Response<Incoming>) -> Result<Reported, String>
     parse_versions(&body.to_bytes())
 }
 
-fn parse_versions(body: &[u8]) -> Result<Reported, String> {
-    // It is read as a map first, because serde would also read a struct from an array.
-    let reported: Reported = serde_json::from_slice::<Map<_, _>>(body)
-        .and_then(|object| serde_json::from_value(Value::Object(object)))
+fn parse_versions(body: &[u8]) -> Result<Values, String> {
+    let reported = serde_json::from_slice::<Value>(body)
+        .and_then(Values::read_stated)
         .map_err(|_| "did not answer with a JSON object")?;
     // Without this, a misspelt key or the wrong path would leave the claims unchecked, and nobody would know.
-    if reported == Reported::default() {
+    if reported == Values::default() {
         return Err("answered with no modelVersion or other known key".into());
     }
     Ok(reported)
@@ -197,6 +196,6 @@ mod tests {
             assert_eq!(why, "did not answer with a JSON object", "{body}");
         }
         let reported = parse_versions(br#"{"modelVersion": "m1", "uptime": 7}"#).unwrap();
-        assert_eq!(reported.model_version.as_deref(), Some("m1"));
+        assert_eq!(reported.model(), Some("m1"));
     }
 }

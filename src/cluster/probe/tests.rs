@@ -12,7 +12,7 @@ use super::Prober;
 use super::call::{CallError, Caller};
 use crate::cluster::answers::ProbeTiming;
 use crate::cluster::cache::{Cache, CacheLimits};
-use crate::monitor::{Monitor, Observer, Reported, Status};
+use crate::monitor::{Monitor, Observer, Status, Values};
 use crate::reconcile::{Context, reconcile};
 use crate::testing::{deployment, monitor, now, patched};
 
@@ -54,7 +54,7 @@ impl Caller for Arc<Network> {
         self.get(url).await.map(|_| 200)
     }
 
-    async fn versions(&self, url: &str, _: &str) -> Result<Reported, CallError> {
+    async fn versions(&self, url: &str, _: &str) -> Result<Values, CallError> {
         self.calls
             .lock()
             .entry(url.into())
@@ -120,11 +120,7 @@ impl Fleet {
             previous: None,
             now: now(),
         };
-        reconcile(
-            &monitor.spec().unwrap(),
-            &self.cache.observe(&monitor.target()),
-            context,
-        )
+        reconcile(&monitor, &self.cache.observe(&monitor.target()), context)
     }
 
     /// The reasons that Ready goes through in the next `seconds`.

@@ -14,7 +14,7 @@ use super::reflector::Reflector;
 use super::source::{Source, WatchStream};
 use crate::cluster::api::ApiError;
 use crate::cluster::store::Store;
-use crate::monitor::{ObjectKey, Reported};
+use crate::monitor::{ObjectKey, Values};
 
 const CUT_OFF: &str = "ConfigMap n/a cannot be read: the cache is cut off from the API server";
 
@@ -88,7 +88,7 @@ fn event(kind: &str, object: Value) -> Step {
 }
 
 struct Outcome {
-    store: Store<Reported>,
+    store: Store<Values>,
     requests: Vec<String>,
 }
 
@@ -96,7 +96,7 @@ impl Outcome {
     /// The site in the ConfigMap `name`, or why it cannot be read.
     fn site(&self, name: &str) -> String {
         match self.store.get(&ObjectKey::new("n", name)) {
-            Ok(config_map) => config_map.site_id.as_deref().unwrap().to_owned(),
+            Ok(config_map) => config_map.site().unwrap().to_owned(),
             Err(why) => why.to_string(),
         }
     }

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
 use super::timeline::{Entry, Timeline};
-use crate::monitor::{Period, Running, Unobserved, next_midnight};
+use crate::monitor::{Field, Period, Unobserved, Values, next_midnight};
 
 /// The version of the `period` and `decision` lines that this reads.
 const VERSION: u32 = 1;
@@ -22,7 +22,7 @@ pub struct Log {
     /// By namespace, name and site, since the logs of several clusters may be mixed.
     periods: BTreeMap<[String; 3], BTreeMap<Timestamp, LoggedPeriod>>,
     /// By `namespace/name` and site, then by time and user.
-    changes: HashMap<[String; 2], BTreeMap<(Timestamp, String), Running>>,
+    changes: HashMap<[String; 2], BTreeMap<(Timestamp, String), Values>>,
     /// The first and last time of any line of riskgate's.
     pub(super) covers: Option<(Timestamp, Timestamp)>,
     /// When the server said that it had lost lines, and how many.
@@ -94,6 +94,14 @@ impl Line {
     }
 }
 
+fn values(texts: [Option<String>; 5]) -> Values {
+    let mut values = Values::default();
+    for (&field, text) in Field::RECORDED.iter().zip(texts) {
+        values.set(field, text.map(Into::into));
+    }
+    values
+}
+
 impl Log {
     pub fn add_line(&mut self, text: &[u8]) {
         if !text.trim_ascii().is_empty() && self.read(text).is_none() {
@@ -131,13 +139,13 @@ impl Log {
             site: line.site?,
             from: line.from?,
             until: line.until,
-            running: Running {
-                model_version: line.model_version,
-                image_tag: line.image_tag,
-                preprocessing_version: line.preprocessing_version,
-                policy_version: line.policy_version,
-                high_risk_threshold: line.threshold,
-            },
+            running: values([
+                line.model_version,
+                line.image_tag,
+                line.preprocessing_version,
+                line.policy_version,
+                line.threshold.map(|number| number.to_string()),
+            ]),
             release: line.release,
             change_ref: line.change_ref,
             source_revision: line.source_revision,
@@ -156,20 +164,20 @@ impl Log {
     }
 
     fn add_decision(&mut self, time: Timestamp, line: Line) {
-        let old = Running {
-            model_version: line.old_model_version,
-            image_tag: line.old_image_tag,
-            preprocessing_version: line.old_preprocessing_version,
-            policy_version: line.old_policy_version,
-            high_risk_threshold: line.old_threshold,
-        };
-        let new = Running {
-            model_version: line.new_model_version,
-            image_tag: line.new_image_tag,
-            preprocessing_version: line.new_preprocessing_version,
-            policy_version: line.new_policy_version,
-            high_risk_threshold: line.new_threshold,
-        };
+        let old = values([
+            line.old_model_version,
+            line.old_image_tag,
+            line.old_preprocessing_version,
+            line.old_policy_version,
+            line.old_threshold.map(|number| number.to_string()),
+        ]);
+        let new = values([
+            line.new_model_version,
+            line.new_image_tag,
+            line.new_preprocessing_version,
+            line.new_policy_version,
+            line.new_threshold.map(|number| number.to_string()),
+        ]);
         if let Some(site) = line.site
             && line.allowed
             && !line.dry_run
@@ -237,10 +245,9 @@ impl LoggedPeriod {
     /// The period, with an open gap if the logs go on to a later day and never mention it again.
     fn as_the_last(&self, last_line: Timestamp) -> Period {
         let mut period = self.period.clone();
-        let is_being_seen =
-            period.until.is_none() && period.unobserved.iter().all(|gap| gap.until.is_some());
+
         let silence = last_line.duration_since(next_midnight(self.logged_at));
-        if is_being_seen && silence > DAILY_LINE_DELAY {
+        if period.is_being_seen() && silence > DAILY_LINE_DELAY {
             period.unobserved.push(Unobserved {
                 from: self.logged_at,
                 until: None,
@@ -253,13 +260,13 @@ impl LoggedPeriod {
 
 /// Credits a period to the monitor's latest change before it, if that change asked for what then ran and came after the
 /// previous period began. Otherwise someone changed only the runtime, and the webhook did not see who.
-fn attribute(entries: &mut [Entry], changes: &BTreeMap<(Timestamp, String), Running>) {
+fn attribute(entries: &mut [Entry], changes: &BTreeMap<(Timestamp, String), Values>) {
     let mut previous_from = Timestamp::MIN;
     for entry in entries {
         let earlier = changes.range(..(entry.from, String::new())).next_back();
         if let Some(((time, user), desired)) = earlier
             && *time >= previous_from
-            && entry.running.agrees_with(desired)
+            && entry.running.or(desired).recorded_for(desired) == desired.recorded_for(desired)
         {
             entry.changed_by = Some(user.clone());
         }

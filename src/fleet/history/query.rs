@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::log::Log;
 use super::timeline::{Entry, Timeline};
-use crate::fleet::subject::Subject;
+use crate::fleet::sought::Sought;
 use crate::manifest::FileError;
+use crate::policy::Match;
 use crate::text::counted;
 
 /// Both ends are included.
@@ -26,7 +27,7 @@ pub struct Query<'a> {
     /// The name that a period was recorded with.
     pub release: Option<&'a str>,
     /// What the policy lists under that name, which also finds periods that were recorded under no name or another.
-    pub subjects: Vec<Subject<'a>>,
+    pub sought: Vec<Sought<'a>>,
     pub span: Option<Span>,
 }
 
@@ -110,9 +111,9 @@ impl History {
             entries.retain(|entry| {
                 entry.release.as_deref() == Some(release)
                     || query
-                        .subjects
+                        .sought
                         .iter()
-                        .any(|subject| subject.may_cover(&entry.running))
+                        .any(|subject| subject.covers(&entry.running) != Match::No)
             });
         }
         if !entries.is_empty() {

@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::fleet::versions::Versions;
-use crate::monitor::{Monitor, Period, Unobserved};
+use crate::monitor::{Monitor, Period, Unobserved, Values};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timeline {
@@ -30,7 +29,7 @@ pub struct Entry {
     pub name: String,
     pub from: Timestamp,
     pub until: Option<Timestamp>,
-    pub running: Versions,
+    pub running: Values,
     pub release: Option<String>,
     pub change_ref: Option<String>,
     pub source_revision: Option<String>,
@@ -47,7 +46,7 @@ impl Timeline {
             cluster: cluster.map(String::from),
             namespace: monitor.namespace().to_owned(),
             name: monitor.name().to_owned(),
-            site: monitor.draft().site.unwrap_or_default().to_owned(),
+            site: monitor.desired().site().unwrap_or_default().to_owned(),
             entries: Vec::new(),
             dropped: 0,
             known_until,
@@ -69,7 +68,7 @@ impl Timeline {
             name: self.name.clone(),
             from: period.from,
             until: period.until,
-            running: Versions::recorded(period.running),
+            running: period.running,
             release: period.release,
             change_ref: period.change_ref,
             source_revision: period.source_revision,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::gitops::secrets::Secrets;
-use crate::monitor::{Draft, Monitor};
+use crate::monitor::{Field, Monitor};
 use crate::policy::Policy;
 
 /// One thing that happens to a monitor. The gravest come first.
@@ -76,26 +76,34 @@ impl<'a> Summary<'a> {
     }
 
     fn edits(&self, old: &Monitor, new: &Monitor) -> Vec<Edit> {
-        let (old_spec, new_spec) = (old.draft(), new.draft());
+        let (old, new) = (old.desired(), new.desired());
+        let change = |field| {
+            let [from, to] = [old, new].map(|values| values.get(field).unwrap_or("none"));
+            (from != to).then(|| (self.secrets.mask(from), self.secrets.mask(to)))
+        };
         let mut edits = Vec::new();
-        if old_spec.channel != new_spec.channel {
-            let [from, to] = [old_spec.channel, new_spec.channel]
-                .map(|channel| self.secrets.mask(&text(channel)));
+        let mut described = vec![Field::RolloutChannel];
+        if let Some((from, to)) = change(Field::RolloutChannel) {
             edits.push(Edit::Channel { from, to });
         }
-        let mut fields = Vec::from_iter(settings(&old_spec).into_iter().zip(settings(&new_spec)));
-        // The name of a release stands for all its versions.
-        match (self.policy.release_name(old), self.policy.release_name(new)) {
-            (Some(from), Some(to)) if from != to => edits.push(Edit::Release {
+        if let (Some(from), Some(to)) =
+            (self.policy.release_name(old), self.policy.release_name(new))
+            && from != to
+        {
+            edits.push(Edit::Release {
                 from: from.to_owned(),
                 to: to.to_owned(),
-            }),
-            _ => fields.extend(versions(&old_spec).into_iter().zip(versions(&new_spec))),
+            });
+            // The name of a release stands for all its versions.
+            described.extend(Field::VERSIONS);
         }
-        for ((field, from), (_, to)) in fields {
-            if from != to {
-                let [from, to] = [from, to].map(|value| self.secrets.mask(&value));
-                edits.push(Edit::Field { field, from, to });
+        for &field in Field::ALL.iter().filter(|field| !described.contains(field)) {
+            if let Some((from, to)) = change(field) {
+                edits.push(Edit::Field {
+                    field: field.names().for_people,
+                    from,
+                    to,
+                });
             }
         }
         if edits.is_empty() {
@@ -108,7 +116,7 @@ impl<'a> Summary<'a> {
         let group = |(edit, monitors): (Edit, Vec<&Monitor>)| {
             let mut sites: Vec<_> = monitors
                 .iter()
-                .map(|monitor| monitor.draft().site)
+                .map(|monitor| monitor.desired().site())
                 .collect();
             sites.sort_unstable();
             sites.dedup();
@@ -125,25 +133,4 @@ impl<'a> Summary<'a> {
         };
         self.groups.into_iter().map(group).collect()
     }
-}
-
-fn settings(spec: &Draft<'_>) -> [(&'static str, String); 3] {
-    [
-        ("site", text(spec.site)),
-        ("threshold", text(spec.threshold)),
-        ("replicas", text(spec.replicas)),
-    ]
-}
-
-fn versions(spec: &Draft<'_>) -> [(&'static str, String); 4] {
-    [
-        ("model", text(spec.model_version)),
-        ("image", text(spec.image_tag)),
-        ("policy version", text(spec.policy_version)),
-        ("preprocessing", text(spec.preprocessing_version)),
-    ]
-}
-
-fn text(value: Option<impl ToString>) -> String {
-    value.map_or("none".to_owned(), |value| value.to_string())
 }

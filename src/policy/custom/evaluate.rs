@@ -78,8 +78,8 @@ fn is_for(rule: &CompiledRule, subject: &Subject<'_>) -> bool {
         list.as_ref()
             .is_none_or(|list| list.iter().any(|item| Some(item.as_str()) == value))
     };
-    holds(&rule.written.channels, subject.spec.channel)
-        && holds(&rule.written.sites, subject.spec.site)
+    holds(&rule.written.channels, subject.spec.channel())
+        && holds(&rule.written.sites, subject.spec.site())
 }
 
 /// What to tell the writer, if the rule is broken. An expression that fails breaks it.

@@ -113,8 +113,8 @@ fn object(monitor: &Monitor) -> Value<'_> {
 
 /// In decimal, so that 0.75 to 0.80 is the double nearest to 0.05 and not a hair more.
 fn step(edit: &Edit<'_>) -> f64 {
-    let from = edit.old.as_ref().and_then(|old| old.spec.threshold);
-    let (Some(from), Some(to)) = (from, edit.new.spec.threshold) else {
+    let from = edit.old.as_ref().and_then(|old| old.spec.threshold());
+    let (Some(from), Some(to)) = (from, edit.new.spec.threshold()) else {
         return 0.0;
     };
     (decimal(to) - decimal(from))

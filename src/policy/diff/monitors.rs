@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::PolicyDiff;
 use super::change::Scope;
-use crate::monitor::{Draft, Monitor, RuleId};
-use crate::policy::{Operation, Policy, Request};
+use crate::monitor::{Monitor, RuleId, Values};
+use crate::policy::{Match, Operation, Policy, Request};
 
 /// A monitor that breaks other rules under the new policy than under the old.
 #[derive(Clone, Debug, Serialize)]
@@ -54,7 +54,7 @@ impl PolicyDiff {
                 self.monitors.push(AffectedMonitor {
                     namespace: monitor.namespace().to_owned(),
                     name: monitor.name().to_owned(),
-                    site: monitor.draft().site.map(str::to_owned),
+                    site: monitor.desired().site().map(str::to_owned),
                     before,
                     after,
                 });
@@ -68,7 +68,7 @@ impl PolicyDiff {
             )
         });
 
-        let specs: Vec<_> = monitors.iter().map(|monitor| monitor.draft()).collect();
+        let specs: Vec<_> = monitors.iter().map(|monitor| monitor.desired()).collect();
         for change in &mut self.changes {
             change.sites = count_sites(&change.scope, &specs);
         }
@@ -89,15 +89,20 @@ fn broken_rules(policy: &Policy, monitor: &Monitor, now: Timestamp) -> Vec<RuleI
     rules
 }
 
-fn count_sites(scope: &Scope, specs: &[Draft<'_>]) -> Option<usize> {
+fn count_sites(scope: &Scope, specs: &[&Values]) -> Option<usize> {
     if matches!(scope, Scope::Nothing) || specs.is_empty() {
         return None;
     }
     let in_scope = specs.iter().filter(|spec| match scope {
         Scope::Everything | Scope::Nothing => true,
-        Scope::Channel(name) => spec.channel == Some(name),
-        Scope::Model(model) => spec.model_version == Some(model),
-        Scope::Recall(recall) => recall.covers(spec),
+        Scope::Channel(name) => spec.channel() == Some(name),
+        Scope::Model(model) => spec.model() == Some(model),
+        Scope::Recall(recall) => recall.covers(spec) == Match::Yes,
     });
-    Some(in_scope.map(|spec| spec.site).collect::<HashSet<_>>().len())
+    Some(
+        in_scope
+            .map(|spec| spec.site())
+            .collect::<HashSet<_>>()
+            .len(),
+    )
 }

@@ -27,7 +27,7 @@ fn is_relief(
             rule.is_custom() || rule.as_str() == "protected" || is_about_the_step(rule)
         });
     }
-    let threshold = is.spec.threshold.unwrap();
+    let threshold = is.spec.threshold().unwrap();
     let lost_its_release = was.release.is_some()
         && is.release.is_none()
         && is

@@ -16,7 +16,7 @@ impl Policy {
     /// Warnings about this policy, located in the `source` that it was loaded from.
     pub fn lint(&self, source: &Source, now: Timestamp) -> Result<Vec<FileError>, FileError> {
         let warnings = [
-            ranges::lint(&self.spec),
+            ranges::lint(self),
             releases::lint(self),
             recalls::lint(self),
             exceptions::lint(&self.spec, now),

@@ -2,11 +2,13 @@
 
 use super::{allows, release_field};
 use crate::manifest::FieldPath;
-use crate::policy::document::{Channel, Enforcement, PolicySpec, Range, Site};
+use crate::policy::Policy;
+use crate::policy::document::{Channel, Enforcement, Range, Site};
 use crate::schema::Violation;
 use crate::text::listed;
 
-pub(super) fn lint(spec: &PolicySpec) -> Vec<Violation> {
+pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
+    let spec = &policy.spec;
     let mut found = Vec::new();
     for (id, site) in spec.sites.iter().flatten() {
         let channels: Vec<_> = spec
@@ -27,7 +29,7 @@ pub(super) fn lint(spec: &PolicySpec) -> Vec<Violation> {
         found.extend(way_around(&field, site, &channels));
     }
     for (name, channel) in &spec.channels {
-        found.extend(release_clashes(spec, name, channel));
+        found.extend(release_clashes(policy, name, channel));
     }
     found
 }
@@ -47,7 +49,8 @@ fn clash(
     })
 }
 
-fn release_clashes(spec: &PolicySpec, name: &str, channel: &Channel) -> Vec<Violation> {
+fn release_clashes(policy: &Policy, name: &str, channel: &Channel) -> Vec<Violation> {
+    let spec = &policy.spec;
     let sites: Vec<_> = spec
         .sites
         .iter()
@@ -61,7 +64,7 @@ fn release_clashes(spec: &PolicySpec, name: &str, channel: &Channel) -> Vec<Viol
 
     let mut found = Vec::new();
     for (index, release) in spec.releases.iter().enumerate() {
-        if release.recalled.is_some() || !allows(release.channels.as_deref(), name) {
+        if policy.is_recalled(release) || !allows(release.channels.as_deref(), name) {
             continue;
         }
         let (own, field) = (release.threshold, || release_field(index, "threshold"));

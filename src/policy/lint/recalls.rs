@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::release_field;
 use crate::manifest::FieldPath;
-use crate::monitor::{Draft, Monitor};
-use crate::policy::Policy;
+use crate::monitor::{Field, Monitor, Values};
 use crate::policy::document::{Enforcement, Recall, Release};
+use crate::policy::{Match, Policy};
 use crate::schema::Violation;
 use crate::text::{inert_json, quoted, shown};
 
@@ -61,8 +61,7 @@ impl Policy {
             if idle.is_empty() {
                 break;
             }
-            let spec = monitor.draft();
-            idle.retain(|recall| !recall.covers(&spec));
+            idle.retain(|recall| recall.covers(monitor.desired()) != Match::Yes);
         }
         let warn = |recall: &Recall| {
             format!(
@@ -75,11 +74,12 @@ impl Policy {
 }
 
 fn recalls_the_whole_model(policy: &Policy, release: &Release) -> bool {
-    let only_the_model = Draft {
-        model_version: Some(&release.model_version),
-        ..Draft::default()
-    };
-    !policy.recalls_covering(&only_the_model).is_empty()
+    let mut only_the_model = Values::default();
+    only_the_model.set(
+        Field::DesiredModelVersion,
+        Some(release.model_version.as_str().into()),
+    );
+    policy.recalls_covering(&only_the_model).next().is_some()
 }
 
 /// One line of YAML. A string in JSON is one in YAML too.

@@ -15,7 +15,7 @@ static TAG: LazyLock<Schema> = LazyLock::new(Schema::of::<TagOrDigest>);
 pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
     let mut found = Vec::new();
     for (index, release) in policy.spec.releases.iter().enumerate() {
-        if release.recalled.is_some() {
+        if policy.is_recalled(release) {
             continue;
         }
         let name = shown(&release.name);
@@ -37,7 +37,10 @@ pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
         // One that hides it has each of its images, so the first narrows the search.
         let image = release.image_tags.as_ref().and_then(|tags| tags.first());
         let mut earlier = policy
-            .releases_allowing(Some(&release.model_version), image.map(String::as_str))
+            .releases_allowing(
+                Some(&release.model_version),
+                image.map(String::as_str).as_slice(),
+            )
             .take_while(|other| other.name != release.name);
         if let Some(hiding) = earlier.find(|other| other.approves() && includes(other, release)) {
             warn(format!(

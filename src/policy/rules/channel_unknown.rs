@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    let Some(channel) = edit.new.spec.channel else {
+    let Some(channel) = edit.new.spec.channel() else {
         return Vec::new();
     };
     if edit.policy.spec.channels.contains_key(channel) {

@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    let (Some(channel), Some(tag)) = (edit.new.channel, edit.new.spec.image_tag) else {
+    let (Some(channel), Some(tag)) = (edit.new.channel, edit.new.spec.image()) else {
         return Vec::new();
     };
     let forbidden = &channel.settings.forbid_image_tags;

@@ -60,7 +60,7 @@ fn protected_channel<'a>(subject: &Subject<'a>) -> Option<Named<'a, Channel>> {
 }
 
 fn is_stopped(subject: &Subject<'_>) -> bool {
-    subject.spec.replicas == Some(0)
+    subject.spec.replicas() == Some(0)
 }
 
 fn was_stopped_under_protection(old: &Subject<'_>) -> bool {

@@ -1,7 +1,7 @@
 //! Keeps a recalled model off every channel.
 
 use super::rule::{EnforcedBy, Guards, Rule};
-use crate::monitor::{Draft, RuleId};
+use crate::monitor::RuleId;
 use crate::policy::document::Recall;
 use crate::policy::edit::Edit;
 use crate::schema::Violation;
@@ -15,15 +15,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    edit.new
-        .recalls
-        .iter()
-        .map(|recall| violation(recall, &edit.new.spec))
-        .collect()
-}
-
-fn violation(recall: &Recall, spec: &Draft<'_>) -> Violation {
-    Violation::new(recall.first_field(spec).path(), recall.describe(spec))
+    let violation = |recall: &&Recall| {
+        Violation::new(recall.first_field().path(), recall.describe(edit.new.spec))
+    };
+    edit.new.recalls.iter().map(violation).collect()
 }
 
 #[cfg(test)]

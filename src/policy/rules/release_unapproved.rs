@@ -2,7 +2,7 @@
 
 use super::release_recalled;
 use super::rule::{EnforcedBy, Guards, Rule};
-use crate::monitor::{Draft, Field, RuleId};
+use crate::monitor::{Field, RuleId, Values};
 use crate::policy::document::Release;
 use crate::policy::edit::Edit;
 use crate::policy::enforcement::is_excepted;
@@ -25,12 +25,15 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
     if !channel.settings.require_release {
         return Vec::new();
     }
-    let spec = &edit.new.spec;
+    let spec = edit.new.spec;
     if edit.new.release.is_some() || is_refused_by_its_recall(edit) {
         return Vec::new();
     }
-    let mut candidates: Vec<_> = edit.policy.releases_of(spec.model_version).collect();
-    if candidates.iter().all(|release| release.recalled.is_some()) {
+    let mut candidates: Vec<_> = edit.policy.releases_of(spec.model()).collect();
+    if candidates
+        .iter()
+        .all(|release| edit.policy.is_recalled(release))
+    {
         candidates = edit.policy.spec.releases.iter().collect();
     }
     // It fails to match only in fields that are unreadable, which the rule `schema` reports.
@@ -43,7 +46,7 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
 
     let approved = candidates
         .into_iter()
-        .filter(|release| release.recalled.is_none());
+        .filter(|release| !edit.policy.is_recalled(release));
     let (field, advice) =
         match approved.min_by_key(|release| readable_mismatches(release, spec).count()) {
             Some(nearest) => advice(nearest, spec),
@@ -62,8 +65,8 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
 /// An entry that only recalls a model approves nothing. But while that recall is enforced, there is
 /// no use in also saying which release the monitor is nearest to.
 fn is_refused_by_its_recall(edit: &Edit<'_>) -> bool {
-    let spec = &edit.new.spec;
-    let mut of_model = edit.policy.releases_of(spec.model_version);
+    let spec = edit.new.spec;
+    let mut of_model = edit.policy.releases_of(spec.model());
     of_model
         .any(|release| !release.approves() && readable_mismatches(release, spec).next().is_none())
         && !is_excepted(edit, &release_recalled::RULE.id)
@@ -71,7 +74,7 @@ fn is_refused_by_its_recall(edit: &Edit<'_>) -> bool {
 
 fn readable_mismatches<'a>(
     release: &'a Release,
-    spec: &Draft<'a>,
+    spec: &'a Values,
 ) -> impl Iterator<Item = (Mismatch<'a>, &'a str)> + use<'a> {
     release
         .mismatches(spec)
@@ -79,7 +82,7 @@ fn readable_mismatches<'a>(
 }
 
 /// What would have to change for `nearest` to match, and the first field to change.
-fn advice(nearest: &Release, spec: &Draft<'_>) -> (Field, String) {
+fn advice(nearest: &Release, spec: &Values) -> (Field, String) {
     let name = shown(&nearest.name);
     let mismatches: Vec<_> = readable_mismatches(nearest, spec).collect();
     if let [(only, site)] = &mismatches[..]

@@ -1,7 +1,7 @@
 //! The threshold that flags patients is the runtime's, whatever the monitor desires.
 
 use super::rule::{EnforcedBy, Guards, Rule};
-use crate::monitor::{Field, RuleId, Stated};
+use crate::monitor::{Field, RuleId, Values};
 use crate::policy::edit::Edit;
 use crate::policy::subject::OwnedRange;
 use crate::schema::Violation;
@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    let Some(threshold) = edit.runtime.and_then(Stated::threshold) else {
+    let Some(threshold) = edit.runtime.and_then(Values::threshold) else {
         return Vec::new();
     };
     let mut violations = Vec::new();

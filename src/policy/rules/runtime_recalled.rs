@@ -20,21 +20,16 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
     let Some(stated) = edit.runtime else {
         return Vec::new();
     };
-    let mut reported: Vec<&Recall> = Vec::new();
-    let mut violations = Vec::new();
-    for spec in stated.as_specs() {
-        for recall in edit.policy.recalls_covering(&spec) {
-            if reported.contains(&recall) {
-                continue;
-            }
-            reported.push(recall);
-            violations.push(Violation::new(
-                recall.first_field(&spec).path(),
-                format!("in the runtime, {}", recall.describe(&spec)),
-            ));
-        }
-    }
-    violations
+    let violation = |recall: &Recall| {
+        Violation::new(
+            recall.first_field().path(),
+            format!("in the runtime, {}", recall.describe(stated)),
+        )
+    };
+    edit.policy
+        .recalls_covering(stated)
+        .map(violation)
+        .collect()
 }
 
 #[cfg(test)]

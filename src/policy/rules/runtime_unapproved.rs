@@ -1,7 +1,7 @@
 //! Never more than a warning, as a rollout passes through mixes that are in no release.
 
 use super::rule::{EnforcedBy, Guards, Rule};
-use crate::monitor::{Draft, Field, RuleId};
+use crate::monitor::{Field, RuleId, Values};
 use crate::policy::document::Release;
 use crate::policy::edit::Edit;
 use crate::schema::Violation;
@@ -24,31 +24,15 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
     if !channel.settings.require_release {
         return Vec::new();
     }
-    let [by_tag, by_digest] = stated.as_specs().map(|spec| Draft {
-        site: edit.new.spec.site,
-        channel: edit.new.spec.channel,
-        ..spec
-    });
-    // An image that has only one of the two must not pass for lack of the other.
-    let specs = match (by_tag.image_tag, by_digest.image_tag) {
-        (Some(_), Some(_)) => vec![by_tag, by_digest],
-        (None, Some(_)) => vec![by_digest],
-        (_, None) => vec![by_tag],
-    };
-    let versions = [
-        Field::DesiredModelVersion,
-        Field::DesiredImageTag,
-        Field::DesiredPreprocessingVersion,
-        Field::DesiredPolicyVersion,
-    ];
-    let given: Vec<_> = versions
-        .into_iter()
-        .filter_map(|field| Some((field, specs[0].text(field)?)))
+    let given: Vec<_> = Field::RECORDED
+        .iter()
+        .filter(|field| Field::VERSIONS.contains(field))
+        .filter_map(|&field| Some((field, stated.get(field)?)))
         .collect();
     let Some(&(first_field, _)) = given.first() else {
         return Vec::new();
     };
-    if specs.iter().any(|spec| may_be_approved(edit, spec)) {
+    if may_be_approved(edit, stated) {
         return Vec::new();
     }
     let values: Vec<_> = given.iter().map(|(_, value)| quoted(value)).collect();
@@ -61,17 +45,16 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
 }
 
 /// Whether some release agrees with every value that is stated.
-fn may_be_approved(edit: &Edit<'_>, spec: &Draft<'_>) -> bool {
+fn may_be_approved(edit: &Edit<'_>, stated: &Values) -> bool {
     let agrees = |release: &Release| {
         release.approves()
             && release
-                .mismatches(spec)
+                .mismatches(stated)
                 .all(|mismatch| mismatch.value.is_none())
     };
-    match (spec.model_version, spec.image_tag) {
-        (None, _) => edit.policy.spec.releases.iter().any(agrees),
-        (model, None) => edit.policy.releases_of(model).any(agrees),
-        (model, image) => edit.policy.releases_allowing(model, image).any(agrees),
+    match stated.model() {
+        None => edit.policy.spec.releases.iter().any(agrees),
+        Some(_) => edit.policy.releases_near(stated).any(agrees),
     }
 }
 

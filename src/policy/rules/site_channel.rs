@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    let (Some(site), Some(channel)) = (edit.new.site, edit.new.spec.channel) else {
+    let (Some(site), Some(channel)) = (edit.new.site, edit.new.spec.channel()) else {
         return Vec::new();
     };
     let Some(allowed) = &site.settings.channels else {

@@ -18,7 +18,7 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
     let Some(old) = &edit.old else {
         return Vec::new();
     };
-    let (Some(from), Some(to)) = (old.spec.site, edit.new.spec.site) else {
+    let (Some(from), Some(to)) = (old.spec.site(), edit.new.spec.site()) else {
         return Vec::new();
     };
     if from == to {

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    let Some(site_id) = edit.new.spec.site else {
+    let Some(site_id) = edit.new.spec.site() else {
         return Vec::new();
     };
     let namespace = edit.new.monitor.namespace();

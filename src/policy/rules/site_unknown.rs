@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    let (Some(sites), Some(site)) = (&edit.policy.spec.sites, edit.new.spec.site) else {
+    let (Some(sites), Some(site)) = (&edit.policy.spec.sites, edit.new.spec.site()) else {
         return Vec::new();
     };
     if sites.contains_key(site) {

@@ -24,10 +24,10 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
     let (Some(old), Some(Move { from, to })) = (&edit.old, edit.move_from_within_range()) else {
         return Vec::new();
     };
-    let Some(version) = edit.new.spec.policy_version else {
+    let Some(version) = edit.new.spec.get(Field::DesiredPolicyVersion) else {
         return Vec::new();
     };
-    if old.spec.policy_version != Some(version) {
+    if old.spec.get(Field::DesiredPolicyVersion) != Some(version) {
         return Vec::new();
     }
     let message = format!(

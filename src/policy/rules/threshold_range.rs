@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    let Some(threshold) = edit.new.spec.threshold else {
+    let Some(threshold) = edit.new.spec.threshold() else {
         return Vec::new();
     };
     let mut violations = Vec::new();

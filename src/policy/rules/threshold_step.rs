@@ -59,10 +59,13 @@ fn is_rescaled(edit: &Edit<'_>, old_threshold: f64) -> bool {
     let adopts_another_release = match old.release {
         Some(previous) => previous.name != adopted.name,
         // The same versions may only now have reached a channel that their release is approved for.
-        None => !adopted.matches_apart_from(&old.spec, &[Field::RolloutChannel]),
+        None => adopted
+            .mismatches(old.spec)
+            .any(|mismatch| mismatch.field != Field::RolloutChannel),
     };
-    let scores_differ = old.spec.model_version != edit.new.spec.model_version
-        || old.spec.preprocessing_version != edit.new.spec.preprocessing_version;
+    let scores_differ = old.spec.model() != edit.new.spec.model()
+        || old.spec.get(Field::DesiredPreprocessingVersion)
+            != edit.new.spec.get(Field::DesiredPreprocessingVersion);
     let misses_a_clinical_limit =
         edit.new.accepted_range().contains(old_threshold) && edit.new.rules_out(old_threshold);
     let is_ruled_out = !adopted.threshold.contains(old_threshold) || misses_a_clinical_limit;

@@ -1,7 +1,8 @@
 //! The fleet as CSV.
 
 use super::words;
-use crate::fleet::{Fleet, Versions};
+use crate::fleet::Fleet;
+use crate::monitor::Values;
 use crate::report::grid::Grid;
 
 const HEADER: [&str; 22] = [
@@ -65,15 +66,10 @@ pub fn csv(fleet: &Fleet) -> String {
     grid.csv()
 }
 
-fn version_cells(versions: &Versions) -> [String; 5] {
-    [
-        versions.model_version.clone(),
-        versions.image_tag.clone(),
-        versions.preprocessing_version.clone(),
-        versions.policy_version.clone(),
-        versions.high_risk_threshold.map(|value| value.to_string()),
-    ]
-    .map(Option::unwrap_or_default)
+fn version_cells(values: &Values) -> [String; 5] {
+    // A number as the monitor would write it, so that "0.80" and 0.8 make equal cells.
+    let recorded = values.recorded_for(values);
+    words::CSV_FIELDS.map(|field| recorded.get(field).unwrap_or_default().to_owned())
 }
 
 fn note_row<'a>(site: &'a str, note: &'a str) -> [&'a str; HEADER.len()] {

@@ -2,7 +2,7 @@
 
 use super::words;
 use crate::fleet::{Fleet, Row};
-use crate::monitor::Severity;
+use crate::monitor::{Field, Severity};
 use crate::report::grid::Grid;
 use crate::report::style::BAD;
 use crate::report::text::problem;
@@ -62,12 +62,9 @@ fn table(rows: &[Row]) -> String {
             row.channel.as_deref().unwrap_or_default(),
             &words::monitor(row),
             row.release.as_deref().unwrap_or_default(),
-            desired.model_version.as_deref().unwrap_or_default(),
-            desired.image_tag.as_deref().unwrap_or_default(),
-            &desired
-                .high_risk_threshold
-                .map(two_decimals)
-                .unwrap_or_default(),
+            desired.model().unwrap_or_default(),
+            desired.image().unwrap_or_default(),
+            &desired.threshold().map(two_decimals).unwrap_or_default(),
             &running(row),
             row.ready.name(),
             &words::rules(&row.rules, ","),
@@ -86,14 +83,12 @@ fn running(row: &Row) -> String {
         return "no pods".to_owned();
     }
     let mut differences = Vec::new();
-    for (desired, running) in words::values(&row.desired)
-        .into_iter()
-        .zip(words::values(running))
-    {
-        match running {
-            _ if running == desired => {}
-            (name, Some(value)) => differences.push(format!("{name} {value}")),
-            (name, None) => differences.push(format!("no {name} stated")),
+    for &field in Field::RECORDED {
+        let name = field.names().for_people;
+        match words::value(running, field) {
+            value if value == words::value(&row.desired, field) => {}
+            Some(value) => differences.push(format!("{name} {value}")),
+            None => differences.push(format!("no {name} stated")),
         }
     }
     let mut text = if differences.is_empty() {

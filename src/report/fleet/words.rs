@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::fleet::{History, Progress, Row, Versions};
-use crate::monitor::{Reason, RuleId, Unobserved};
+use crate::fleet::{History, Progress, Row};
+use crate::monitor::{Field, Reason, RuleId, Unobserved, Values};
 use crate::policy::Range;
 use crate::text::{counted, two_decimals};
 
@@ -42,15 +42,21 @@ pub fn rules(ids: &[RuleId], separator: &str) -> String {
     ids.join(separator)
 }
 
-/// Each value, with what people call it.
-pub fn values(versions: &Versions) -> [(&'static str, Option<String>); 5] {
-    [
-        ("model", versions.model_version.clone()),
-        ("image", versions.image_tag.clone()),
-        ("preprocessing", versions.preprocessing_version.clone()),
-        ("policy", versions.policy_version.clone()),
-        ("threshold", versions.high_risk_threshold.map(two_decimals)),
-    ]
+/// The fields that CSV has a column for, in the published order.
+pub const CSV_FIELDS: [Field; 5] = [
+    Field::DesiredModelVersion,
+    Field::DesiredImageTag,
+    Field::DesiredPreprocessingVersion,
+    Field::DesiredPolicyVersion,
+    Field::HighRiskThreshold,
+];
+
+/// One value, as people read it.
+pub fn value(values: &Values, field: Field) -> Option<String> {
+    match (field, values.threshold()) {
+        (Field::HighRiskThreshold, Some(threshold)) => Some(two_decimals(threshold)),
+        _ => values.get(field).map(str::to_owned),
+    }
 }
 
 /// Each value that the runtime states otherwise than desired, as in `model 1.3 instead of 1.4`.
@@ -59,15 +65,26 @@ pub fn drifts(row: &Row) -> Vec<String> {
     if let Some(running) = &row.running
         && !row.has_no_pods
     {
-        for (desired, running) in values(&row.desired).into_iter().zip(values(running)) {
-            if let ((name, Some(desired)), (_, Some(running))) = (desired, running)
+        for &field in Field::RECORDED {
+            if let (Some(desired), Some(running)) =
+                (value(&row.desired, field), value(running, field))
                 && desired != running
             {
-                drifts.push(format!("{name} {running} instead of {desired}"));
+                drifts.push(format!(
+                    "{} {running} instead of {desired}",
+                    field.names().for_people
+                ));
             }
         }
     }
     drifts
+}
+
+pub fn ranges(ranges: &[Range]) -> String {
+    if ranges.is_empty() {
+        return "none".to_owned();
+    }
+    Vec::from_iter(ranges.iter().copied().map(range)).join(", or ")
 }
 
 pub fn range(range: Range) -> String {

@@ -14,7 +14,8 @@ use serde::Serialize;
 
 use super::words;
 use crate::fleet::{Fleet, History, Progress, Row, Timeline};
-use crate::policy::{Exception, Policy};
+use crate::monitor::Values;
+use crate::policy::{Exception, Policy, Range};
 use crate::text::{counted, escape, two_decimals};
 use attention::Concern;
 use operating_points::Validation;
@@ -62,12 +63,17 @@ struct SiteLine {
     /// `None` if nothing runs, or nothing was observed.
     running: Option<Point>,
     allowed: String,
-    /// Where the allowed range starts and ends on the scale.
-    allowed_from: f64,
-    allowed_to: f64,
+    bands: Vec<Band>,
     state: &'static str,
     is_fine: bool,
     is_serious: bool,
+}
+
+/// Where a range of allowed thresholds starts and ends on the scale.
+#[derive(Serialize)]
+struct Band {
+    from: f64,
+    to: f64,
 }
 
 /// A release, or a model in none, at a threshold.
@@ -175,20 +181,16 @@ fn plain(text: &str) -> String {
     escape(text).into_owned()
 }
 
-fn thresholds_to_draw(row: &Row) -> impl Iterator<Item = f64> + use<> {
-    let running = row
-        .running
-        .as_ref()
-        .and_then(|running| running.high_risk_threshold);
-    let allowed = row.allowed_thresholds;
-    [
-        row.desired.high_risk_threshold,
-        running,
-        allowed.min,
-        allowed.max,
-    ]
-    .into_iter()
-    .flatten()
+fn thresholds_to_draw(row: &Row) -> impl Iterator<Item = f64> {
+    let running = row.running.as_ref().and_then(Values::threshold);
+    let bounds = row
+        .allowed_thresholds
+        .iter()
+        .flat_map(|range| [range.min, range.max]);
+    bounds
+        .chain([row.desired.threshold(), running])
+        .flatten()
+        .filter(|value| value.is_finite())
 }
 
 fn release_lines(release: &Progress) -> impl Iterator<Item = ReleaseLine> {
@@ -203,39 +205,36 @@ fn release_lines(release: &Progress) -> impl Iterator<Item = ReleaseLine> {
 }
 
 fn site_line(row: &Row, scale: &Scale) -> SiteLine {
-    let point = |release: &Option<String>, model: &Option<String>, threshold: Option<f64>| Point {
-        release: plain(
-            release
-                .as_deref()
-                .or(model.as_deref())
-                .unwrap_or("not stated"),
-        ),
-        threshold: threshold.map(two_decimals),
-        position: threshold.map(|threshold| scale.position(threshold)),
+    let point = |release: &Option<String>, values: &Values| {
+        let threshold = values.threshold().filter(|threshold| threshold.is_finite());
+        Point {
+            release: plain(
+                release
+                    .as_deref()
+                    .or(values.model())
+                    .unwrap_or("not stated"),
+            ),
+            threshold: threshold.map(two_decimals),
+            position: threshold.map(|threshold| scale.position(threshold)),
+        }
     };
     let running = match &row.running {
-        Some(running) if !row.has_no_pods => Some(point(
-            &row.running_release,
-            &running.model_version,
-            running.high_risk_threshold,
-        )),
+        Some(running) if !row.has_no_pods => Some(point(&row.running_release, running)),
         _ => None,
     };
-    let allowed = row.allowed_thresholds;
+    let band = |range: &Range| Band {
+        from: scale.position(range.min.unwrap_or(0.0)),
+        to: scale.position(range.max.unwrap_or(1.0)),
+    };
     let is_serious = row.running_recall.is_some() || !row.rules.is_empty();
     SiteLine {
         site: plain(row.site.as_deref().unwrap_or("no site")),
         monitor: plain(&words::monitor(row)),
         channel: plain(row.channel.as_deref().unwrap_or_default()),
-        desired: point(
-            &row.release,
-            &row.desired.model_version,
-            row.desired.high_risk_threshold,
-        ),
+        desired: point(&row.release, &row.desired),
         running,
-        allowed: words::range(allowed),
-        allowed_from: scale.position(allowed.min.unwrap_or(0.0)),
-        allowed_to: scale.position(allowed.max.unwrap_or(1.0)),
+        allowed: words::ranges(&row.allowed_thresholds),
+        bands: row.allowed_thresholds.iter().map(band).collect(),
         state: words::state(row),
         is_fine: row.is_confirmed() && !is_serious,
         is_serious,

@@ -111,7 +111,8 @@ fn site_on(release: &Release, row: &Row) -> Option<(String, f64)> {
     let running = row
         .running
         .as_ref()
-        .and_then(|running| running.high_risk_threshold);
+        .and_then(|running| running.threshold())
+        .filter(|threshold| threshold.is_finite());
     if let Some(threshold) = running
         && row.confirmed_release() == Some(&release.name)
     {
@@ -120,8 +121,5 @@ fn site_on(release: &Release, row: &Row) -> Option<(String, f64)> {
     if row.release.as_ref() != Some(&release.name) || row.stopped {
         return None;
     }
-    Some((
-        format!("{site} (desired)"),
-        row.desired.high_risk_threshold?,
-    ))
+    Some((format!("{site} (desired)"), row.desired.threshold()?))
 }

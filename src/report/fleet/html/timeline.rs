@@ -87,12 +87,9 @@ pub fn chart(timelines: &[Timeline]) -> Option<Chart> {
 
 fn describe(entry: &Entry) -> String {
     let running = &entry.running;
-    let what = entry
-        .release
-        .as_deref()
-        .or(running.model_version.as_deref());
+    let what = entry.release.as_deref().or(running.model());
     let mut text = what.unwrap_or("An unstated model").to_owned();
-    if let Some(threshold) = running.high_risk_threshold {
+    if let Some(threshold) = running.threshold() {
         text += &format!(" at {}", two_decimals(threshold));
     }
     text += &format!(", from {}", words::minute(entry.from));

@@ -1,0 +1,156 @@
+//! The one type for what a monitor desires, what a runtime states, and what a period recorded.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::field::Field;
+use super::image::{Image, is_digest};
+
+/// A value for each [`Field`], as text. Any may be missing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Values {
+    by_field: [Option<Arc<str>>; Field::ALL.len()],
+    /// A running image may have both a tag and a digest. This is the one that the image's field does not hold.
+    other_image_name: Option<Arc<str>>,
+}
+
+impl Values {
+    /// The fields of a monitor's `spec` that have the right type.
+    pub(super) fn desired_by(spec: &Value) -> Self {
+        let mut values = Self::default();
+        for (name, value) in spec.as_object().into_iter().flatten() {
+            if let Some(field) = Field::named(name) {
+                values.set(field, text_of(field, value));
+            }
+        }
+        values
+    }
+
+    pub fn get(&self, field: Field) -> Option<&str> {
+        self.by_field[field as usize].as_deref()
+    }
+
+    pub fn set(&mut self, field: Field, value: Option<Arc<str>>) {
+        self.by_field[field as usize] = value;
+    }
+
+    pub fn site(&self) -> Option<&str> {
+        self.get(Field::SiteId)
+    }
+
+    pub fn channel(&self) -> Option<&str> {
+        self.get(Field::RolloutChannel)
+    }
+
+    pub fn model(&self) -> Option<&str> {
+        self.get(Field::DesiredModelVersion)
+    }
+
+    pub fn image(&self) -> Option<&str> {
+        self.get(Field::DesiredImageTag)
+    }
+
+    /// `None` also if a runtime states one that is no number.
+    pub fn threshold(&self) -> Option<f64> {
+        self.get(Field::HighRiskThreshold)?.parse().ok()
+    }
+
+    pub fn replicas(&self) -> Option<i64> {
+        self.get(Field::DesiredReplicas)?.parse().ok()
+    }
+
+    /// Each name that the field's value goes by. Only an image can have two.
+    pub fn names_of(&self, field: Field) -> impl Iterator<Item = &str> + Clone {
+        let other = self
+            .other_image_name
+            .as_deref()
+            .filter(|_| field == Field::DesiredImageTag);
+        self.get(field).into_iter().chain(other)
+    }
+
+    /// The value that can be compared with `other`. A tag says nothing of a digest, nor a digest of a tag.
+    pub fn comparable_with(&self, field: Field, other: &str) -> Option<&str> {
+        self.names_of(field)
+            .find(|name| field != Field::DesiredImageTag || is_digest(name) == is_digest(other))
+    }
+
+    /// This value of `field`, if there is one and it is not the `desired` one.
+    pub fn differing(&self, field: Field, desired: &Self) -> Option<&str> {
+        let wanted = desired.get(field)?;
+        let value = self.comparable_with(field, wanted)?;
+        let is_equal = match field {
+            // "0.80" is 0.8.
+            Field::HighRiskThreshold => self.threshold() == desired.threshold(),
+            _ => value == wanted,
+        };
+        (!is_equal).then_some(value)
+    }
+
+    pub(super) fn with_image(mut self, image: &Image) -> Self {
+        let mut names = image.names();
+        self.set(Field::DesiredImageTag, names.next());
+        self.other_image_name = names.next();
+        self
+    }
+
+    /// These values, and those of `fallback` where these say nothing.
+    pub fn or(&self, fallback: &Self) -> Self {
+        let mut values = self.clone();
+        if self.image().is_none() {
+            values
+                .other_image_name
+                .clone_from(&fallback.other_image_name);
+        }
+        for (value, fallback) in values.by_field.iter_mut().zip(&fallback.by_field) {
+            if value.is_none() {
+                value.clone_from(fallback);
+            }
+        }
+        values
+    }
+
+    /// What a runtime states, as the policy is asked about it: at the site and on the channel of the monitor that has
+    /// the `desired` values, and with the image named as that monitor names it.
+    pub fn running_for(&self, desired: &Self) -> Self {
+        let mut values = self.clone();
+        for field in [Field::SiteId, Field::RolloutChannel] {
+            values.set(field, desired.by_field[field as usize].clone());
+        }
+        if values.other_image_name.is_some() && desired.image().is_some_and(is_digest) {
+            let image = &mut values.by_field[Field::DesiredImageTag as usize];
+            std::mem::swap(image, &mut values.other_image_name);
+        }
+        values
+    }
+
+    /// What a period keeps of these, in the form in which it reads them back.
+    pub fn recorded_for(&self, desired: &Self) -> Self {
+        let mut recorded = Self::default();
+        for &field in Field::RECORDED {
+            let value = self.comparable_with(field, desired.get(field).unwrap_or_default());
+            recorded.set(field, value.map(Arc::from));
+        }
+        let threshold = self.threshold().filter(|number| number.is_finite());
+        recorded.set(
+            Field::HighRiskThreshold,
+            threshold.map(|number| number.to_string().into()),
+        );
+        recorded
+    }
+
+    /// The bytes of text that this holds.
+    pub fn weight(&self) -> usize {
+        let values = self.by_field.iter().chain([&self.other_image_name]);
+        values.flatten().map(|value| value.len()).sum()
+    }
+}
+
+/// `value` as text, if it has the type that a spec or a period gives `field`.
+pub(super) fn text_of(field: Field, value: &Value) -> Option<Arc<str>> {
+    Some(match field {
+        Field::HighRiskThreshold => value.as_f64()?.to_string().into(),
+        Field::DesiredReplicas => value.as_i64()?.to_string().into(),
+        _ => value.as_str()?.into(),
+    })
+}

@@ -1,0 +1,137 @@
+//! [`Values`] in the JSON that riskgate reads and publishes. Each format is only a choice of fields and keys.
+
+use std::fmt;
+
+use schemars::{Schema, SchemaGenerator, json_schema};
+use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value, json};
+
+use super::field::Field;
+use super::stated::stated;
+use super::values::{Values, text_of};
+
+/// One value, with the type that JSON gives it.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Scalar<'a> {
+    Text(&'a str),
+    Number(f64),
+    Count(i64),
+}
+
+impl Values {
+    pub fn scalar(&self, field: Field) -> Option<Scalar<'_>> {
+        match field {
+            Field::HighRiskThreshold => self.threshold().map(Scalar::Number),
+            Field::DesiredReplicas => self.replicas().map(Scalar::Count),
+            _ => self.get(field).map(Scalar::Text),
+        }
+    }
+
+    /// Reads an object that riskgate wrote. `field_of` gives each key's field, and other keys are passed over.
+    pub fn read_published<'de, D: Deserializer<'de>>(
+        object: D,
+        field_of: impl Fn(&str) -> Option<Field>,
+    ) -> Result<Self, D::Error> {
+        object.deserialize_map(ValuesVisitor {
+            field_of,
+            takes_any_type: false,
+        })
+    }
+
+    /// Reads a ConfigMap's `data`, or a version URL's answer, which may give its threshold as a number.
+    pub fn read_stated<'de, D: Deserializer<'de>>(object: D) -> Result<Self, D::Error> {
+        let field_of = |key: &str| {
+            with_key(Field::ALL, key).filter(|field| field.names().annotation.is_some())
+        };
+        object.deserialize_map(ValuesVisitor {
+            field_of,
+            takes_any_type: true,
+        })
+    }
+
+    pub fn from_config_map<'de, D: Deserializer<'de>>(config_map: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct ConfigMap {
+            data: Option<Data>,
+        }
+        #[derive(Deserialize)]
+        struct Data(#[serde(deserialize_with = "Values::read_stated")] Values);
+
+        let data = ConfigMap::deserialize(config_map)?.data;
+        Ok(data.map(|data| data.0).unwrap_or_default())
+    }
+
+    /// As a status stores them: a value that is missing is left out.
+    pub(super) fn serialize_stored<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let entry = |field: &Field| Some((field.names().key, self.scalar(*field)?));
+        serializer.collect_map(Field::RECORDED.iter().filter_map(entry))
+    }
+
+    pub(super) fn stored_schema(_: &mut SchemaGenerator) -> Schema {
+        let mut properties = Map::new();
+        for &field in Field::RECORDED {
+            let schema = match field {
+                Field::HighRiskThreshold => json!({"type": "number", "format": "double"}),
+                _ => json!({"type": "string"}),
+            };
+            properties.insert(field.names().key.to_owned(), schema);
+        }
+        json_schema!({"type": "object", "properties": properties, "additionalProperties": false})
+    }
+}
+
+/// As reports give them: the recorded fields, each null if it is missing.
+impl Serialize for Values {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let entry = |field: &Field| (field.names().key, self.scalar(*field));
+        serializer.collect_map(Field::RECORDED.iter().map(entry))
+    }
+}
+
+impl<'de> Deserialize<'de> for Values {
+    fn deserialize<D: Deserializer<'de>>(object: D) -> Result<Self, D::Error> {
+        Self::read_published(object, |key| with_key(Field::RECORDED, key))
+    }
+}
+
+fn with_key(fields: &[Field], key: &str) -> Option<Field> {
+    fields
+        .iter()
+        .copied()
+        .find(|field| field.names().key == key)
+}
+
+/// Copies only the values that it keeps, since a ConfigMap may hold a megabyte of others.
+struct ValuesVisitor<F> {
+    field_of: F,
+    takes_any_type: bool,
+}
+
+impl<'de, F: Fn(&str) -> Option<Field>> Visitor<'de> for ValuesVisitor<F> {
+    type Value = Values;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Values, A::Error> {
+        let mut values = Values::default();
+        while let Some(key) = map.next_key::<String>()? {
+            let Some(field) = (self.field_of)(&key) else {
+                map.next_value::<IgnoredAny>()?;
+                continue;
+            };
+            let wrong_type = || A::Error::custom(format_args!("{key} has the wrong type"));
+            let text = match map.next_value()? {
+                Value::Null => None,
+                Value::String(text) if self.takes_any_type => stated(&text),
+                other if self.takes_any_type => stated(&other.to_string()),
+                value => Some(text_of(field, &value).ok_or_else(wrong_type)?),
+            };
+            values.set(field, text);
+        }
+        Ok(values)
+    }
+}
