@@ -55,6 +55,9 @@ pub fn escape(text: &str) -> Cow<'_, str> {
 
 /// The same JSON, with every deceptive character in its strings as `\uXXXX`.
 pub fn inert_json(json: String) -> String {
+    if every_byte(&json, |byte| (byte <= b'~') & (byte != b'#')) {
+        return json;
+    }
     let rewritten = rewrite(
         &json,
         |c| c > '~' && (is_deceptive(c) || c.is_whitespace()),

@@ -7,7 +7,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{fmt, registry};
 
-use crate::server::{JsonLines, stderr_queue};
+use crate::log::stderr_queue;
 
 /// Crates that never log. Their errors reach us with more context, and their traces would hold
 /// headers and Secrets.
@@ -19,7 +19,7 @@ pub fn init(server: bool, verbose: bool) {
         .with_ansi(false)
         .log_internal_errors(false);
     if server {
-        let json = lines.with_writer(stderr_queue()).event_format(JsonLines);
+        let json = lines.with_writer(stderr_queue()).json().flatten_event(true);
         registry()
             .with(filter(LevelFilter::INFO, verbose))
             .with(json)

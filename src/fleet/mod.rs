@@ -12,7 +12,7 @@ mod sought;
 
 pub use exposure::{Exposure, SiteExposure, State};
 pub use filter::Filter;
-pub use history::{Entry, History, Log, Query, Span, Timeline};
+pub use history::{History, Log, Query, SitePeriod, Span, Timeline};
 pub use inventory::{Inventory, ListedMonitor, Pod, Runtimes, Survey};
 pub use overview::{Fleet, Progress};
 pub use row::Row;

@@ -10,10 +10,10 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
 
 use super::live::Live;
-use super::log::stderr_queue;
 use super::reload_metrics::ReloadMetrics;
 use super::site_metrics;
 use crate::cluster::{Budget, Cache, Controller, PolicyInForce};
+use crate::log::stderr_queue;
 use crate::monitor::{ConditionStatus, Status};
 use crate::policy::Policy;
 use crate::webhook::{Metrics, Tls};

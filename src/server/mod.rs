@@ -5,8 +5,7 @@ mod certificate;
 mod config;
 mod listen;
 mod live;
-mod log;
-mod log_format;
+
 mod metrics;
 mod policy;
 mod process;
@@ -18,6 +17,5 @@ mod supervisor;
 pub use config::{
     CertificateSource, Config, ControllerConfig, LiveConfig, ObservedSource, PolicySource,
 };
-pub use log::stderr_queue;
-pub use log_format::JsonLines;
+
 pub use process::run;

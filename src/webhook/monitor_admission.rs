@@ -4,13 +4,15 @@ use jiff::Timestamp;
 
 use super::admission::Admission;
 use super::metrics::Decision;
-use super::record::{Record, recorded};
+use super::record::{self, AuditAnnotations, answer_to, recorded};
 use super::reply::Reply;
 use super::review::{AdmissionRequest, Verb};
 use super::warnings::within_budget;
+use crate::log;
 use crate::manifest::FieldPath;
 use crate::monitor::{Finding, Monitor, ObjectKey, RuleId};
 use crate::policy::{Operation, POLICY_KIND, Request};
+use crate::record::Entry;
 use crate::schema::Violation;
 use crate::text::shown;
 use crate::verdict::{Verdict, judge};
@@ -49,20 +51,22 @@ pub(super) fn decide(
     // A delete has only an old object, and a deletecollection does not even name it.
     let monitor = new.as_ref().or(old.as_ref());
     let subject = request.subject(monitor);
-    let record = Record::new(&verdict, policy.id(), old.as_ref(), new.as_ref());
-    record.log(request, &subject, verdict.allowed());
+    let answer = answer_to(request, &subject.to_string(), verdict.allowed());
+    let record = record::decision(answer, &verdict, policy.id(), old.as_ref(), new.as_ref());
 
     let errors: Vec<_> = verdict.errors().collect();
     let warnings = verdict.warnings();
     let reply = Reply::decide(&request.uid, &subject.name, &errors)
         .with_warnings(&warnings)
-        .with_record(&record);
+        .with_record(AuditAnnotations(&record))
+        .to_json();
+    log::record(|| Entry::Decision(Box::new(record)));
     let decision = if errors.is_empty() {
         Decision::Allowed
     } else {
         Decision::Denied
     };
-    (decision, reply.to_json())
+    (decision, reply)
 }
 
 /// Refuses a write, since nothing says that it is allowed. A delete stays possible, as a way out.

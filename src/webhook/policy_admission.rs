@@ -5,11 +5,13 @@ use jiff::Timestamp;
 use super::admission::Admission;
 use super::metrics::Decision;
 use super::policy_preview;
-use super::record::recorded;
+use super::record::answer_to;
 use super::reply::Reply;
-use super::review::{AdmissionRequest, Verb};
+use super::review::AdmissionRequest;
 use super::warnings::within_budget;
+use crate::log;
 use crate::policy::{InvalidPolicy, Policy, PolicyManifest};
+use crate::record::Entry;
 use crate::text::shown;
 
 pub(super) fn decide(
@@ -22,16 +24,13 @@ pub(super) fn decide(
     let name = manifest.as_ref().map_or("", PolicyManifest::name);
     let loaded = load(request, manifest.as_ref());
 
-    tracing::info!(
-        uid = &*recorded(&request.uid),
-        user = &*recorded(request.user_name()),
-        operation = request.operation.map(Verb::name),
-        object = &*recorded(name),
-        dry_run = request.dry_run.unwrap_or(false),
-        allowed = loaded.is_ok(),
-        policy_digest = loaded.as_ref().ok().map(|(_, policy)| &*policy.id().digest),
-        "policy decision"
-    );
+    log::record(|| Entry::PolicyDecision {
+        answer: answer_to(request, name, loaded.is_ok()),
+        policy_digest: loaded
+            .as_ref()
+            .ok()
+            .map(|(_, policy)| policy.id().digest.clone()),
+    });
     match loaded {
         Ok((manifest, policy)) => {
             let warnings = within_budget(name, preview(admission, manifest, &policy, now));

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::record::Record;
+use super::record::AuditAnnotations;
 use crate::monitor::{Finding, GROUP, KIND};
 use crate::text::{escape, shown};
 
@@ -17,7 +17,7 @@ pub(super) struct Reply<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     warnings: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
-    audit_annotations: Option<&'a Record<'a>>,
+    audit_annotations: Option<AuditAnnotations<'a>>,
 }
 
 impl<'a> Reply<'a> {
@@ -89,7 +89,7 @@ impl<'a> Reply<'a> {
         Self { warnings, ..self }
     }
 
-    pub fn with_record(self, record: &'a Record<'a>) -> Self {
+    pub fn with_record(self, record: AuditAnnotations<'a>) -> Self {
         Self {
             audit_annotations: Some(record),
             ..self

@@ -10,12 +10,14 @@ use serde_json::Value;
 
 use super::admission::Admission;
 use super::metrics::Decision;
-use super::record::recorded;
+use super::record::{answer_to, joined, recorded};
 use super::reply::Reply;
 use super::review::{AdmissionRequest, RuntimeKind, Verb};
 use super::warnings::{fit_in_total, within_budget};
 use crate::cluster::Cache;
+use crate::log;
 use crate::monitor::{CONFIG_MAP, DEPLOYMENT, Monitor, ObjectKey, Problem, RuntimeObject};
+use crate::record::Entry;
 use crate::text::shown;
 use crate::verdict::{RuntimeEdit, Verdict, judge_runtime_edit};
 
@@ -208,18 +210,12 @@ fn answer(
     }
     rules.sort_unstable();
     rules.dedup();
-    tracing::info!(
-        uid = &*recorded(&request.uid),
-        user = &*recorded(request.user_name()),
-        operation = request.operation.map(Verb::name),
-        kind = submission.kind.name(),
-        object = &*recorded(&submission.key.to_string()),
-        dry_run = request.dry_run.unwrap_or(false),
-        allowed = errors.is_empty(),
-        monitors = &*recorded(&monitors.join(",")),
-        rules = (!rules.is_empty()).then(|| rules.join(",")),
-        "runtime decision"
-    );
+    log::record(|| Entry::RuntimeDecision {
+        answer: answer_to(request, &submission.key.to_string(), errors.is_empty()),
+        kind: submission.kind.name().to_owned(),
+        monitors: recorded(&monitors.join(",")).into_owned(),
+        rules: joined(&rules, ","),
+    });
 
     let warnings = fit_in_total(&submission.key.to_string(), warnings);
     if errors.is_empty() {

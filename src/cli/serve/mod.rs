@@ -18,7 +18,7 @@ use args::{ObserveFlags, TlsFlags};
 
 pub fn run(args: Args) -> Result<Exit> {
     let outcome = serve(args);
-    let stderr_is_read = server::stderr_queue().drain();
+    let stderr_is_read = crate::log::stderr_queue().drain();
     match outcome {
         Ok(()) => Ok(Exit::Passed),
         Err(error) if stderr_is_read => Err(error),

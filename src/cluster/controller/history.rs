@@ -3,17 +3,16 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::json;
 
+use crate::log;
 use crate::monitor::{
-    CHANGE_REF, Field, Monitor, ObjectKey, Observation, Period, Status, Values, next_midnight,
+    CHANGE_REF, Monitor, ObjectKey, Observation, Period, Status, Values, next_midnight,
 };
 use crate::policy::Policy;
 use crate::reconcile::history::{Look, drop_oldest, extend, last_seen, what_runs};
-use crate::text::{clip, escape};
+use crate::record::{Entry, LoggedPeriod};
+use crate::text::clip;
 
-/// Of the log's `period` lines. It rises only if a field changes its meaning.
-const RECORD_VERSION: u32 = 1;
 const MAX_REFERENCE_CHARS: usize = 253;
 
 /// One look of the controller at one monitor's runtime.
@@ -99,12 +98,15 @@ pub(super) fn log_daily(
     previous_look: Option<Timestamp>,
     now: Timestamp,
 ) {
-    if previous_look.is_some_and(|look| next_midnight(look) <= now)
-        && let Some(period) = status.history.last()
-        && period.until.is_none()
+    if let Some(period) = status.history.last()
+        && is_due(period, previous_look, now)
     {
         log(&monitor.key(), monitor.uid(), period);
     }
+}
+
+fn is_due(period: &Period, previous_look: Option<Timestamp>, now: Timestamp) -> bool {
+    period.until.is_none() && previous_look.is_some_and(|look| next_midnight(look) <= now)
 }
 
 /// Logs the end of the last period of a monitor that has been deleted.
@@ -120,71 +122,35 @@ pub(super) fn log_end(
 }
 
 fn log(key: &ObjectKey, uid: Option<&str>, period: &Period) {
-    let text = |value: &Option<String>| value.as_deref().map(|value| escape(value).into_owned());
-    let running = |field| {
-        period
-            .running
-            .get(field)
-            .map(|value| escape(value).into_owned())
-    };
-    tracing::info!(
-        version = RECORD_VERSION,
-        namespace = key.namespace,
-        name = key.name,
-        uid,
-        site = &*escape(&period.site),
-        from = %period.from,
-        until = period.until.map(|until| until.to_string()),
-        model_version = running(Field::DesiredModelVersion),
-        image_tag = running(Field::DesiredImageTag),
-        preprocessing_version = running(Field::DesiredPreprocessingVersion),
-        policy_version = running(Field::DesiredPolicyVersion),
-        threshold = period.running.threshold(),
-        release = text(&period.release),
-        change_ref = text(&period.change_ref),
-        source_revision = text(&period.source_revision),
-        policy_digest = period.policy_digest,
-        unobserved = %json!(period.unobserved),
-        "period"
-    );
+    log::record(|| {
+        Entry::Period(Box::new(LoggedPeriod::new(
+            key.clone(),
+            uid,
+            period.clone(),
+        )))
+    });
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
+    use serde_json::json;
 
     use super::*;
-    use crate::testing::manifest;
-
-    /// How many lines a look at `now` logs, for a period that ends at `until`.
-    fn daily_lines(until: Option<&str>, previous_look: &str, now: &str) -> usize {
-        let period = json!({"site": "seoul", "from": "2030-01-01T09:00:00Z", "until": until, "running": {}, "policyDigest": ""});
-        let status = json!({"action": "none", "history": [period]});
-        let monitor = Monitor::from_cluster(manifest(json!({"status": status})), "default");
-        let time = |text: &str| text.parse().unwrap();
-
-        let log = tempfile::NamedTempFile::new().unwrap();
-        let writer = Arc::new(log.reopen().unwrap());
-        tracing::subscriber::with_default(
-            tracing_subscriber::fmt().with_writer(writer).finish(),
-            || {
-                log_daily(
-                    &monitor,
-                    monitor.status().unwrap(),
-                    Some(time(previous_look)),
-                    time(now),
-                );
-            },
-        );
-        std::fs::read_to_string(log).unwrap().lines().count()
-    }
 
     #[test]
     fn a_lasting_period_is_logged_again_at_the_first_look_of_each_day() {
+        let is_logged = |until: Option<&str>, previous_look: &str, now: &str| {
+            let period = json!({"site": "seoul", "from": "2030-01-01T09:00:00Z", "until": until, "running": {}, "policyDigest": ""});
+            is_due(
+                &serde_json::from_value(period).unwrap(),
+                previous_look.parse().ok(),
+                now.parse().unwrap(),
+            )
+        };
         let (evening, midnight) = ("2030-01-04T23:59:59Z", "2030-01-05T00:00:00Z");
-        assert_eq!(daily_lines(None, evening, midnight), 1);
-        assert_eq!(daily_lines(None, evening, "2030-02-01T12:00:00Z"), 1);
-        assert_eq!(daily_lines(None, midnight, "2030-01-05T23:59:59Z"), 0);
-        assert_eq!(daily_lines(Some(evening), evening, midnight), 0);
+        assert!(is_logged(None, evening, midnight));
+        assert!(is_logged(None, evening, "2030-02-01T12:00:00Z"));
+        assert!(!is_logged(None, midnight, "2030-01-05T23:59:59Z"));
+        assert!(!is_logged(Some(evening), evening, midnight));
     }
 }

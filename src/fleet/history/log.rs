@@ -5,13 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
-use serde::Deserialize;
 
-use super::timeline::{Entry, Timeline};
-use crate::monitor::{Field, Period, Unobserved, Values, next_midnight};
+use super::timeline::{SitePeriod, Timeline};
+use crate::monitor::{Period, Unobserved, Values, next_midnight};
+use crate::record::{Decision, Entry, Line, LoggedPeriod, NotALine};
 
-/// The version of the `period` and `decision` lines that this reads.
-const VERSION: u32 = 1;
 /// How long after midnight the controller may take to log each period that lasts.
 const DAILY_LINE_DELAY: SignedDuration = SignedDuration::from_mins(1);
 /// The reason for time in which a period may have ended or begun, but the line for that is missing.
@@ -20,171 +18,73 @@ const NOT_IN_LOG: &str = "NotInLog";
 #[derive(Default)]
 pub struct Log {
     /// By namespace, name and site, since the logs of several clusters may be mixed.
-    periods: BTreeMap<[String; 3], BTreeMap<Timestamp, LoggedPeriod>>,
+    periods: BTreeMap<[String; 3], BTreeMap<Timestamp, Sighting>>,
     /// By `namespace/name` and site, then by time and user.
     changes: HashMap<[String; 2], BTreeMap<(Timestamp, String), Values>>,
     /// The first and last time of any line of riskgate's.
     pub(super) covers: Option<(Timestamp, Timestamp)>,
     /// When the server said that it had lost lines, and how many.
     pub(super) losses: BTreeSet<(Timestamp, u64)>,
-    /// Lines that are cut off, or another program's.
+    /// The lines that gave nothing.
     pub skipped_lines: usize,
-    /// Lines in a format from a later release.
-    pub newer_lines: usize,
 }
 
-struct LoggedPeriod {
+/// A period, as its latest line has it.
+struct Sighting {
     logged_at: Timestamp,
     period: Period,
 }
 
-/// The fields of every kind of line that is read.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Line {
-    timestamp: Option<Timestamp>,
-    level: String,
-    message: String,
-    version: Option<serde_json::Value>,
-    lost_lines: Option<u64>,
-    /// Docker wraps each line in an object of its own.
-    log: Option<String>,
-    site: Option<String>,
-
-    namespace: String,
-    name: String,
-    from: Option<Timestamp>,
-    until: Option<Timestamp>,
-    model_version: Option<String>,
-    image_tag: Option<String>,
-    preprocessing_version: Option<String>,
-    policy_version: Option<String>,
-    threshold: Option<f64>,
-    release: Option<String>,
-    change_ref: Option<String>,
-    source_revision: Option<String>,
-    policy_digest: String,
-    unobserved: Option<String>,
-
-    object: String,
-    user: String,
-    allowed: bool,
-    dry_run: bool,
-    old_model_version: Option<String>,
-    old_image_tag: Option<String>,
-    old_preprocessing_version: Option<String>,
-    old_policy_version: Option<String>,
-    old_threshold: Option<f64>,
-    new_model_version: Option<String>,
-    new_image_tag: Option<String>,
-    new_preprocessing_version: Option<String>,
-    new_policy_version: Option<String>,
-    new_threshold: Option<f64>,
-}
-
-impl Line {
-    /// Whatever comes before the JSON is a prefix, such as those of `kubectl logs`.
-    fn parse(text: &[u8]) -> Option<Self> {
-        let start = text.iter().position(|&byte| byte == b'{')?;
-        let line: Self = serde_json::from_slice(&text[start..]).ok()?;
-        match &line.log {
-            Some(inner) => serde_json::from_str(inner).ok(),
-            None => Some(line),
-        }
-    }
-}
-
-fn values(texts: [Option<String>; 5]) -> Values {
-    let mut values = Values::default();
-    for (&field, text) in Field::RECORDED.iter().zip(texts) {
-        values.set(field, text.map(Into::into));
-    }
-    values
-}
-
 impl Log {
-    pub fn add_line(&mut self, text: &[u8]) {
-        if !text.trim_ascii().is_empty() && self.read(text).is_none() {
-            self.skipped_lines += 1;
+    pub fn add_line(&mut self, text: &str) -> Result<(), NotALine> {
+        if text.trim().is_empty() {
+            return Ok(());
         }
-    }
-
-    fn read(&mut self, text: &[u8]) -> Option<()> {
-        let line = Line::parse(text)?;
-        let time = line.timestamp?;
-        if line.level.is_empty() || line.message.is_empty() {
-            return None;
+        let Line {
+            timestamp, entry, ..
+        } = Line::parse(text).inspect_err(|_| self.skipped_lines += 1)?;
+        match entry {
+            Entry::Period(period) => self.add_period(timestamp, *period),
+            Entry::Decision(decision) => self.add_decision(timestamp, *decision),
+            Entry::LinesLost { lost_lines } => {
+                self.losses.insert((timestamp, lost_lines));
+            }
+            Entry::PolicyDecision { .. } | Entry::RuntimeDecision { .. } | Entry::Other => {}
         }
-        if let Some(lost) = line.lost_lines {
-            self.losses.insert((time, lost));
-        }
-        let version = line.version.as_ref().and_then(serde_json::Value::as_u64);
-        match line.message.as_str() {
-            "period" | "decision" if version > Some(VERSION.into()) => self.newer_lines += 1,
-            "period" => self.add_period(time, line)?,
-            "decision" => self.add_decision(time, line),
-            _ => {}
-        }
-        let (first, last) = self.covers.unwrap_or((time, time));
-        self.covers = Some((first.min(time), last.max(time)));
-        Some(())
+        let (first, last) = self.covers.unwrap_or((timestamp, timestamp));
+        self.covers = Some((first.min(timestamp), last.max(timestamp)));
+        Ok(())
     }
 
     /// Each line holds the whole period, so the latest counts.
-    fn add_period(&mut self, logged_at: Timestamp, line: Line) -> Option<()> {
-        if line.namespace.is_empty() || line.name.is_empty() {
-            return None;
-        }
-        let period = Period {
-            site: line.site?,
-            from: line.from?,
-            until: line.until,
-            running: values([
-                line.model_version,
-                line.image_tag,
-                line.preprocessing_version,
-                line.policy_version,
-                line.threshold.map(|number| number.to_string()),
-            ]),
-            release: line.release,
-            change_ref: line.change_ref,
-            source_revision: line.source_revision,
-            policy_digest: line.policy_digest,
-            unobserved: serde_json::from_str(line.unobserved.as_deref().unwrap_or("[]")).ok()?,
-        };
-        let key = [line.namespace, line.name, period.site.clone()];
+    fn add_period(&mut self, logged_at: Timestamp, line: LoggedPeriod) {
+        let (monitor, period) = line.into_parts();
+        let key = [monitor.namespace, monitor.name, period.site.clone()];
         let periods = self.periods.entry(key).or_default();
         let is_latest = periods
             .get(&period.from)
             .is_none_or(|known| (known.logged_at, known.period.until) < (logged_at, period.until));
         if is_latest {
-            periods.insert(period.from, LoggedPeriod { logged_at, period });
+            periods.insert(period.from, Sighting { logged_at, period });
         }
-        Some(())
     }
 
-    fn add_decision(&mut self, time: Timestamp, line: Line) {
-        let old = values([
-            line.old_model_version,
-            line.old_image_tag,
-            line.old_preprocessing_version,
-            line.old_policy_version,
-            line.old_threshold.map(|number| number.to_string()),
-        ]);
-        let new = values([
-            line.new_model_version,
-            line.new_image_tag,
-            line.new_preprocessing_version,
-            line.new_policy_version,
-            line.new_threshold.map(|number| number.to_string()),
-        ]);
-        if let Some(site) = line.site
-            && line.allowed
-            && !line.dry_run
+    fn add_decision(&mut self, time: Timestamp, decision: Decision) {
+        let Decision {
+            answer,
+            site,
+            old,
+            new,
+            ..
+        } = decision;
+        let [old, new] = [old, new].map(|values| values.recorded_for(&values));
+        if let Some(site) = site
+            && answer.allowed
+            && !answer.dry_run
             && new != old
         {
-            let changes = self.changes.entry([line.object, site]).or_default();
-            changes.insert((time, line.user), new);
+            let changes = self.changes.entry([answer.object, site]).or_default();
+            changes.insert((time, answer.user), new);
         }
     }
 
@@ -222,7 +122,7 @@ impl Log {
     }
 }
 
-impl LoggedPeriod {
+impl Sighting {
     /// The period, with any time before `next` that its line does not account for as a gap.
     fn followed_by(&self, next: &Period) -> Period {
         let mut period = self.period.clone();
@@ -260,13 +160,13 @@ impl LoggedPeriod {
 
 /// Credits a period to the monitor's latest change before it, if that change asked for what then ran and came after the
 /// previous period began. Otherwise someone changed only the runtime, and the webhook did not see who.
-fn attribute(entries: &mut [Entry], changes: &BTreeMap<(Timestamp, String), Values>) {
+fn attribute(entries: &mut [SitePeriod], changes: &BTreeMap<(Timestamp, String), Values>) {
     let mut previous_from = Timestamp::MIN;
     for entry in entries {
         let earlier = changes.range(..(entry.from, String::new())).next_back();
         if let Some(((time, user), desired)) = earlier
             && *time >= previous_from
-            && entry.running.or(desired).recorded_for(desired) == desired.recorded_for(desired)
+            && entry.running.or(desired) == *desired
         {
             entry.changed_by = Some(user.clone());
         }
@@ -308,7 +208,7 @@ mod tests {
             }
         }
         lines.push(
-            json!({"timestamp": time(5), "level": "WARN", "message": "lost", "lost_lines": 3}),
+            json!({"timestamp": time(5), "level": "WARN", "message": "log lines were lost here, because stderr did not take them", "lost_lines": 3}),
         );
         lines.iter().map(ToString::to_string).collect()
     }
@@ -316,7 +216,7 @@ mod tests {
     fn log_of(lines: &[String]) -> Log {
         let mut log = Log::default();
         for line in lines {
-            log.add_line(line.as_bytes());
+            log.add_line(line).unwrap();
         }
         log
     }

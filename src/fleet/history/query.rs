@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::log::Log;
-use super::timeline::{Entry, Timeline};
+use super::timeline::{SitePeriod, Timeline};
 use crate::fleet::sought::Sought;
 use crate::manifest::FileError;
 use crate::policy::Match;
@@ -47,7 +47,7 @@ impl Query<'_> {
 pub struct History {
     #[serde(skip)]
     pub timelines: Vec<Timeline>,
-    pub periods: Vec<Entry>,
+    pub periods: Vec<SitePeriod>,
     /// Monitors of which nothing is recorded for the time that was asked about.
     pub not_recorded: Vec<NotRecorded>,
     /// Where the record is incomplete.
@@ -140,7 +140,7 @@ impl History {
     }
 }
 
-fn was_seen_in(span: Span, entry: &Entry, timeline: &Timeline) -> bool {
+fn was_seen_in(span: Span, entry: &SitePeriod, timeline: &Timeline) -> bool {
     let start = span.start.max(entry.from);
     let end = span.end.min(timeline.end_of(entry));
     let is_unobserved = entry

@@ -12,7 +12,7 @@ pub struct Timeline {
     pub name: String,
     pub site: String,
     /// The oldest first.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<SitePeriod>,
     /// How many periods came before the first entry, and are no longer kept.
     pub dropped: i64,
     /// A period that has no end is known to have lasted until this time.
@@ -22,7 +22,7 @@ pub struct Timeline {
 /// A period, with the monitor that it belongs to.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct SitePeriod {
     pub site: String,
     pub cluster: Option<String>,
     pub namespace: String,
@@ -61,7 +61,7 @@ impl Timeline {
     }
 
     pub(super) fn push(&mut self, period: Period) {
-        self.entries.push(Entry {
+        self.entries.push(SitePeriod {
             site: period.site,
             cluster: self.cluster.clone(),
             namespace: self.namespace.clone(),
@@ -79,7 +79,7 @@ impl Timeline {
     }
 
     /// The last time at which `entry` is known to have held.
-    pub fn end_of(&self, entry: &Entry) -> Timestamp {
+    pub fn end_of(&self, entry: &SitePeriod) -> Timestamp {
         let unobserved_since = entry.unobserved.iter().find(|gap| gap.until.is_none());
         entry
             .until

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::fleet::{Entry, Timeline};
+use crate::fleet::{SitePeriod, Timeline};
 use crate::report::fleet::words;
 use crate::text::{escape, two_decimals};
 
@@ -85,7 +85,7 @@ pub fn chart(timelines: &[Timeline]) -> Option<Chart> {
     })
 }
 
-fn describe(entry: &Entry) -> String {
+fn describe(entry: &SitePeriod) -> String {
     let running = &entry.running;
     let what = entry.release.as_deref().or(running.model());
     let mut text = what.unwrap_or("An unstated model").to_owned();

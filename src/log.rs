@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex};
-use serde_json::json;
+use tracing::Level;
+
+use crate::record::{Entry, Line};
 
 /// About 5,000 decisions.
 const CAPACITY_BYTES: usize = 4 << 20;
@@ -31,6 +33,13 @@ pub fn stderr_queue() -> Arc<LogQueue> {
     STDERR.clone()
 }
 
+/// Adds an entry to the record, unless `RUST_LOG` turns that off.
+pub fn record(entry: impl FnOnce() -> Entry) {
+    if tracing::enabled!(Level::INFO) {
+        STDERR.push(line(Level::INFO, entry()).as_bytes());
+    }
+}
+
 pub struct LogQueue {
     capacity: usize,
     state: Mutex<State>,
@@ -42,14 +51,14 @@ pub struct LogQueue {
 
 #[derive(Default)]
 struct State {
-    entries: VecDeque<Entry>,
+    entries: VecDeque<Queued>,
     is_writing: bool,
     /// Of the entries, and of the one that is being written.
     bytes: usize,
     lost_lines: u64,
 }
 
-enum Entry {
+enum Queued {
     Lines(Vec<u8>),
     /// This many lines were lost here.
     Gap(u64),
@@ -95,16 +104,16 @@ impl LogQueue {
         if state.bytes + line.len() <= self.capacity {
             state.bytes += line.len();
             match state.entries.back_mut() {
-                Some(Entry::Lines(batch)) if batch.len() + line.len() <= BATCH_BYTES => {
+                Some(Queued::Lines(batch)) if batch.len() + line.len() <= BATCH_BYTES => {
                     batch.extend_from_slice(line);
                 }
-                _ => state.entries.push_back(Entry::Lines(line.to_vec())),
+                _ => state.entries.push_back(Queued::Lines(line.to_vec())),
             }
         } else {
             state.lost_lines += 1;
             match state.entries.back_mut() {
-                Some(Entry::Gap(lines)) => *lines += 1,
-                _ => state.entries.push_back(Entry::Gap(1)),
+                Some(Queued::Gap(lines)) => *lines += 1,
+                _ => state.entries.push_back(Queued::Gap(1)),
             }
         }
         drop(state);
@@ -117,15 +126,15 @@ impl LogQueue {
         let mut unmarked = 0;
         loop {
             let entry = self.wait_for_entry();
-            if let Entry::Gap(lines) = entry {
+            if let Queued::Gap(lines) = entry {
                 unmarked += lines;
             }
             if unmarked > 0 && sink.write_all(gap_marker(unmarked).as_bytes()).is_ok() {
                 unmarked = 0;
             }
             let batch = match &entry {
-                Entry::Lines(batch) => batch.as_slice(),
-                Entry::Gap(_) => &[],
+                Queued::Lines(batch) => batch.as_slice(),
+                Queued::Gap(_) => &[],
             };
             // If only some of a batch was taken, there is no telling which, so all of it counts.
             let refused = match sink.write_all(batch) {
@@ -147,7 +156,7 @@ impl LogQueue {
         }
     }
 
-    fn wait_for_entry(&self) -> Entry {
+    fn wait_for_entry(&self) -> Queued {
         let mut state = self.state.lock();
         loop {
             if let Some(entry) = state.entries.pop_front() {
@@ -172,13 +181,16 @@ impl Write for &LogQueue {
 }
 
 fn gap_marker(lost_lines: u64) -> String {
-    let line = json!({
-        "timestamp": Timestamp::now(),
-        "level": "WARN",
-        "message": "log lines were lost here, because stderr did not take them",
-        "lost_lines": lost_lines,
-    });
-    format!("{line}\n")
+    line(Level::WARN, Entry::LinesLost { lost_lines })
+}
+
+fn line(level: Level, entry: Entry) -> String {
+    let line = Line {
+        timestamp: Timestamp::now(),
+        level: level.to_string(),
+        entry,
+    };
+    line.to_json()
 }
 
 #[cfg(test)]
