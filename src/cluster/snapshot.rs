@@ -118,7 +118,7 @@ pub async fn config_map_source(api: &Api, namespace: &str, name: &str) -> Result
             listed(data.keys())
         );
     };
-    Ok(Source::decode(label, text.into())?)
+    Ok(Source::decode(label, text.as_bytes())?)
 }
 
 /// Reads the `wanted` objects. One is left out only if the API server says that it does not exist.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::read::{InputFile, is_manifest, read};
 use crate::check::{ManifestFile, OldMonitor, OldMonitors};
 use crate::git::{Repository, Snapshot, checkout_root};
-use crate::manifest::{FileError, MAX_FILE_BYTES, Source};
+use crate::manifest::FileError;
 use crate::monitor::{CONFIG_MAP, DEPLOYMENT, KIND};
 
 /// The commit that a change started from.
@@ -154,17 +154,10 @@ impl Base {
         namespace: &str,
         wants_runtime_parts: impl Fn() -> bool,
     ) -> Option<ManifestFile> {
-        let bytes = match self.snapshot.read(path) {
-            Ok(bytes) => bytes,
-            Err(error) => return Some(ManifestFile::unreadable(FileError::new(path, error))),
-        };
-        let source = match Source::decode(path, bytes.to_vec()) {
+        // kubectl applies a file with a comment in a legacy encoding, though `check` asks for UTF-8.
+        let source = match self.snapshot.lossy_source(path) {
             Ok(source) => source,
-            // kubectl applies a file with a comment in a legacy encoding, though `check` asks for UTF-8.
-            Err(_) if bytes.len() <= MAX_FILE_BYTES => {
-                Source::new(path, String::from_utf8_lossy(&bytes))
-            }
-            Err(too_large) => return Some(ManifestFile::unreadable(too_large)),
+            Err(error) => return Some(ManifestFile::unreadable(error)),
         };
         let may_hold = |kind| source.text().contains(kind);
         let may_hold_a_monitor = may_hold(KIND);

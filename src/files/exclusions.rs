@@ -12,7 +12,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::read::{name, read_bytes};
 use crate::check::SkipReason;
 use crate::git::WorkingTree;
-use crate::manifest::{FileError, MAX_FILE_BYTES, Source};
+use crate::manifest::{FileError, Source};
 
 /// Has the syntax of `.gitignore`.
 const OWN_FILE: &str = ".riskgateignore";
@@ -142,16 +142,11 @@ fn parse_patterns(folder: &Path, path: &Path) -> Result<Gitignore, FileError> {
             &"an ignore file must be a regular file, not a pipe or a device",
         ));
     }
-    let bytes = read_bytes(path)?;
-    let text = match Source::decode(name(path), bytes.clone()) {
-        Ok(source) => source.text().to_owned(),
-        Err(too_large) if bytes.len() > MAX_FILE_BYTES => return Err(too_large),
-        // git takes any bytes, such as a comment in a legacy encoding.
-        Err(_) => String::from_utf8_lossy(&bytes).into_owned(),
-    };
+    // git takes any bytes, such as a comment in a legacy encoding.
+    let source = Source::decode_lossily(name(path), &read_bytes(path)?)?;
 
     let mut builder = GitignoreBuilder::new(folder);
-    for (index, line) in text.lines().enumerate() {
+    for (index, line) in source.text().lines().enumerate() {
         // To git, a malformed pattern just matches nothing.
         if let Err(problem) = builder.add_line(None, line)
             && path.ends_with(OWN_FILE)

@@ -42,7 +42,7 @@ impl InputFile {
 
 /// Reads a file, or standard input for `-`.
 pub fn read(path: &Path) -> Result<Source, FileError> {
-    Source::decode(name(path), read_bytes(path)?)
+    Source::decode(name(path), &read_bytes(path)?)
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {

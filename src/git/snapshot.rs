@@ -246,10 +246,15 @@ impl Snapshot {
     }
 
     pub fn source(&self, path: &str) -> Result<Source, FileError> {
-        let content = self
-            .read(path)
-            .map_err(|error| FileError::new(path, error))?;
-        Source::decode(path, content.to_vec())
+        Source::decode(path, &self.bytes(path)?)
+    }
+
+    pub fn lossy_source(&self, path: &str) -> Result<Source, FileError> {
+        Source::decode_lossily(path, &self.bytes(path)?)
+    }
+
+    fn bytes(&self, path: &str) -> Result<Content, FileError> {
+        self.read(path).map_err(|error| FileError::new(path, error))
     }
 
     fn entry(&self, path: &str) -> Result<&TrackedFile> {

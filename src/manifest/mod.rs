@@ -5,7 +5,7 @@ mod emit;
 mod json;
 mod node;
 mod objects;
-mod patch;
+
 mod path;
 mod scalar;
 mod source;
@@ -14,9 +14,11 @@ mod tests;
 mod tree;
 mod yaml;
 
+use serde_json::Value;
+
 pub use emit::{to_yaml, yaml_scalar};
 pub use node::{Node, Span, number};
-pub use patch::merge_patch;
+
 pub use path::FieldPath;
 pub use source::{FileError, Position, Source, read_limited};
 
@@ -46,4 +48,10 @@ impl Fault {
             message: message.into(),
         }
     }
+}
+
+/// Lays `patch` over `base` as in RFC 7386: mappings merge, a null removes, and anything else replaces.
+pub fn merge_patch(mut base: Value, patch: Value) -> Value {
+    json_patch::merge(&mut base, &patch);
+    base
 }

@@ -4,13 +4,12 @@ use std::fmt;
 use std::io::{self, Read};
 use std::sync::OnceLock;
 
+use encoding_rs::UTF_8;
+use line_index::{LineCol, LineIndex, TextSize, WideEncoding};
 use serde::Serialize;
 
 use super::{FieldPath, MAX_FILE_BYTES, Node};
 use crate::text::escape;
-
-/// A column is counted from the start of a block of this many bytes, as a line may be megabytes.
-const BLOCK_BYTES: usize = 512;
 
 /// A line and a column in code points, both counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -57,9 +56,7 @@ impl std::error::Error for FileError {}
 pub struct Source {
     name: String,
     text: String,
-    line_starts: OnceLock<Vec<usize>>,
-    /// The code points before each block of the text.
-    block_starts: OnceLock<Vec<usize>>,
+    lines: OnceLock<Box<LineIndex>>,
 }
 
 impl Source {
@@ -67,36 +64,50 @@ impl Source {
         Self {
             name: name.into(),
             text: text.into(),
-            line_starts: OnceLock::new(),
-            block_starts: OnceLock::new(),
+            lines: OnceLock::new(),
         }
     }
 
-    /// Decodes UTF-8, or UTF-16 that has a byte-order mark.
-    pub fn decode(name: impl Into<String>, bytes: Vec<u8>) -> Result<Self, FileError> {
+    /// Decodes UTF-8, or UTF-16 that has a byte-order mark. Anything else is an error.
+    pub fn decode(name: impl Into<String>, bytes: &[u8]) -> Result<Self, FileError> {
+        let (source, problem) = Self::decode_as_far_as_possible(name.into(), bytes)?;
+        problem.map_or(Ok(source), Err)
+    }
+
+    /// Replaces what does not decode, as kubectl, git and Argo CD do.
+    pub fn decode_lossily(name: impl Into<String>, bytes: &[u8]) -> Result<Self, FileError> {
+        Ok(Self::decode_as_far_as_possible(name.into(), bytes)?.0)
+    }
+
+    fn decode_as_far_as_possible(
+        name: String,
+        bytes: &[u8],
+    ) -> Result<(Self, Option<FileError>), FileError> {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(FileError::new(
                 name,
                 format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
             ));
         }
-        let (mut text, problem) = match bytes.as_slice() {
-            [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-            [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-            [0, 1..=0x7f, ..] | [1..=0x7f, 0, ..] => (
-                String::new(),
-                Some("this looks like UTF-16 without a byte-order mark; save it as UTF-8"),
-            ),
-            _ => decode_utf8(bytes),
-        };
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
-        }
+        let (text, encoding, is_malformed) = UTF_8.decode(bytes);
         let source = Self::new(name, text);
-        match problem {
-            None => Ok(source),
-            Some(problem) => Err(source.error_at(source.text.len(), problem)),
-        }
+        let problem = if is_malformed {
+            let at = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            Some(source.error_at(
+                at,
+                format_args!(
+                    "this is not {}, and kubectl would corrupt it; save the file as UTF-8",
+                    encoding.name()
+                ),
+            ))
+        } else {
+            let message = "this holds a NUL, as UTF-16 without a byte-order mark does; save the file as UTF-8";
+            source
+                .text
+                .find('\0')
+                .map(|at| source.error_at(at, message))
+        };
+        Ok((source, problem))
     }
 
     pub fn name(&self) -> &str {
@@ -108,28 +119,22 @@ impl Source {
     }
 
     pub fn position(&self, offset: usize) -> Position {
-        let (line, start) = self.line_start(offset);
-        let before = match self.text.get(start..offset) {
-            Some(before) if before.len() <= BLOCK_BYTES => before.chars().count(),
-            Some(_) => self.code_points_before(offset) - self.code_points_before(start),
-            None => 0,
-        };
+        let in_bytes = self.line_and_byte(offset);
+        let wide = self.lines().to_wide(WideEncoding::Utf32, in_bytes);
         Position {
-            line,
-            column: before + 1,
+            line: in_bytes.line as usize + 1,
+            column: wide.map_or(in_bytes.col, |wide| wide.col) as usize + 1,
         }
     }
 
     pub fn line_number(&self, offset: usize) -> usize {
-        self.line_start(offset).0
+        self.line_and_byte(offset).line as usize + 1
     }
 
     /// The line around `offset`, as the text before it and the first few kilobytes from it on.
     pub fn line_around(&self, offset: usize) -> (&str, &str) {
-        let before = self
-            .text
-            .get(self.line_start(offset).1..offset)
-            .unwrap_or_default();
+        let line_start = offset - self.line_and_byte(offset).col as usize;
+        let before = self.text.get(line_start..offset).unwrap_or_default();
         let rest = self.text.get(offset..).unwrap_or_default();
         (
             before,
@@ -162,66 +167,20 @@ impl Source {
         )
     }
 
-    fn code_points_before(&self, offset: usize) -> usize {
-        let bytes = self.text.as_bytes();
-        let block_starts = self.block_starts.get_or_init(|| {
-            let mut starts = vec![0];
-            let mut total = 0;
-            for block in bytes.chunks(BLOCK_BYTES) {
-                total += code_points(block);
-                starts.push(total);
-            }
-            starts
-        });
-        let block = offset / BLOCK_BYTES;
-        block_starts[block] + code_points(&bytes[block * BLOCK_BYTES..offset])
+    fn line_and_byte(&self, offset: usize) -> LineCol {
+        // No text comes near 4 GiB.
+        let offset = TextSize::new(self.text.floor_char_boundary(offset) as u32);
+        self.lines().line_col(offset)
     }
 
-    fn line_start(&self, offset: usize) -> (usize, usize) {
-        let starts = self.line_starts.get_or_init(|| {
-            let bytes = self.text.as_bytes();
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
-                .filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-            [0].into_iter().chain(ends.map(|at| at + 1)).collect()
-        });
-        let line = starts.partition_point(|&start| start <= offset);
-        (line, starts[line - 1])
+    fn lines(&self) -> &LineIndex {
+        // To YAML a carriage return by itself ends a line too. Neither replacement moves an offset.
+        self.lines.get_or_init(|| {
+            Box::new(LineIndex::new(
+                &self.text.replace("\r\n", " \n").replace('\r', "\n"),
+            ))
+        })
     }
-}
-
-/// How many code points begin in these bytes of UTF-8.
-fn code_points(bytes: &[u8]) -> usize {
-    let is_continuation = |byte: u8| byte & 0b1100_0000 == 0b1000_0000;
-    bytes.iter().filter(|byte| !is_continuation(**byte)).count()
-}
-
-/// The text as far as it is valid, and what stopped it.
-type Decoded = (String, Option<&'static str>);
-
-fn decode_utf8(bytes: Vec<u8>) -> Decoded {
-    match String::from_utf8(bytes) {
-        Ok(text) => (text, None),
-        Err(error) => {
-            let valid =
-                String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-            (
-                valid.into_owned(),
-                Some("this is not UTF-8, and kubectl would corrupt it; save the file as UTF-8"),
-            )
-        }
-    }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Decoded {
-    let (pairs, odd) = bytes.as_chunks();
-    let text: String = char::decode_utf16(pairs.iter().copied().map(unit))
-        .map_while(Result::ok)
-        .collect();
-    let whole = odd.is_empty() && text.encode_utf16().count() == pairs.len();
-    (
-        text,
-        (!whole).then_some("this is not valid UTF-16; save the file as UTF-8"),
-    )
 }
 
 /// Reads no more than one byte past [`MAX_FILE_BYTES`], so that an endless file is refused too.

@@ -5,7 +5,7 @@ use super::*;
 use crate::testing::{any_json, seeded};
 
 fn read(bytes: impl AsRef<[u8]>, loss: DataLoss) -> Result<Vec<Value>, FileError> {
-    let source = Source::decode("f.yaml", bytes.as_ref().to_vec())?;
+    let source = Source::decode("f.yaml", bytes.as_ref())?;
     Ok(source.objects(loss)?.iter().map(Node::to_json).collect())
 }
 

@@ -1,5 +1,7 @@
 //! Rows of cells, aligned for a terminal or as CSV.
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::text::escape;
 
 pub(super) struct Grid {
@@ -33,13 +35,9 @@ impl Grid {
                 "" => "-",
                 cell => cell,
             }));
-            let width = cells
-                .iter()
-                .map(|cell| cell.chars().count())
-                .max()
-                .unwrap_or(0);
+            let width = cells.iter().map(|cell| cell.width()).max().unwrap_or(0);
             for (line, cell) in lines.iter_mut().zip(cells) {
-                *line += &format!("{cell:width$}   ");
+                *line += &padded(cell, width + 3);
             }
         }
         lines.retain(|line| !line.is_empty());
@@ -76,4 +74,9 @@ fn no_formula(cell: &str) -> String {
         safe += part;
     }
     safe
+}
+
+/// `text` and as many spaces as fill `width` columns of a terminal, in which a Korean letter takes two.
+pub(super) fn padded(text: &str, width: usize) -> String {
+    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }

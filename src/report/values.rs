@@ -4,6 +4,9 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
+use unicode_width::UnicodeWidthStr;
+
+use super::grid::padded;
 use super::style::FAINT;
 use crate::gitops::provenance::{LayerKind, Leaf, Origin, Setting};
 use crate::gitops::values::Values;
@@ -54,7 +57,7 @@ fn document(leaves: &[Leaf]) -> String {
         return "{}\n".to_owned();
     }
     let lines = lines(leaves);
-    let widths = lines.iter().map(|(line, _)| line.chars().count());
+    let widths = lines.iter().map(|(line, _)| line.width());
     let width = widths
         .filter(|&width| width <= MAX_COLUMN)
         .max()
@@ -64,7 +67,8 @@ fn document(leaves: &[Leaf]) -> String {
         let _ = match leaf {
             Some(leaf) => writeln!(
                 out,
-                "{line:width$}  {FAINT}# {}{FAINT:#}",
+                "{}  {FAINT}# {}{FAINT:#}",
+                padded(&line, width),
                 escape(&attribution(leaf, false))
             ),
             None => writeln!(out, "{line}"),

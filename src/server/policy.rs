@@ -31,7 +31,7 @@ pub(super) fn follow_file(
     let name = files::name(&file);
     let slot = in_force.clone();
     let load = move |contents: &[Vec<u8>]| {
-        slot.replace(Policy::load(&Source::decode(&name, contents.concat())?)?);
+        slot.replace(Policy::load(&Source::decode(&name, &contents.concat())?)?);
         Ok(())
     };
     Reloader::load(Reloadable::Policy, vec![file], load)?.spawn(reloads, supervisor);

@@ -184,7 +184,7 @@ fn read_credentials(stdout: Vec<u8>, api_version: &str) -> Result<Credentials> {
 
 /// Drops the parser's message, which could quote the output.
 fn parse(stdout: Vec<u8>) -> Option<ExecCredential> {
-    let source = Source::decode("output", stdout).ok()?;
+    let source = Source::decode("output", &stdout).ok()?;
     let document = kubeconfig::first_document(&source).ok()??;
     kubeconfig::decode(&source, &document).ok()
 }

@@ -146,7 +146,7 @@ impl Field<'_> {
 }
 
 fn decode(file: &File) -> Option<Source> {
-    Source::decode(&file.origin, file.content.to_vec()).ok()
+    Source::decode(&file.origin, &file.content).ok()
 }
 
 /// With no excerpt, for the rest of the line may hold a secret.

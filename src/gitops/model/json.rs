@@ -102,7 +102,7 @@ pub fn with_go_escapes(json: &str) -> String {
 
 /// The first document of `content`. Null if it has none.
 pub fn parse(name: &str, content: &[u8]) -> Result<Value, FileError> {
-    Ok(Source::decode(name, content.to_vec())?
+    Ok(Source::decode(name, content)?
         .documents(DataLoss::Imitate)?
         .first()
         .map(Node::to_json)

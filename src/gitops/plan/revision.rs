@@ -114,19 +114,12 @@ fn is_a_chart_template(path: &str, snapshot: &Snapshot) -> bool {
     })
 }
 
-/// The objects of a file, if it mentions Argo CD or Flux.
 fn read_if_relevant(path: &str, snapshot: &Snapshot) -> Result<Vec<Arc<Object>>, FileError> {
-    let is_relevant = |text: &str| GROUPS.iter().any(|group| text.contains(group));
-    match snapshot.source(path) {
-        Ok(source) if is_relevant(source.text()) => Object::read(source),
-        Ok(_) => Ok(Vec::new()),
-        Err(error) => match snapshot.read(path) {
-            Ok(bytes) if !is_relevant(&String::from_utf8_lossy(&bytes).replace('\0', "")) => {
-                Ok(Vec::new())
-            }
-            _ => Err(error),
-        },
+    let source = snapshot.lossy_source(path)?;
+    if !GROUPS.iter().any(|group| source.text().contains(group)) {
+        return Ok(Vec::new());
     }
+    Object::read(snapshot.source(path)?)
 }
 
 /// What to say of one of a revision's `unreadable` files.

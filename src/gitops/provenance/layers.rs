@@ -69,7 +69,7 @@ impl Layer {
     /// A file that does not parse has no values here. Helm reports it, or its values stay unverified.
     fn parse(source: LayerSource, name: &str, content: &[u8]) -> Self {
         let mut layer = Self::new(source, Vec::new());
-        if let Ok(text) = Source::decode(name, content.to_vec())
+        if let Ok(text) = Source::decode(name, content)
             && let Ok(nodes) = text.documents(DataLoss::Imitate)
         {
             layer.documents = nodes.iter().map(Node::to_json).collect();

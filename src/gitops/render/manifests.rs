@@ -13,7 +13,7 @@ pub fn read_manifests(files: &Files) -> Result<Vec<Arc<Object>>, FileError> {
 
     let mut objects = Vec::new();
     for (path, file) in files {
-        let source = decode(file);
+        let source = decode(file)?;
         let is_manifest = if path.ends_with(".json") {
             check_json(&source)?
         } else {
@@ -27,11 +27,8 @@ pub fn read_manifests(files: &Files) -> Result<Vec<Arc<Object>>, FileError> {
 }
 
 /// Argo CD replaces bytes that are not UTF-8, and goes on.
-pub fn decode(file: &File) -> Source {
-    Source::decode(&file.origin, file.content.to_vec()).unwrap_or_else(|_| {
-        let text = String::from_utf8_lossy(&file.content);
-        Source::new(&file.origin, text.trim_start_matches('\u{feff}'))
-    })
+pub fn decode(file: &File) -> Result<Source, FileError> {
+    Source::decode_lossily(&file.origin, &file.content)
 }
 
 /// Whether the file holds a manifest. A JSON file must hold exactly one object.

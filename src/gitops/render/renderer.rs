@@ -115,7 +115,7 @@ impl Renderer {
 }
 
 fn read_output(Output { stdout, stderr }: Output, common: &CommonMetadata) -> Result<JobOutput> {
-    let objects = Source::decode("the output", stdout)
+    let objects = Source::decode("the output", &stdout)
         .and_then(Object::read_all)
         .context("it renders to something unreadable")?;
     // Line numbers in a tool's output mean nothing in the repository, so only the content is kept.

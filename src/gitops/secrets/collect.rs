@@ -92,8 +92,7 @@ impl Collector {
     fn add_inputs(&mut self, job: &Job) {
         let Job::Kustomize(build) = job else { return };
         for file in build.files.values() {
-            let objects =
-                Source::decode(&file.origin, file.content.to_vec()).and_then(Object::read);
+            let objects = Source::decode(&file.origin, &file.content).and_then(Object::read);
             for object in objects.iter().flatten() {
                 self.add_value(&object.json);
             }

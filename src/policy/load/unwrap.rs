@@ -26,7 +26,10 @@ pub(in crate::policy) fn with_document<T, E: From<FileError>>(
             )
             .into());
     };
-    let inner = Source::decode(format!("{} ({CONFIG_MAP_KEY})", source.name()), text.into())?;
+    let inner = Source::decode(
+        format!("{} ({CONFIG_MAP_KEY})", source.name()),
+        text.as_bytes(),
+    )?;
     read(&inner, &only_document(&inner)?)
 }
 

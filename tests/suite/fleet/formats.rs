@@ -115,3 +115,11 @@ fn hostile_text_is_one_line_in_a_terminal() {
         assert!(!line.starts_with("한글"), "a planted line: {line}");
     }
 }
+
+#[test]
+fn a_table_is_aligned_by_the_width_that_a_terminal_gives_each_letter() {
+    let monitors = [("a", "위험"), ("b", "risk")]
+        .map(|(name, model)| monitor(name, json!({"desiredModelVersion": model})));
+    let table = riskgate("fleet -").feed(json!({"kind": "List", "items": monitors}).to_string());
+    table.exits(0).says("위험    v1").says("risk    v1");
+}

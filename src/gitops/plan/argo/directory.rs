@@ -34,7 +34,7 @@ pub fn plan(open: &OpenSource<'_>, options: &Directory, planner: &mut Planner<'_
             continue;
         }
         let file = planner.read(snapshot, path)?;
-        if decode(&file).text().contains(SKIP_MARKER) {
+        if decode(&file)?.text().contains(SKIP_MARKER) {
             continue;
         }
         if extension == "jsonnet" {

@@ -158,9 +158,7 @@ impl Walk<'_, '_> {
             }
             return Ok(());
         };
-        for node in
-            Source::decode(&file.origin, file.content.to_vec())?.objects(DataLoss::Imitate)?
-        {
+        for node in Source::decode(&file.origin, &file.content)?.objects(DataLoss::Imitate)? {
             let kind = node.text("kind").unwrap_or("");
             if node.text("apiVersion") != Some("builtin") {
                 self.stop_later(format!(
