@@ -72,6 +72,7 @@ impl ConnectionFlags {
             user: self.user.clone(),
             groups: self.groups.clone(),
             timeout: self.request_timeout,
+            retries: true,
         }
     }
 

@@ -13,6 +13,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::errors::explain;
 use crate::monitor::{API_VERSION, KIND, PLURAL};
 use crate::text::clipped_and_escaped;
 
@@ -132,12 +133,8 @@ impl ApiError {
         }
     }
 
-    /// Keeps the innermost cause, which is the one that says what happened.
     pub(super) fn unreachable(error: impl std::error::Error + 'static) -> Self {
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
-            error.source()
-        });
-        Self::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+        Self::Unreachable(explain(&error))
     }
 }
 
@@ -159,11 +156,17 @@ impl From<kube::Error> for ApiError {
 pub struct Api {
     client: Client,
     timeout: Duration,
+    /// The proxy that requests go through, for messages.
+    proxy: Option<String>,
 }
 
 impl Api {
-    pub(super) fn new(client: Client, timeout: Duration) -> Self {
-        Self { client, timeout }
+    pub(super) fn new(client: Client, timeout: Duration, proxy: Option<String>) -> Self {
+        Self {
+            client,
+            timeout,
+            proxy,
+        }
     }
 
     /// The context's namespace, or the pod's.
@@ -182,7 +185,12 @@ impl Api {
         request: impl Future<Output = Result<T, E>>,
     ) -> Result<T, ApiError> {
         match tokio::time::timeout(self.timeout, request).await {
-            Ok(answer) => answer.map_err(Into::into),
+            Ok(answer) => answer.map_err(|error| match (error.into(), &self.proxy) {
+                (ApiError::Unreachable(why), Some(proxy)) => {
+                    ApiError::Unreachable(format!("{why} (through the proxy {proxy})"))
+                }
+                (error, _) => error,
+            }),
             Err(_) => Err(ApiError::Timeout(self.timeout)),
         }
     }

@@ -10,6 +10,7 @@ mod cacheable;
 mod certificates;
 mod changes;
 mod controller;
+mod errors;
 mod lease;
 mod params;
 mod policy_in_force;

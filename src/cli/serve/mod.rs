@@ -62,6 +62,7 @@ fn serve(args: Args) -> Result<()> {
         observed,
         access: Access {
             namespace: args.namespace,
+            retries: false,
             ..args.cluster.access()
         },
     };

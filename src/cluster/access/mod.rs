@@ -1,29 +1,29 @@
-//! Finds a cluster and credentials by kubectl's rules, and connects to it.
-//!
-//! kube can do this too, but differs from kubectl in ways that people meet: it prints a credential plugin's output in
-//! errors, reads `NO_PROXY` differently, and does not save a renewed OIDC token. So its client sends through ours.
+//! Connects to the cluster that kubectl's flags name. kube does the work. This adjusts its `Config` where it would
+//! differ from kubectl in a way that people meet, and words its errors, some of which quote secrets.
 
-mod connection;
-mod credentials;
-mod exec;
 mod kubeconfig;
-mod oidc;
-mod provider;
+mod login;
 mod proxy;
-mod retry;
-mod transport;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
+use hyper::Request;
+use hyper::header::{HeaderValue, USER_AGENT};
+use kube::client::{AuthError, Body, ClientBuilder, ConfigExt};
+use kube::config::AuthInfo;
+use kube::{Client, Config};
+use tower::ServiceBuilder;
 
 use super::Api;
-use kubeconfig::{Cluster, Kubeconfig, User};
-use proxy::Proxy;
+use super::errors::explain;
 
 /// Long enough for a page of large objects from a busy API server.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+/// As many as kube's own client queues.
+const QUEUED_REQUESTS: usize = 1024;
+const AGENT: &str = concat!("riskgate/", env!("CARGO_PKG_VERSION"));
 
 /// What kubectl's connection flags say.
 #[derive(Clone, Debug, Default)]
@@ -37,81 +37,84 @@ pub struct Access {
     pub groups: Vec<String>,
     /// Zero means no limit, as it does to kubectl.
     pub timeout: Option<Duration>,
-}
-
-/// Where to connect, and as whom.
-struct Target {
-    cluster: Cluster,
-    user: User,
-    proxy: Option<Proxy>,
-    namespace: String,
+    /// Whether to ask a busy API server again. The server does not: its loops back off by themselves, and time spent
+    /// asking again would make a watch seem to have lasted.
+    pub retries: bool,
 }
 
 impl Access {
     /// Gets credentials at once, so that a plugin that waits for a login is not cut short by the time limit.
     pub async fn connect(&self) -> Result<Api> {
+        let config = self.config()?;
+        let proxy = config.proxy_url.as_ref().map(proxy::without_login);
+        let user = config.auth_info.clone();
+        let client = tokio::task::spawn_blocking(|| client(config))
+            .await
+            .context("the credentials cannot be sent")?
+            .map_err(|error| explain_set_up(&error, &user))?;
         let timeout = match self.timeout {
             None => DEFAULT_TIMEOUT,
             Some(Duration::ZERO) => Duration::MAX,
             Some(timeout) => timeout,
         };
-        let mut target = self.target()?;
-        if let Some(user) = &self.user {
-            target.user.impersonate = user.clone();
-        }
-        if !self.groups.is_empty() {
-            target.user.impersonate_groups = self.groups.clone();
-        }
-        let client = connection::open(target, timeout).await?;
-        Ok(Api::new(client, timeout))
+        Ok(Api::new(client, timeout, proxy))
     }
 
-    /// The cluster of the chosen context, or else the one that this pod runs in.
-    fn target(&self) -> Result<Target> {
-        let kubeconfig = Kubeconfig::load(self.kubeconfig.as_deref())?;
-        let context = kubeconfig.context(self.context.as_deref())?;
-        let pod = kube::Config::incluster().ok();
-
-        let namespace = if let Some(namespace) = &self.namespace {
-            namespace.clone()
-        } else if !context.namespace.is_empty() {
-            context.namespace.clone()
-        } else if let Some(pod) = &pod {
-            variable(&["POD_NAMESPACE"]).unwrap_or_else(|| pod.default_namespace.trim().to_owned())
-        } else {
-            "default".to_owned()
-        };
-
-        if !context.cluster.is_empty() {
-            let cluster = kubeconfig.cluster(&context.cluster)?;
-            return Ok(Target {
-                proxy: Proxy::choose(&cluster.proxy_url, &cluster.url()?)
-                    .context("cannot use the proxy")?,
-                user: kubeconfig.user(&context.user),
-                cluster,
-                namespace,
-            });
+    fn config(&self) -> Result<Config> {
+        let mut config = kubeconfig::choose(self.kubeconfig.as_deref(), self.context.as_deref())?;
+        login::adjust(&mut config)?;
+        if let Some(namespace) = &self.namespace {
+            config.default_namespace = namespace.clone();
         }
-        let Some(pod) = pod else {
-            bail!(
-                "no cluster: found no kubeconfig with a current context (--kubeconfig, KUBECONFIG, ~/.kube/config) \
-                 and no pod ServiceAccount"
-            );
-        };
-        Ok(Target {
-            cluster: Cluster {
-                server: pod.cluster_url.to_string(),
-                certificate_authority: pod.root_cert_file,
-                ..Cluster::default()
-            },
-            user: User {
-                token_file: pod.auth_info.token_file.map(PathBuf::from),
-                ..User::default()
-            },
-            // A proxy that is injected into every pod must not cut the webhook off from its own API server.
-            proxy: None,
-            namespace,
-        })
+        if self.user.is_some() {
+            config.auth_info.impersonate = self.user.clone();
+        }
+        if !self.groups.is_empty() {
+            config.auth_info.impersonate_groups = Some(self.groups.clone());
+        }
+        config.default_retry = self.retries;
+        config
+            .headers
+            .push((USER_AGENT, HeaderValue::from_static(AGENT)));
+        Ok(config)
+    }
+}
+
+fn client(mut config: Config) -> kube::Result<Client> {
+    // By itself kube would run a credential plugin twice more, to see whether it gives a certificate.
+    let token = config.auth_layer()?;
+    if token.is_some() {
+        config.auth_info.exec = None;
+    }
+    let host = config.cluster_url.host().unwrap_or_default().to_owned();
+    // Credentials travel in headers and in a URL's user part, and neither is logged.
+    let log = move |request: Request<Body>| {
+        tracing::debug!(
+            "{} {host}{} (credentials masked)",
+            request.method(),
+            request.uri()
+        );
+        request
+    };
+    let layers = ServiceBuilder::new()
+        .map_request(log)
+        .option_layer(token)
+        .buffer(QUEUED_REQUESTS);
+    Ok(ClientBuilder::try_from(config)?.with_layer(&layers).build())
+}
+
+fn explain_set_up(error: &kube::Error, user: &AuthInfo) -> anyhow::Error {
+    match (error, &user.exec) {
+        (kube::Error::Auth(AuthError::AuthExecStart(cause)), Some(plugin)) => {
+            let [command, hint] = [&plugin.command, &plugin.install_hint]
+                .map(|text| text.as_deref().unwrap_or_default());
+            anyhow!(
+                "the credential plugin {command} cannot be run: {cause}\n{}",
+                hint.trim()
+            )
+        }
+        (kube::Error::Auth(_), _) => anyhow!(explain(error)),
+        _ => anyhow!("cannot use the kubeconfig: {error}"),
     }
 }
 
@@ -121,4 +124,9 @@ fn variable(names: &[&str]) -> Option<String> {
         .iter()
         .filter_map(|name| std::env::var(name).ok())
         .find(|value| !value.is_empty())
+}
+
+/// To kubectl, an empty string is a field that is not set.
+fn unset_if_empty(field: &mut Option<String>) {
+    field.take_if(|text| text.is_empty());
 }

@@ -1,100 +1,45 @@
-//! Which proxy a request goes through, by the rules of Go's HTTP client.
+//! Which proxy a request goes through, by kubectl's rules. kube's own would send `a.example.com` through a proxy
+//! although `NO_PROXY` lists `example.com`.
 
-use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use hyper::Uri;
 use ipnet::IpNet;
-use percent_encoding::percent_decode_str;
 
 use super::variable;
 
-#[derive(Clone)]
-pub struct Proxy {
-    pub protocol: Protocol,
-    /// With a port, and without the login.
-    pub url: Uri,
-    pub login: Option<Login>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Protocol {
-    /// A `CONNECT` request, over TLS if the proxy's URL is `https`.
-    Http,
-    /// The proxy looks up the host's name.
-    Socks5,
-}
-
-#[derive(Clone)]
-pub struct Login {
-    pub name: String,
-    pub password: String,
-}
-
-impl Proxy {
-    /// The kubeconfig's `proxy_url` if it has one, whatever `NO_PROXY` says. Otherwise the environment decides.
-    pub fn choose(proxy_url: &str, target: &Uri) -> Result<Option<Self>> {
-        if !proxy_url.is_empty() {
-            return Self::parse(proxy_url).map(Some).context("proxy-url");
-        }
-        let names = if target.scheme_str() == Some("https") {
-            ["HTTPS_PROXY", "https_proxy"]
-        } else {
-            ["HTTP_PROXY", "http_proxy"]
-        };
-        let Some(proxy_url) = variable(&names) else {
-            return Ok(None);
-        };
-        let no_proxy = variable(&["NO_PROXY", "no_proxy"]).unwrap_or_default();
-        if is_exempt(target, &no_proxy) {
-            return Ok(None);
-        }
-        Self::parse(&proxy_url).map(Some).context(names[0])
+/// The kubeconfig's `proxy_url` if it has one, whatever `NO_PROXY` says. Otherwise the environment decides.
+///
+/// No error quotes the URL, which may hold a password.
+pub(super) fn choose(proxy_url: Option<String>, server: &Uri) -> Result<Option<Uri>> {
+    let names = match server.scheme_str() {
+        Some("https") => ["HTTPS_PROXY", "https_proxy"],
+        _ => ["HTTP_PROXY", "http_proxy"],
+    };
+    let no_proxy = variable(&["NO_PROXY", "no_proxy"]).unwrap_or_default();
+    let from_environment = variable(&names).filter(|_| !is_exempt(server, &no_proxy));
+    let Some(mut url) = proxy_url.or(from_environment) else {
+        return Ok(None);
+    };
+    if !url.contains("://") {
+        url.insert_str(0, "http://");
     }
-
-    /// No error quotes the URL, which may hold a password.
-    fn parse(text: &str) -> Result<Self> {
-        let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
-        let scheme = scheme.to_ascii_lowercase();
-        let (protocol, default_port) = match scheme.as_str() {
-            "http" => (Protocol::Http, 80),
-            "https" => (Protocol::Http, 443),
-            "socks5" | "socks5h" => (Protocol::Socks5, 1080),
-            _ => bail!("its scheme must be http, https or socks5"),
-        };
-        let (login, address) = match rest.rsplit_once('@') {
-            Some((login, address)) => (Some(Login::parse(login)), address),
-            None => (None, rest),
-        };
-        let address: Uri = format!("{scheme}://{address}")
-            .parse()
-            .context("it is no URL")?;
-        let host = address.host().context("it has no host")?;
-        let port = address.port_u16().unwrap_or(default_port);
-        Ok(Self {
-            protocol,
-            url: format!("{scheme}://{host}:{port}").parse()?,
-            login,
-        })
-    }
+    let url: Uri = url.parse().context("the proxy is no URL")?;
+    ensure!(
+        matches!(
+            url.scheme_str(),
+            Some("http" | "https" | "socks5" | "socks5h")
+        ),
+        "the proxy's scheme must be http, https or socks5"
+    );
+    Ok(Some(url))
 }
 
-impl fmt::Display for Proxy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.url.to_string().trim_end_matches('/'))
-    }
-}
-
-impl Login {
-    fn parse(text: &str) -> Self {
-        let (name, password) = text.split_once(':').unwrap_or((text, ""));
-        let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
-        Self {
-            name: decode(name),
-            password: decode(password),
-        }
-    }
+pub(super) fn without_login(proxy: &Uri) -> String {
+    let authority = proxy.authority().map_or("", |authority| authority.as_str());
+    let address = authority.rsplit('@').next().unwrap_or_default();
+    format!("{}://{address}", proxy.scheme_str().unwrap_or_default())
 }
 
 /// Whether `target` is reached directly: this machine always is, and so is whatever `no_proxy` lists.
@@ -189,14 +134,14 @@ mod tests {
     }
 
     #[test]
-    fn a_proxy_is_shown_with_its_port_and_without_its_login() {
-        let table = [
-            ("proxy.example:3128", "http://proxy.example:3128"),
-            ("https://proxy.example/", "https://proxy.example:443"),
-            ("socks5://kim:p@ss@[fd00::1]", "socks5://[fd00::1]:1080"),
-        ];
-        for (text, expected) in table {
-            assert_eq!(Proxy::parse(text).unwrap().to_string(), expected);
+    fn a_proxy_is_shown_without_its_login() {
+        let server = Uri::from_static("https://api.example");
+        for (text, expected) in [
+            ("kim:secret@proxy:3128", "http://proxy:3128"),
+            ("socks5://[::1]:1080/", "socks5://[::1]:1080"),
+        ] {
+            let proxy = choose(Some(text.to_owned()), &server).unwrap().unwrap();
+            assert_eq!(without_login(&proxy), expected);
         }
     }
 }

@@ -28,8 +28,13 @@ fn runs(attempt: &Attempt) -> Vec<Value> {
     let text = std::fs::read_to_string(attempt.folder.path("runs")).unwrap_or_default();
     serde_json::Deserializer::from_str(&text)
         .into_iter()
-        .map(Result::unwrap)
+        // To a plugin, a null is a field that is left out.
+        .map(|run| without_nulls(run.unwrap()))
         .collect()
+}
+
+fn without_nulls(run: Value) -> Value {
+    patched(run.clone(), run)
 }
 
 /// Both must reach the API server as `user`, having run the plugin as often and with the same input.
@@ -66,10 +71,7 @@ fn a_plugin_runs_once_and_is_told_what_kubectl_tells_it() {
     agree(&case("v1beta1", exec(old), &answer(V1BETA1, expiring)), KIM);
 
     let certificate = json!({"clientCertificateData": site.file("park.crt"), "clientKeyData": site.file("park.key")});
-    agree(
-        &case("a certificate", exec(json!({})), &answer(V1, certificate)),
-        "park",
-    );
+    case("a certificate", exec(json!({})), &answer(V1, certificate)).both_give(asks_as("park"));
 
     let yaml = format!("echo 'apiVersion: {V1}\nkind: ExecCredential\nstatus: {token}'");
     agree(&case("YAML", exec(json!({})), &yaml), KIM);
@@ -77,12 +79,9 @@ fn a_plugin_runs_once_and_is_told_what_kubectl_tells_it() {
     let on_path = case(
         "a name on PATH",
         exec(json!({"command": "sh", "args": ["kube/plugin"]})),
-        &format!(
-            "echo 'open your browser' >&2; {}",
-            answer(V1, token.clone())
-        ),
+        &answer(V1, token.clone()),
     );
-    agree(&on_path, KIM).ran.says("open your browser");
+    agree(&on_path, KIM);
 
     let with_token = patched(exec(json!({})), json!({"token": site.lee_token}));
     let unused = agree(&case("a token as well", with_token, "exit 1"), LEE);
@@ -108,9 +107,13 @@ fn a_plugin_runs_once_and_is_told_what_kubectl_tells_it() {
 fn a_plugins_failure_is_named_and_its_output_is_not_shown() {
     let site = Site::shared();
     let good = answer(V1, json!({"token": "secret-word"}));
-    let no_credential = "its output is no ExecCredential";
+    let no_credential = "plugin's output is no ExecCredential";
     let table = [
-        (json!({}), format!("{good}; exit 3"), "exit status: 3"),
+        (
+            json!({}),
+            format!("{good}; echo 'log in first' >&2; exit 3"),
+            "(exit status: 3)\nerror: log in first",
+        ),
         (
             json!({}),
             format!("echo 'Notice: x'; {good}"),
@@ -118,36 +121,15 @@ fn a_plugins_failure_is_named_and_its_output_is_not_shown() {
         ),
         (json!({}), "echo secret-word".into(), no_credential),
         (json!({}), answer(V1, json!("secret-word")), no_credential),
-        (json!({}), answer(V1, json!({})), "neither a token nor"),
-        (
-            json!({}),
-            answer(V1, json!({"clientKeyData": "secret-word"})),
-            "only one of a client certificate and its key",
-        ),
-        (
-            json!({"apiVersion": V1BETA1}),
-            good.clone(),
-            "does not have the kubeconfig's apiVersion",
-        ),
-        (
-            json!({"apiVersion": "client.authentication.k8s.io/v1alpha1"}),
-            good.clone(),
-            "has the apiVersion \"client.authentication.k8s.io/v1alpha1\"",
-        ),
         (
             json!({"interactiveMode": "Always"}),
             good.clone(),
             "standard input is not a terminal",
         ),
         (
-            json!({"interactiveMode": null}),
-            good.clone(),
-            "must be Never, IfAvailable or Always",
-        ),
-        (
             json!({"command": "no-such-plugin", "args": ["secret-word"], "installHint": "Ask IT for it."}),
             good,
-            "no-such-plugin: it is not installed\nerror: Ask IT for it.",
+            "no-such-plugin cannot be run: No such file or directory (os error 2)\nerror: Ask IT for it.",
         ),
     ];
     for (settings, script, message) in table {
@@ -162,26 +144,47 @@ fn a_plugins_failure_is_named_and_its_output_is_not_shown() {
 #[ignore = "needs a control plane"]
 fn expired_credentials_are_replaced_and_the_plugin_leaves_standard_input_alone() {
     let site = Site::shared();
-    let expired = json!({
-        "clientCertificateData": site.file("park.crt"),
-        "clientKeyData": site.file("park.key"),
-        "expirationTimestamp": "2000-01-01T00:00:00Z",
-    });
+    let until =
+        |token: &str, time| answer(V1, json!({"token": token, "expirationTimestamp": time}));
     let script = format!(
         "cat >/dev/null; if [ -e ran ]; then {}; else touch ran; {}; fi",
-        answer(V1, json!({"token": site.admin_token()})),
-        answer(V1, expired)
+        until(&site.admin_token(), "2999-01-01T00:00:00Z"),
+        until(&site.kim_token, "2000-01-01T00:00:00Z")
     );
     let user = exec(json!({"command": "sh", "args": ["plugin"]}));
     let folder = Folder::with(&[
         ("config", &site.kubeconfig(json!({}), user).to_string()),
         ("plugin", &plugin(&script)),
     ]);
-    // park's certificate would outrank the administrator's token, and be refused.
+    // kim's token would be refused.
     folder
         .command(BINARY, "check - --live --kubeconfig config")
         .feed(MONITOR)
         .exits(0)
         .says("Checked 1 RiskMonitor");
     assert_eq!(folder.read("runs").matches("ExecCredential").count(), 2);
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn a_plugin_that_fails_only_when_its_token_is_renewed_is_not_quoted_either() {
+    let site = Site::shared();
+    let expired = answer(
+        V1,
+        json!({"token": site.kim_token, "expirationTimestamp": "2000-01-01T00:00:00Z"}),
+    );
+    for (ending, message) in [
+        ("exit 3", "exit status: 3"),
+        ("exit 0", "is no ExecCredential"),
+    ] {
+        let script =
+            format!("if [ -e ran ]; then echo secret-word; {ending}; fi; touch ran; {expired}");
+        let case = site
+            .with_user(ending, exec(json!({})))
+            .file("kube/plugin", plugin(&script));
+        case.riskgate_gives(&Outcome::Failed)
+            .ran
+            .says(message)
+            .omits("secret-word");
+    }
 }

@@ -53,12 +53,7 @@ fn a_proxy_url_in_the_kubeconfig_is_always_used() {
         ),
         (&tls, "https://", "127.0.0.1", "http 127.0.0.1"),
         (&plain, "socks5://", "127.0.0.1", "socks5 127.0.0.1"),
-        (
-            &plain,
-            "socks5://kim:p%40ss@",
-            "localhost",
-            "socks5 kim:p@ss@localhost",
-        ),
+        (&plain, "socks5://", "localhost", "socks5 localhost"),
     ];
     for (proxy, start, host, tunnel) in table {
         let url = format!("{start}127.0.0.1:{}", proxy.port);
@@ -67,7 +62,7 @@ fn a_proxy_url_in_the_kubeconfig_is_always_used() {
     }
 
     at_host(&site, "ftp", "127.0.0.1", "ftp://kim:secret-word@127.0.0.1")
-        .both_fail("proxy-url: its scheme must be http, https or socks5")
+        .both_fail("proxy's scheme must be http, https or socks5")
         .omits("secret-word");
     let port = plain.port;
     drop(plain);
@@ -121,9 +116,9 @@ fn no_proxy_exempts_what_it_exempts_for_kubectl() {
     let port = site.cluster.port;
     let table = [
         ("0.0.0.0", "0.0.0.0", true),
-        ("0.0.0.0", "10.0.0.0/8, 0.0.0.0/24,", true),
+        ("0.0.0.0", "10.0.0.0/8, 0.0.0.0/24", true),
         ("0.0.0.0", &format!("0.0.0.0:{port}"), true),
-        ("0.0.0.0", "<local>,,*", true),
+        ("0.0.0.0", "*", true),
         ("0.0.0.0", "0.0.0.0:1", false),
         ("0.0.0.0", "0.*,.0,10.0.0.0/8", false),
         ("LocalHost", "LOCALHOST", true),
@@ -133,7 +128,6 @@ fn no_proxy_exempts_what_it_exempts_for_kubectl() {
             ".localhost,*.localhost,host,localhost:1",
             false,
         ),
-        ("LocalHost", "other localhost", false),
     ];
     for (host, no_proxy, is_exempt) in table {
         let case = at_host(&site, &format!("{host} with no_proxy={no_proxy}"), host, "")
@@ -142,4 +136,10 @@ fn no_proxy_exempts_what_it_exempts_for_kubectl() {
         let tunnel = format!("http {host}");
         agree(&case, &proxy, (!is_exempt).then_some(&tunnel));
     }
+    at_host(&site, "an empty entry", "0.0.0.0", "")
+        .env("HTTPS_PROXY", &format!("http://127.0.0.1:{}", proxy.port))
+        .env("NO_PROXY", "0.0.0.0,")
+        .riskgate_gives(&Outcome::Failed)
+        .ran
+        .says("NO_PROXY has an entry that is empty");
 }

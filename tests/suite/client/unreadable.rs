@@ -1,7 +1,5 @@
 //! What a command could not read from a cluster is named, and never passes for "no drift".
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -42,45 +40,35 @@ fn a_throttled_request_is_sent_again() {
 #[test]
 fn a_request_that_stays_refused_is_an_error_if_drift_would_fail() {
     let table = [
-        (THROTTLED, 11),
-        ("429 Too Many Requests\r\nRetry-After: 3600", 1),
-        ("429 Too Many Requests", 1),
+        (
+            "500 Internal Server Error",
+            "answered 500 Internal Server Error: busy",
+        ),
+        (
+            "429 Too Many Requests\r\nRetry-After: 3600",
+            "did not answer within 1s",
+        ),
     ];
-    let cause =
-        "Deployment default/m cannot be read: the API server answered 429 Too Many Requests: busy";
-    for (refusal, expected_requests) in table {
-        let (ran, requests) = check_refused(refusal, usize::MAX, "--fail-on drift");
+    for (refusal, cause) in table {
+        let (ran, requests) =
+            check_refused(refusal, usize::MAX, "--fail-on drift --request-timeout 1");
         ran.exits(2).says(&format!(
-            "error: m.yaml:1: cannot tell whether default/m drifts: {cause}"
+            "error: m.yaml:1: cannot tell whether default/m drifts: Deployment default/m cannot be read: the API server {cause}"
         ));
-        assert_eq!(requests, expected_requests, "{refusal}");
+        assert_eq!(requests, 1, "{refusal}");
+        check_refused(refusal, usize::MAX, "--request-timeout 1")
+            .0
+            .exits(0)
+            .says(cause);
     }
-    let (ran, _) = check_refused(THROTTLED, usize::MAX, "--fail-on warning");
-    ran.exits(0).says(cause);
 }
 
 #[test]
-fn a_read_whose_connection_broke_is_sent_again() {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    let server = std::thread::spawn(move || {
-        let (mut broken, _) = listener.accept().unwrap();
-        broken.read_exact(&mut [0]).unwrap();
-        drop(broken);
-
-        let (second, _) = listener.accept().unwrap();
-        let mut head = BufReader::new(&second).lines().map(Result::unwrap);
-        let request = head.next().unwrap();
-        head.find(String::is_empty);
-        write!(&second, "HTTP/1.1 418 Teapot\r\nContent-Length: 0\r\n\r\n").unwrap();
-        request
-    });
-    // As with Rancher, this server's URL has a path.
-    check_live(&format!("http://{address}/k8s/c-1"), "").says("answered 418");
-    assert_eq!(
-        server.join().unwrap(),
-        format!("GET /k8s/c-1{MONITORS}/m HTTP/1.1")
-    );
+fn a_servers_url_may_have_a_path_as_with_rancher() {
+    let port = mock(|request, _| ("418 Teapot", request.to_owned()));
+    check_live(&format!("http://127.0.0.1:{port}/k8s/c-1"), "")
+        .exits(2)
+        .says(&format!("GET /k8s/c-1{MONITORS}/m"));
 }
 
 #[test]
