@@ -20,7 +20,9 @@ mod record;
 mod report;
 mod schema;
 mod server;
+mod sources;
 mod text;
+mod unseen;
 mod verdict;
 mod webhook;
 

@@ -8,13 +8,15 @@ use super::gate::Gate;
 use super::location::Location;
 use super::manifest_file::ManifestFile;
 use super::old_monitors::{OldMonitor, OldMonitors};
+use super::open_questions::OpenQuestions;
 use super::outcome::{Checked, FailOn, Report};
 use super::renames::Removals;
 use super::runtime_edits::RuntimeJudge;
 use super::runtime_parts::{RuntimeChange, Targets};
 use crate::manifest::FieldPath;
-use crate::monitor::{Exports, Finding, Monitor, Observer, RuleId, Severity};
+use crate::monitor::{Exports, Finding, Monitor, Observation, Observer, RuleId, Runtime, Severity};
 use crate::schema::Violation;
+use crate::unseen::Cause;
 use crate::verdict::Verdict;
 
 pub struct Checker<'a> {
@@ -80,7 +82,7 @@ impl Checker<'_> {
         let source = &file.source;
         let mut report = Report {
             results: Vec::with_capacity(file.found.len()),
-            errors: file.errors.clone(),
+            unseen: file.unseen().collect(),
             skipped: file.skipped,
             ..Report::default()
         };
@@ -88,20 +90,23 @@ impl Checker<'_> {
             let old = match self.old_monitors.pair(&file.defined_in, monitor) {
                 Ok(old) => old,
                 Err(ambiguity) => {
-                    report.errors.push(source.error_at(
-                        node.span.start(),
-                        ambiguity + "; name the right one with --old",
-                    ));
+                    let message = ambiguity + "; name the right one with --old";
+                    report
+                        .unseen
+                        .push(Cause::NoOldVersion.at(source.error_at(node.span.start(), message)));
                     continue;
                 }
             };
-            let verdict = self.judge(old, monitor);
-            let mut checked = Checked::new(monitor, verdict, |field| {
+            let observation = self.observe(monitor);
+            let verdict = self.judge(old, monitor, observation.as_ref());
+            let mut checked = Checked::new(verdict, |field| {
                 Some(Location::new(source, node.locate(field)))
             });
             checked.file = Some(source.name().to_owned());
             checked.line = Some(source.line_number(node.span.start()));
-            if let Some(change) = runtimes.get(&(file_index, index)) {
+            let change = runtimes.get(&(file_index, index));
+            checked.open = self.open_questions(monitor, observation, change);
+            if let Some(change) = change {
                 self.runtime_judge().add_verdicts(
                     &mut checked,
                     monitor,
@@ -128,25 +133,54 @@ impl Checker<'_> {
 
     /// Its findings have no location, as its file is gone or has other lines now.
     pub fn check_removed(&self, old: &OldMonitor) -> Checked {
-        let mut checked = Checked::new(&old.monitor, self.gate.judge_removal(&old.monitor), |_| {
-            None
-        });
+        let mut checked = Checked::new(self.gate.judge_removal(&old.monitor), |_| None);
         checked.file = Some(old.defined_in.name.clone());
         checked
     }
 
-    fn judge(&self, old: Option<&Monitor>, new: &Monitor) -> Verdict {
-        let fixture = new.runtime_state();
-        let observer: Option<&dyn Observer> = match (self.observed, fixture) {
-            (Some(exports), _) => Some(exports),
-            (None, Some(fixture)) => Some(fixture),
-            (None, None) => None,
+    fn observe(&self, monitor: &Monitor) -> Option<Observation> {
+        let observer: &dyn Observer = match self.observed {
+            Some(exports) => exports,
+            None => monitor.runtime_state()?,
+        };
+        Some(observer.observe(&monitor.target()))
+    }
+
+    fn judge(
+        &self,
+        old: Option<&Monitor>,
+        new: &Monitor,
+        observation: Option<&Observation>,
+    ) -> Verdict {
+        let observer: Option<&dyn Observer> = match self.observed {
+            Some(exports) => Some(exports),
+            None => observation.map(|fixture| fixture as _),
         };
         let mut verdict = self.gate.judge_write(old, new, self.removals, observer);
-        if fixture.is_some() {
+        if new.runtime_state().is_some() {
             verdict.findings.push(fixture_note());
         }
         verdict
+    }
+
+    fn open_questions(
+        &self,
+        monitor: &Monitor,
+        observation: Option<Observation>,
+        change: Option<&RuntimeChange<'_, Indices>>,
+    ) -> OpenQuestions {
+        let desired = monitor.desired();
+        let Some(observation) = observation else {
+            let deploys =
+                change.and_then(|change| self.runtime_judge().values_after(monitor, change));
+            return OpenQuestions::unobserved(desired, deploys);
+        };
+        let doubt = observation.as_ref().ok().and_then(Runtime::doubt);
+        let mut open = OpenQuestions::new(desired, &observation, doubt, self.gate.policy);
+        // A monitor is often written before its runtime exists.
+        open.rules
+            .take_if(|_| observation.is_err_and(|why| why.is_absence()));
+        open
     }
 }
 

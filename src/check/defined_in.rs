@@ -8,10 +8,12 @@ pub struct DefinedIn {
     /// What reports call it.
     pub name: String,
     pub destination: Option<Destination>,
+    /// What an application shares with those of the same Argo CD: its parent, or else its folder.
+    pub siblings: Option<String>,
 }
 
 /// The cluster that an Argo CD Application deploys to.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Destination {
     Server(String),
     Name(String),
@@ -25,6 +27,13 @@ impl DefinedIn {
             | (Some(Destination::Name(ours)), Some(Destination::Name(theirs))) => ours == theirs,
             _ => true,
         }
+    }
+
+    /// `in-cluster` is another cluster for each Argo CD, so the destination alone does not tell.
+    pub(super) fn surely_shares_a_cluster(&self, other: &Self) -> bool {
+        self.siblings.is_some()
+            && self.destination.is_some()
+            && (&self.siblings, &self.destination) == (&other.siblings, &other.destination)
     }
 
     /// The folders and the file name, by which a moved file is recognised.

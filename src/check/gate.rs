@@ -2,12 +2,14 @@
 
 use jiff::Timestamp;
 
+use super::old_monitors::OldMonitor;
 use super::policy_change::BasePolicy;
 use super::renames::Removals;
 use crate::manifest::FieldPath;
 use crate::monitor::{Finding, Monitor, Observer, RuleId};
 use crate::policy::{Operation, Policy, Request, User};
 use crate::schema::Violation;
+use crate::text::shown;
 use crate::verdict::{Effect, RuntimeEdit, Verdict, judge, judge_runtime_edit};
 
 #[derive(Clone, Copy)]
@@ -60,6 +62,24 @@ impl<'a> Gate<'a> {
         verdict
     }
 
+    /// Adds to the `verdict` on creating `new` what refuses it as an update of its `twin`, which is still deployed.
+    pub fn hold_to_twin(&self, verdict: &mut Verdict, twin: &OldMonitor, new: &Monitor) {
+        let as_update = self.judge(
+            Operation::Update {
+                old: &twin.monitor,
+                new,
+            },
+            None,
+        );
+        for mut error in further_errors(verdict, &as_update) {
+            error.problem += &format!(
+                " (as an update of the monitor in {})",
+                shown(&twin.defined_in.name)
+            );
+            verdict.findings.push(error);
+        }
+    }
+
     pub fn judge_removal(&self, monitor: &Monitor) -> Verdict {
         let mut verdict = self.judge(Operation::Delete(monitor), None);
         verdict.effects.push(Effect::Removed);
@@ -90,13 +110,7 @@ impl<'a> Gate<'a> {
             }
             return;
         };
-        let under_base = judge_by(policy);
-        let is_new = |error: &&Finding| {
-            !verdict
-                .errors()
-                .any(|known| known.rule == error.rule && known.field == error.field)
-        };
-        let mut errors: Vec<_> = under_base.errors().filter(is_new).cloned().collect();
+        let mut errors = further_errors(verdict, &judge_by(policy));
         if self.must_pass_base {
             for error in &mut errors {
                 error.problem +=
@@ -109,4 +123,14 @@ impl<'a> Gate<'a> {
             verdict.effects.push(Effect::NeedsTheNewPolicy { rules });
         }
     }
+}
+
+/// The errors of `other` that `verdict` does not have.
+fn further_errors(verdict: &Verdict, other: &Verdict) -> Vec<Finding> {
+    let is_new = |error: &&Finding| {
+        !verdict
+            .errors()
+            .any(|known| known.rule == error.rule && known.field == error.field)
+    };
+    other.errors().filter(is_new).cloned().collect()
 }

@@ -1,13 +1,16 @@
 //! Picks out of a file its RiskMonitors, misspelt ones too, and its Deployments and ConfigMaps.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use super::defined_in::DefinedIn;
 use super::outline::Outline;
+use super::patches;
 use super::runtime_parts::RuntimePart;
 use crate::manifest::{DataLoss, FileError, Node, Source};
 use crate::monitor::Monitor;
 use crate::text::shown;
+use crate::unseen::{Cause, Unseen};
 
 pub struct ManifestFile {
     pub(super) source: Source,
@@ -18,6 +21,8 @@ pub struct ManifestFile {
     /// Documents that are no monitors.
     pub(super) skipped: usize,
     pub errors: Vec<FileError>,
+    /// Where a document that is skipped patches or embeds a monitor.
+    unrendered: Vec<FileError>,
 }
 
 impl ManifestFile {
@@ -44,6 +49,7 @@ impl ManifestFile {
             runtime_parts: Vec::new(),
             skipped: 0,
             errors: vec![error],
+            unrendered: Vec::new(),
         }
     }
 
@@ -58,6 +64,17 @@ impl ManifestFile {
 
     pub fn monitors(&self) -> impl Iterator<Item = &Monitor> {
         self.found.iter().map(|(_, monitor)| monitor)
+    }
+
+    /// What may keep [`Self::monitors`] from being all that this file deploys.
+    pub fn unseen(&self) -> impl Iterator<Item = Unseen> {
+        let unrendered = self.unrendered.iter().filter(|_| self.errors.is_empty());
+        let unrendered = unrendered.map(|error| Cause::NotRendered.at(error.clone()));
+        self.errors
+            .iter()
+            .cloned()
+            .map(Unseen::from)
+            .chain(unrendered)
     }
 
     pub fn has_runtime_parts(&self) -> bool {
@@ -75,17 +92,24 @@ impl ManifestFile {
             defined_in: DefinedIn {
                 path: Some(name.clone()),
                 name,
-                destination: None,
+                ..DefinedIn::default()
             },
             found: Vec::new(),
             runtime_parts: Vec::new(),
             skipped: 0,
             errors: Vec::new(),
+            unrendered: Vec::new(),
         };
         match file.source.objects(loss) {
             Ok(nodes) => {
                 // Most files have one monitor, and an unreserved list would take room for four.
                 file.found.reserve_exact(1);
+                let may_patch = LazyCell::new(|| {
+                    loss == DataLoss::Refuse && patches::may_be_about_a_monitor(file.source.text())
+                });
+                let others = nodes.iter().filter(|node| !is_monitor(node) && *may_patch);
+                let unrendered = others.filter_map(|node| unrendered_monitor(&file.source, node));
+                file.unrendered = unrendered.collect();
                 for node in nodes {
                     file.add(node, default_namespace, strict);
                 }
@@ -96,7 +120,6 @@ impl ManifestFile {
     }
 
     fn add(&mut self, node: Node, default_namespace: &str, strict: bool) {
-        let is_monitor = |node: &Node| Outline::from(node).resembles_a_monitor();
         if is_monitor(&node) {
             let monitor = Monitor::from_manifest(node.to_json(), default_namespace);
             self.found.push((node, monitor));
@@ -151,4 +174,16 @@ impl ManifestFile {
             }
         }
     }
+}
+
+fn is_monitor(node: &Node) -> bool {
+    Outline::from(node).resembles_a_monitor()
+}
+
+fn unrendered_monitor(source: &Source, document: &Node) -> Option<FileError> {
+    let (field, verb) = patches::find(&document.to_json())?;
+    Some(source.error_at(
+        document.locate(&field).start(),
+        format_args!("this {verb} a RiskMonitor, and is not rendered here; use `riskgate diff`, give the rendered text, or list the file in .riskgateignore"),
+    ))
 }

@@ -24,6 +24,7 @@ struct SameName {
     by_site: HashMap<Option<String>, Vec<usize>>,
 }
 
+#[derive(Clone)]
 pub struct OldMonitor {
     pub defined_in: DefinedIn,
     pub monitor: Monitor,
@@ -99,6 +100,10 @@ impl OldMonitors {
         old_monitors
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.by_key.is_empty()
+    }
+
     /// Of two with one name in one file, the later replaces the earlier, as it did in the cluster.
     pub fn add(&mut self, defined_in: DefinedIn, monitor: Monitor) {
         let same_name = self.by_key.entry(monitor.key()).or_default();
@@ -163,6 +168,25 @@ impl OldMonitors {
             )
         });
         removed
+    }
+
+    /// A monitor that stays where it was defined, and is the very object that `monitor` would be in the cluster.
+    ///
+    /// Each environment may use one name, so with no sign of one cluster it takes the same site and channel too.
+    pub fn twin(&self, defined_in: &DefinedIn, monitor: &Monitor) -> Option<&OldMonitor> {
+        let new = monitor.desired();
+        self.by_key.get(&monitor.key())?.all.iter().find(|old| {
+            let (site, channel) = (
+                old.monitor.desired().site(),
+                old.monitor.desired().channel(),
+            );
+            let is_in_the_same_place = || {
+                (site, channel) == (new.site(), new.channel())
+                    && old.defined_in.may_share_a_cluster(defined_in)
+            };
+            old.stayed
+                && (old.defined_in.surely_shares_a_cluster(defined_in) || is_in_the_same_place())
+        })
     }
 
     /// The old version of `monitor`. It is an error if several different ones are equally likely.

@@ -3,12 +3,14 @@
 use serde::{Serialize, Serializer};
 
 use super::location::Location;
+use super::open_questions::OpenQuestions;
 use super::policy_change::PolicyEdit;
 use super::skipped::SkippedPath;
 use crate::manifest::{FieldPath, FileError};
-use crate::monitor::{ConditionStatus, ConditionType, Finding, Monitor, Severity, Status};
+use crate::monitor::{ConditionStatus, ConditionType, Finding, Leniency, Severity, Status};
 use crate::schema::vocabulary;
 use crate::text::clipped_and_escaped;
+use crate::unseen::{Cause, Unseen};
 use crate::verdict::Verdict;
 
 #[derive(Debug, Default)]
@@ -19,7 +21,7 @@ pub struct Report {
     pub removed: Vec<Checked>,
     /// Escaped lines that are about no one monitor.
     pub warnings: Vec<String>,
-    pub errors: Vec<FileError>,
+    pub unseen: Vec<Unseen>,
     /// Documents of other kinds.
     pub skipped: usize,
     /// Those among them that a monitor targets, which were judged with it.
@@ -28,20 +30,13 @@ pub struct Report {
 }
 
 impl Report {
-    /// Adds an error for each monitor that would pass `--fail-on drift` only because its runtime is unknown.
-    pub fn refuse_unknown_drift(&mut self) {
-        for checked in &self.results {
-            if let Some(why) = checked.why_unknown()
-                && !checked.fails(FailOn::Drift)
-            {
-                self.errors.push(FileError {
-                    file: checked.file.clone().unwrap_or_else(|| checked.subject()),
-                    line: checked.line,
-                    column: None,
-                    message: format!("cannot tell whether {} drifts: {why}", checked.subject()),
-                });
-            }
-        }
+    /// Adds to what is unseen each monitor that would pass `level` only for want of evidence.
+    pub fn add_open_verdicts(&mut self, level: FailOn) {
+        let open: Vec<_> = self
+            .verdicts()
+            .filter_map(|checked| checked.unseen(level))
+            .collect();
+        self.unseen.extend(open);
     }
 
     pub fn verdicts(&self) -> impl Iterator<Item = &Checked> {
@@ -59,10 +54,9 @@ impl Extend<Self> for Report {
     fn extend<I: IntoIterator<Item = Self>>(&mut self, parts: I) {
         for part in parts {
             self.results.extend(part.results);
-            self.errors.extend(part.errors);
+            self.unseen.extend(part.unseen);
             self.skipped += part.skipped;
             self.runtime_parts += part.runtime_parts;
-            self.skipped_paths.extend(part.skipped_paths);
         }
     }
 }
@@ -86,28 +80,29 @@ pub struct Checked {
     pub verdict: Verdict,
     /// It is in a cluster already, so an error refuses nothing.
     pub is_stored: bool,
+    /// The context that it was read through, if there are several.
+    pub cluster: Option<String>,
+    pub open: OpenQuestions,
     /// One for each finding.
     locations: Vec<Option<Location>>,
 }
 
 impl Checked {
-    pub fn new(
-        monitor: &Monitor,
-        verdict: Verdict,
-        locate: impl Fn(&FieldPath) -> Option<Location>,
-    ) -> Self {
+    pub fn new(verdict: Verdict, locate: impl Fn(&FieldPath) -> Option<Location>) -> Self {
         let locations = verdict
             .findings
             .iter()
             .map(|finding| locate(&finding.field))
             .collect();
         Self {
-            namespace: monitor.namespace().to_owned(),
-            name: monitor.name().to_owned(),
+            namespace: verdict.subject.namespace.clone(),
+            name: verdict.subject.name.clone(),
             file: None,
             line: None,
             verdict,
             is_stored: false,
+            cluster: None,
+            open: OpenQuestions::default(),
             locations,
         }
     }
@@ -129,11 +124,10 @@ impl Checked {
         }
     }
 
-    /// `namespace/name`, escaped.
+    /// `namespace/name`, after its cluster if it has one, and escaped.
     pub fn subject(&self) -> String {
-        [&self.namespace, &self.name]
-            .map(|part| clipped_and_escaped(part, 253))
-            .join("/")
+        let parts = self.cluster.iter().chain([&self.namespace, &self.name]);
+        Vec::from_iter(parts.map(|part| clipped_and_escaped(part, 253))).join("/")
     }
 
     pub fn findings(&self) -> impl Iterator<Item = (&Finding, Option<&Location>)> {
@@ -148,6 +142,40 @@ impl Checked {
         let status = self.verdict.prediction.as_ref()?;
         let ready = status.condition(ConditionType::Ready)?;
         (ready.status == ConditionStatus::Unknown).then_some(&*ready.message)
+    }
+
+    /// Why it might fail `level` after all, if it does not fail as far as is known.
+    pub fn unseen(&self, level: FailOn) -> Option<Unseen> {
+        let mut findings = self.verdict.findings.iter();
+        let not_evaluated =
+            findings.find(|finding| finding.leniency == Some(Leniency::NotEvaluated));
+        // What a runtime breaks is an error of a stored monitor, and only a warning on a write.
+        let runtime_could_fail_it = self.is_stored || level != FailOn::Error;
+        let (cause, question, why) = match (not_evaluated, &self.open.drift, &self.open.rules) {
+            _ if self.fails(level) => return None,
+            (Some(finding), _, _) => (Cause::NotEvaluated, "is allowed", finding.to_string()),
+            (_, Some(why), _) if level == FailOn::Drift => {
+                (Cause::NotObserved, "drifts", why.clone())
+            }
+            (_, _, Some(why)) if runtime_could_fail_it => (
+                Cause::NotObserved,
+                "runs what the policy allows",
+                why.clone(),
+            ),
+            _ => return None,
+        };
+        let (place, subject) = match &self.file {
+            Some(file) => (file.clone(), self.subject()),
+            None => (self.subject(), "it".to_owned()),
+        };
+        let error = FileError::new(
+            place,
+            format_args!("cannot tell whether {subject} {question}: {why}"),
+        );
+        Some(cause.at(FileError {
+            line: self.line,
+            ..error
+        }))
     }
 
     pub fn fails(&self, level: FailOn) -> bool {
@@ -174,6 +202,8 @@ impl Serialize for Checked {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         struct Json<'a> {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            cluster: &'a Option<String>,
             namespace: &'a str,
             name: &'a str,
             file: &'a Option<String>,
@@ -206,6 +236,7 @@ impl Serialize for Checked {
             column: location.map(|at| at.position.column),
         });
         Json {
+            cluster: &self.cluster,
             namespace,
             name,
             file,

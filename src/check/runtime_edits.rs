@@ -5,7 +5,7 @@ use super::location::Location;
 use super::outcome::Checked;
 use super::runtime_parts::{RuntimeChange, RuntimePart};
 use crate::manifest::FieldPath;
-use crate::monitor::{CONFIG_MAP, DEPLOYMENT, Finding, Monitor, RuleId, RuntimeObject, Severity};
+use crate::monitor::{CONFIG_MAP, DEPLOYMENT, Finding, Monitor, RuleId, RuntimeObject, Values};
 use crate::schema::Violation;
 use crate::verdict::{Effect, RuntimeEdit, Verdict, drifts_with};
 
@@ -37,6 +37,21 @@ impl RuntimeJudge<'_> {
                 checked.verdict.effects.push(Effect::LosesRuntime { kind });
             }
         }
+    }
+
+    /// What the parts that the input has for `monitor` state together, if it has any.
+    pub(super) fn values_after<W>(
+        &self,
+        monitor: &Monitor,
+        change: &RuntimeChange<'_, W>,
+    ) -> Option<Values> {
+        let (part, _) = change.new.first()?;
+        Some(
+            part.object
+                .as_ref()
+                .ok()?
+                .states_with(self.other_part(part, change), &monitor.target()),
+        )
     }
 
     fn judge_write<W>(
@@ -118,15 +133,9 @@ fn not_judged(part: &RuntimePart, cause: &str) -> Verdict {
         "{} {} cannot be read, so it was not judged: {cause}",
         part.kind, part.key
     );
-    let finding = Finding::error(
-        RuleId::SCHEMA,
-        Violation::new(FieldPath::default(), problem),
-    );
+    let violation = Violation::new(FieldPath::default(), problem);
     Verdict {
-        findings: vec![Finding {
-            severity: Severity::Warning,
-            ..finding
-        }],
+        findings: vec![Finding::not_evaluated(RuleId::SCHEMA, violation)],
         ..Verdict::default()
     }
 }

@@ -22,20 +22,25 @@ pub enum SkipReason {
     AnotherToolsFile,
 }
 
-impl fmt::Display for SkippedPath {
+impl fmt::Display for SkipReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let reason = match self.reason {
-            SkipReason::Gitignore => "git ignores it, and does not track it",
-            SkipReason::Riskgateignore => ".riskgateignore lists it",
-            SkipReason::ChartTemplates => {
-                "it holds a Helm chart's templates, which `riskgate diff` renders"
+        f.write_str(match self {
+            Self::Gitignore => "git ignores it, and does not track it",
+            Self::Riskgateignore => ".riskgateignore lists it",
+            Self::ChartTemplates => {
+                "it is in a Helm chart's templates, which `riskgate diff` renders"
             }
-            SkipReason::BrokenLink => "it is a link that leads nowhere",
-            SkipReason::NotAFile => "it is a pipe or a device",
-            SkipReason::AnotherToolsFile => {
+            Self::BrokenLink => "it is a link that leads nowhere",
+            Self::NotAFile => "it is a pipe or a device",
+            Self::AnotherToolsFile => {
                 "it is hidden, does not parse, and does not mention RiskMonitor"
             }
-        };
-        write!(f, "{} was not read: {reason}", self.path)
+        })
+    }
+}
+
+impl fmt::Display for SkippedPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} was not read: {}", self.path, self.reason)
     }
 }

@@ -3,21 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 
-use super::options::{Cluster, ClusterFlags, VerdictFlags, namespace};
+use super::options::{ClusterFlags, VerdictFlags, namespace};
 use super::pull_request::GateFlags;
 use super::{Exit, inputs, output};
-use crate::check::{
-    Checker, DefinedIn, ManifestFile, OldMonitors, Removals, Report, RuntimePart, SkipReason,
-    SkippedPath,
-};
-use crate::cluster::{observed_state, stored_monitors};
-use crate::files::{self, Base, InputFile};
-use crate::manifest::FileError;
-use crate::monitor::{KIND, Monitor};
+use crate::check::{Checker, DefinedIn, ManifestFile, OldMonitors, Removals, Report, RuntimePart};
+use crate::cluster::{Cluster, observed_state, stored_monitors};
+use crate::files::{self, Base, Manifests};
+use crate::monitor::Monitor;
 use crate::report::text;
-use crate::text::escape;
+use crate::unseen::{Cause, Unseen};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -91,17 +86,25 @@ pub fn run(args: &Args) -> Result<Exit> {
     let monitors: Vec<_> = files.iter().flat_map(ManifestFile::monitors).collect();
 
     let old_monitors = if let Some(base) = &base {
-        base.old_monitors(&files, namespace, &mut report.errors)
+        base.old_monitors(&files, namespace, &mut report.unseen)
     } else if !args.old.is_empty() {
-        files::old::read(&args.old, &files, namespace, &mut report.errors)
+        files::old::read(&args.old, &files, namespace, &mut report.unseen)
     } else if let Some(cluster) = &cluster {
         stored_as_old(cluster, &files, &monitors)?
     } else {
         OldMonitors::default()
     };
 
-    let (mut observed, errors) = inputs::observed(&args.observed, namespace);
-    report.errors.extend(errors);
+    if !args.old.is_empty()
+        && old_monitors.is_empty()
+        && !monitors.is_empty()
+        && !args.verdict.allow_empty
+    {
+        let why = "found no RiskMonitor, so each edit would be judged as a create; pass --allow-empty if that is expected";
+        report.unseen.push(Cause::NoOldVersion.of("--old", why));
+    }
+    let (mut observed, unseen) = inputs::observed(&args.observed, namespace);
+    report.unseen.extend(unseen);
     if observed.is_none()
         && let Some(cluster) = &cluster
     {
@@ -115,7 +118,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         .base
         .as_ref()
         .map(|old| old.compare(&policy, &monitors, now));
-    report.warnings = policy.idle_recalls(&monitors);
+    report.warnings = policy.idle_recalls(monitors.iter().map(|monitor| monitor.desired()));
     let removed = match &base {
         Some(base) => base.removed(&old_monitors, &files, &paths),
         None => Vec::new(),
@@ -134,8 +137,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         .map(|old| checker.check_removed(old))
         .collect();
     report.extend([checker.check(&files)]);
-    if report.verdicts().next().is_none() && report.errors.is_empty() && !args.verdict.allow_empty {
-        report.errors.push(found_nothing(&paths));
+    if report.verdicts().next().is_none() && report.unseen.is_empty() && !args.verdict.allow_empty {
+        report.unseen.push(found_nothing(&paths));
     }
     // The process is about to end, and freeing thousands of documents takes a while.
     std::mem::forget(files);
@@ -149,48 +152,16 @@ fn read_files(
     base: Option<&Base>,
     report: &mut Report,
 ) -> Vec<ManifestFile> {
-    let found = files::search(paths);
-    report.errors.extend(found.errors);
-    report.skipped_paths.extend(found.skipped);
-
     let progress = output::progress("files read");
-    let outcomes: Vec<_> = found
-        .files
-        .par_iter()
-        .map(|input| read_file(input, namespace))
-        .inspect(|_| progress.inc(1))
-        .collect();
-
+    let manifests = Manifests::read(paths, namespace, || progress.inc(1));
+    report.unseen.extend(manifests.unseen);
+    report.skipped_paths = manifests.skipped;
     let pairing_paths = match base {
-        Some(base) => base.pairing_paths(&found.files),
-        None => files::old::pairing_paths(&found.files),
+        Some(base) => base.pairing_paths(&manifests.inputs),
+        None => files::old::pairing_paths(&manifests.inputs),
     };
-    let mut files = Vec::with_capacity(outcomes.len());
-    for (outcome, pairing_path) in outcomes.into_iter().zip(pairing_paths) {
-        match outcome {
-            Ok(file) => files.push(file.paired_as(pairing_path)),
-            Err(skipped) => report.skipped_paths.push(skipped),
-        }
-    }
-    files
-}
-
-fn read_file(input: &InputFile, namespace: &str) -> Result<ManifestFile, SkippedPath> {
-    let source = match input.read() {
-        Ok(source) => source,
-        Err(error) => return Ok(ManifestFile::unreadable(error)),
-    };
-    let belongs_to_another_tool = input.is_hidden() && !source.text().contains(KIND);
-    let file = ManifestFile::read(source, namespace, input.was_named());
-    if belongs_to_another_tool && !file.errors.is_empty() {
-        let skipped = SkippedPath {
-            path: files::name(&input.path),
-            reason: SkipReason::AnotherToolsFile,
-        };
-        tracing::debug!("{}", escape(&skipped.to_string()));
-        return Err(skipped);
-    }
-    Ok(file)
+    let files = manifests.files.into_iter().zip(pairing_paths);
+    files.map(|(file, path)| file.paired_as(path)).collect()
 }
 
 fn stored_as_old(
@@ -216,9 +187,9 @@ fn stored_as_old(
     Ok(old_monitors)
 }
 
-fn found_nothing(paths: &[PathBuf]) -> FileError {
+fn found_nothing(paths: &[PathBuf]) -> Unseen {
     let names: Vec<_> = paths.iter().map(|path| files::name(path)).collect();
-    FileError::new(
+    Cause::NothingFound.of(
         names.join(", "),
         "found no RiskMonitor; pass --allow-empty if that is expected",
     )

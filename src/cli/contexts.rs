@@ -1,7 +1,9 @@
-//! The flags by which `fleet`, `exposure` and `history` read several clusters.
+//! The flags by which a command reads several clusters.
 
-use super::options::namespace;
+use super::options::{ConnectionFlags, namespace};
+use crate::cluster::Cluster;
 use crate::monitor::ObjectKey;
+use crate::sources::{Clusters, Context};
 
 #[derive(clap::Args)]
 pub struct ContextFlags {
@@ -10,12 +12,25 @@ pub struct ContextFlags {
     context: Vec<String>,
     /// With --live: the controller's Lease, which shows that its statuses are current
     #[arg(long, value_name = "NAMESPACE/NAME", default_value = "riskgate/riskgate", value_parser = object_key)]
-    pub lease: ObjectKey,
+    lease: ObjectKey,
 }
 
 impl ContextFlags {
+    /// One after the other, as a credential plugin may ask questions.
+    pub fn connect(&self, connection: &ConnectionFlags, namespace: Option<&str>) -> Clusters {
+        let connect = |name: Option<&str>| Context {
+            name: name.map(str::to_owned),
+            namespace: namespace.map(str::to_owned),
+            cluster: Cluster::connect(&connection.access(name)),
+        };
+        Clusters {
+            contexts: self.names().into_iter().map(connect).collect(),
+            lease: self.lease.clone(),
+        }
+    }
+
     /// The contexts to read, each once, in the order given. `None` is the current one.
-    pub fn names(&self) -> Vec<Option<&str>> {
+    fn names(&self) -> Vec<Option<&str>> {
         let mut names = Vec::new();
         for name in &self.context {
             let name = Some(name.as_str());
@@ -34,14 +49,6 @@ fn object_key(text: &str) -> Result<ObjectKey, String> {
     match text.split_once('/') {
         Some((first, name)) if !name.is_empty() => Ok(ObjectKey::new(&namespace(first)?, name)),
         _ => Err("expected NAMESPACE/NAME".to_owned()),
-    }
-}
-
-/// What reports call a context. `None` is the current one.
-pub fn context_name(context: Option<&str>) -> String {
-    match context {
-        Some(name) => format!("context {name}"),
-        None => "the current context".to_owned(),
     }
 }
 

@@ -65,26 +65,18 @@ pub fn run(args: &Args) -> Result<Exit> {
         Format::Markdown => comment::render(&diff, args.max_bytes),
         Format::Json => json::versioned(&diff),
     })?;
+    // The report goes to a comment or a file, so the job's log would not say why the command failed.
+    if !matches!(args.output, Format::Text) {
+        output::complain_of(&diff.unseen);
+    }
     if let Some(path) = &args.full_report {
         std::fs::write(path, comment::render(&diff, usize::MAX))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    let blind_spots = if args.strict {
-        diff.blind_spots()
-    } else {
-        Vec::new()
-    };
-    for &blind_spot in &blind_spots {
-        output::complain(&format!(
-            "--strict: {}",
-            report::diff::blind_spot(blind_spot)
-        ));
-    }
-    let failed = diff.denied() + diff.count(Change::Failed) > 0;
-    let is_incomplete = blind_spots
-        .iter()
-        .any(|spot| !failed || spot.outranks_a_failure());
-    Ok(Exit::of(failed, diff.lacks_a_tool || is_incomplete))
+    Ok(Exit::of(
+        diff.denied() + diff.count(Change::Failed) > 0,
+        &diff.unseen,
+    ))
 }
 
 fn compare(args: &Args) -> Result<Diff> {
@@ -128,6 +120,7 @@ fn compare(args: &Args) -> Result<Diff> {
         renderer,
         gate: gate_inputs.gate(&policy, args.clock.now()),
         ignores: &args.ignore,
+        strict: args.strict,
     };
     comparison.run()
 }

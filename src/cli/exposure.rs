@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::options::duration;
 use super::sources::{SourceFlags, Sources};
 use super::{Exit, output};
-use crate::fleet::{Exposure, Sought};
+use crate::fleet::{Exposure, Sought, Survey};
 use crate::report::{exposure, json};
 
 const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_secs(2);
@@ -62,22 +62,12 @@ pub fn run(args: &Args) -> Result<Exit> {
         Format::Csv => exposure::csv(&exposure),
     })?;
     if args.output != Format::Text {
-        output::complain_of(&exposure.errors);
+        output::complain_of(&exposure.unseen);
         for warning in &exposure.warnings {
             tracing::warn!("{warning}");
         }
     }
-    ensure!(
-        exposure.has_monitors,
-        "found no RiskMonitor, so nothing is known to be clear"
-    );
-    Ok(if exposure.is_exposed() {
-        Exit::Failed
-    } else if exposure.is_over() {
-        Exit::Passed
-    } else {
-        Exit::CouldNotCheck
-    })
+    Ok(Exit::of(exposure.is_exposed(), &exposure.open_questions()))
 }
 
 /// Looks at least once. While it waits, it says on stderr whenever the counts change.
@@ -89,14 +79,14 @@ fn look_until_over(
     let deadline = Instant::now() + wait;
     let mut last_counts = String::new();
     loop {
-        let survey = sources.survey()?;
-        let exposure = Exposure::new(
-            sought,
-            &survey,
+        let mut survey = Survey::new(
+            sources.read(false)?,
             &sources.filter,
             &sources.policy,
             Timestamp::now(),
         );
+        survey.require_a_monitor(", so nothing is known to be clear");
+        let exposure = Exposure::new(sought, survey);
         let time_left = deadline.saturating_duration_since(Instant::now());
         if exposure.is_over() || time_left.is_zero() {
             return Ok(exposure);

@@ -8,7 +8,7 @@ use super::options::Clock;
 use super::sources::SourceFlags;
 use super::{Exit, output};
 use crate::files;
-use crate::fleet::Fleet;
+use crate::fleet::{Fleet, Survey};
 use crate::report::{fleet, json};
 
 #[derive(clap::Args)]
@@ -22,6 +22,9 @@ pub struct Args {
     /// With -o html: draw each site's timeline from these logs of the server, and not from its status; repeatable
     #[arg(long, value_name = "FILE")]
     log: Vec<PathBuf>,
+    /// Pass even if there is no RiskMonitor
+    #[arg(long)]
+    allow_empty: bool,
     #[command(flatten)]
     clock: Clock,
     #[command(flatten)]
@@ -38,19 +41,20 @@ enum Format {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let sources = args.sources.open(&args.paths, &args.log)?;
-    let mut survey = sources.survey()?;
-    let log = files::read_logs(&args.log, &mut survey.errors);
-    survey.sources.extend(
+    let mut readings = sources.read(args.output == Format::Html && args.log.is_empty())?;
+    let log = files::read_logs(&args.log, &mut readings.unseen);
+    readings.sources.extend(
         args.log
             .iter()
             .map(|path| format!("log {}", files::name(path))),
     );
-    let mut fleet = Fleet::new(&survey, &sources.filter, &sources.policy, args.clock.now());
+    let mut survey = Survey::new(readings, &sources.filter, &sources.policy, args.clock.now());
+    if !args.allow_empty {
+        survey.require_a_monitor("; pass --allow-empty if that is expected");
+    }
+    let mut fleet = Fleet::new(survey);
     if !args.log.is_empty() {
         fleet.use_timelines(log.timelines());
-    }
-    if fleet.monitors.is_empty() {
-        tracing::warn!("found no RiskMonitor");
     }
     output::print(&match args.output {
         Format::Text => fleet::text(&fleet),
@@ -60,7 +64,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     })?;
     // The other formats go to a file, where an error is easily missed.
     if args.output != Format::Text {
-        output::complain_of(&fleet.errors);
+        output::complain_of(&fleet.unseen);
     }
-    Ok(Exit::of(false, fleet.partial))
+    Ok(Exit::of(false, &fleet.unseen))
 }

@@ -7,15 +7,15 @@ use clap::ArgGroup;
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 
-use super::contexts::{ContextFlags, context_name};
+use super::contexts::ContextFlags;
 use super::options::{ConnectionFlags, namespace};
 use super::{Exit, inputs, output};
-use crate::cluster::{await_renewal, list_monitors};
+
 use crate::files;
-use crate::fleet::{History, Query, Sought, Span, Timeline};
-use crate::manifest::FileError;
+use crate::fleet::{History, Query, Sought, Span};
+
 use crate::report::{fleet, history, json};
-use crate::text::{counted, moment};
+use crate::text::moment;
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("record").args(["log", "live"]).required(true)))]
@@ -102,33 +102,18 @@ pub fn run(args: &Args) -> Result<Exit> {
         span: wanted_span(args)?,
     };
 
-    let mut errors = Vec::new();
-    let log = files::read_logs(&args.log, &mut errors);
+    let mut unseen = Vec::new();
+    let log = files::read_logs(&args.log, &mut unseen);
+    let namespace = args.namespace.as_deref();
     let mut timelines = if args.live {
-        read_statuses(args, &mut errors)
+        args.contexts
+            .connect(&args.connection, namespace)
+            .read_timelines(&mut unseen)
     } else {
         log.timelines()
     };
-    if let Some(namespace) = &args.namespace {
-        timelines.retain(|timeline| timeline.namespace == *namespace);
-    }
-    if timelines.iter().all(|timeline| timeline.entries.is_empty()) {
-        errors.push(found_no_period(log.skipped_lines));
-    }
-    // A misspelt name, or a recalled release that periods are not labelled with, must not read as "nobody ran it".
-    if let Some(release) = &args.release
-        && policy.is_none()
-        && !has_period_of(&timelines, release)
-    {
-        errors.push(FileError::new(
-            "--release",
-            "no period has this name; give --policy to look for its versions",
-        ));
-    }
-
-    let mut history = History::new(timelines, &query);
-    history.add_limits_of(&log);
-    history.errors = errors;
+    timelines.retain(|timeline| namespace.is_none_or(|namespace| timeline.namespace == namespace));
+    let history = History::new(timelines, &log, unseen, &query);
     output::print(&match args.output {
         Format::Text => history::text(&history),
         Format::Json => json::versioned(&history),
@@ -136,9 +121,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         Format::Html => fleet::history_html(&history),
     })?;
     if args.output != Format::Text {
-        output::complain_of(&history.errors);
+        output::complain_of(&history.unseen);
     }
-    Ok(Exit::of(false, !history.errors.is_empty()))
+    Ok(Exit::of(false, &history.unseen))
 }
 
 fn wanted_span(args: &Args) -> Result<Option<Span>> {
@@ -149,52 +134,4 @@ fn wanted_span(args: &Args) -> Result<Option<Span>> {
     let end = args.until.map_or(Timestamp::MAX, |until| until.end);
     ensure!(start <= end, "--since is after --until");
     Ok(Some(Span { start, end }))
-}
-
-fn found_no_period(skipped_lines: usize) -> FileError {
-    let cause = match skipped_lines {
-        0 => "only the controller records them".to_owned(),
-        lines => format!(
-            "{} could not be read, where one JSON object on each line was expected",
-            counted(lines, "line")
-        ),
-    };
-    FileError::new("history", format_args!("found no period at all; {cause}"))
-}
-
-fn has_period_of(timelines: &[Timeline], release: &str) -> bool {
-    timelines
-        .iter()
-        .flat_map(|timeline| &timeline.entries)
-        .any(|entry| entry.release.as_deref() == Some(release))
-}
-
-fn read_statuses(args: &Args, errors: &mut Vec<FileError>) -> Vec<Timeline> {
-    let mut timelines = Vec::new();
-    for context in args.contexts.names() {
-        if let Err(error) = read_cluster(args, context, &mut timelines) {
-            errors.push(FileError::new(
-                context_name(context),
-                format_args!("{error:#}"),
-            ));
-        }
-    }
-    timelines
-}
-
-fn read_cluster(args: &Args, context: Option<&str>, timelines: &mut Vec<Timeline>) -> Result<()> {
-    let cluster = args.connection.connect(context)?;
-    let monitors = cluster.wait(list_monitors(&cluster.api, args.namespace.as_deref()))?;
-    let read_at = Timestamp::now();
-    let controller = cluster.wait(await_renewal(&cluster.api, &args.contexts.lease));
-    // With no controller, a period that has no end may have ended at any time.
-    let known_until = if controller.is_ok() {
-        read_at
-    } else {
-        Timestamp::MIN
-    };
-    for monitor in &monitors {
-        timelines.push(Timeline::stored(monitor, context, known_until));
-    }
-    controller.map_err(|error| error.context("its statuses may be out of date"))
 }

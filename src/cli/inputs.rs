@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::options::Cluster;
-use crate::cluster::{config_map_source, stored_policy};
+use crate::cluster::{Cluster, config_map_source, stored_policy};
 use crate::files;
-use crate::manifest::FileError;
 use crate::monitor::Exports;
 use crate::policy::Policy;
+use crate::unseen::Unseen;
 
 const CONFIG_MAP_PREFIX: &str = "configmap:";
 const RESOURCE_PREFIX: &str = "cluster:";
@@ -27,7 +26,7 @@ pub fn policy(flag: Option<&Path>, cluster: Option<&Cluster>) -> Result<Policy> 
     };
     let cluster = || {
         cluster.context(
-            "only `audit` and `check --live` read a policy from a cluster; save it to a file for other commands",
+            "only `audit` and commands with --live read a policy from a cluster; otherwise save it to a file",
         )
     };
     let flag = path.to_string_lossy();
@@ -49,27 +48,16 @@ pub fn policy(flag: Option<&Path>, cluster: Option<&Cluster>) -> Result<Policy> 
     Ok(Policy::load(&source)?)
 }
 
-/// The exported objects in `paths`, or `None` if there are no paths, and what could not be read of them.
-pub fn observed(paths: &[PathBuf], default_namespace: &str) -> (Option<Exports>, Vec<FileError>) {
-    if paths.is_empty() {
-        return (None, Vec::new());
-    }
-    let (inputs, mut errors) = files::find(paths);
+/// The exported objects in `paths`, or `None` if there are no paths, and what was not read of them.
+pub fn observed(paths: &[PathBuf], default_namespace: &str) -> (Option<Exports>, Vec<Unseen>) {
     let mut exports = Exports::default();
-    for input in inputs {
-        let added = input
-            .read()
-            .and_then(|source| exports.read(&source, default_namespace));
-        if let Err(error) = added {
-            errors.push(error);
-        }
-    }
-    (Some(exports), errors)
+    let unseen = files::read_exports(paths, |object| exports.add(object, default_namespace));
+    ((!paths.is_empty()).then_some(exports), unseen)
 }
 
-/// Fails with all of `errors`, if there are any.
-pub fn refuse(errors: &[FileError]) -> Result<()> {
-    let lines: Vec<_> = errors.iter().map(ToString::to_string).collect();
+/// Fails with all that is `unseen`, for a command that has no partial answer.
+pub fn refuse(unseen: &[Unseen]) -> Result<()> {
+    let lines: Vec<_> = unseen.iter().map(ToString::to_string).collect();
     ensure!(lines.is_empty(), "{}", lines.join("\n"));
     Ok(())
 }

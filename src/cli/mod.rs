@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+
 mod contexts;
 mod diff;
 mod exposure;
@@ -33,6 +34,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::manifest::to_yaml;
 use crate::monitor::custom_resource_definition;
 use crate::policy::policy_resource_definition;
+use crate::unseen::Exit;
 
 /// Says whether an edit to a RiskMonitor is allowed, and what it will do.
 #[derive(Parser)]
@@ -86,24 +88,6 @@ enum Command {
         /// The shell to print them for
         shell: clap_complete::Shell,
     },
-}
-
-/// How a command ended. The worse of two is the greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Passed = 0,
-    Failed = 1,
-    CouldNotCheck = 2,
-}
-
-impl Exit {
-    fn of(failed: bool, could_not_check: bool) -> Self {
-        match (could_not_check, failed) {
-            (true, _) => Self::CouldNotCheck,
-            (false, true) => Self::Failed,
-            (false, false) => Self::Passed,
-        }
-    }
 }
 
 /// Runs the command that the process's arguments name.

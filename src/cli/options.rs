@@ -6,12 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::{SignedDuration, Timestamp};
-use tokio::runtime::Runtime;
 
 use super::Exit;
 use super::output::{self, Format};
 use crate::check::{FailOn, Report};
-use crate::cluster::{Access, Api};
+use crate::cluster::{Access, Cluster};
 use crate::git;
 use crate::policy::Policy;
 use crate::report::Run;
@@ -59,12 +58,12 @@ impl ClusterFlags {
     }
 
     pub fn connect(&self) -> Result<Cluster> {
-        self.connection.connect(self.context.as_deref())
+        Cluster::connect(&self.access())
     }
 }
 
 impl ConnectionFlags {
-    fn access(&self, context: Option<&str>) -> Access {
+    pub fn access(&self, context: Option<&str>) -> Access {
         Access {
             kubeconfig: self.kubeconfig.clone(),
             context: context.map(String::from),
@@ -74,28 +73,6 @@ impl ConnectionFlags {
             timeout: self.request_timeout,
             retries: true,
         }
-    }
-
-    pub fn connect(&self, context: Option<&str>) -> Result<Cluster> {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?;
-        Ok(Cluster {
-            api: runtime.block_on(self.access(context).connect())?,
-            runtime,
-        })
-    }
-}
-
-/// A connection to a cluster, with a runtime on which a synchronous command can wait for its answers.
-pub struct Cluster {
-    pub api: Api,
-    runtime: Runtime,
-}
-
-impl Cluster {
-    pub fn wait<T>(&self, work: impl Future<Output = T>) -> T {
-        self.runtime.block_on(work)
     }
 }
 
@@ -122,9 +99,7 @@ impl VerdictFlags {
         policy: &Policy,
         text: fn(&Run<'_>) -> String,
     ) -> Result<Exit> {
-        if self.fail_on == FailOn::Drift {
-            report.refuse_unknown_drift();
-        }
+        report.add_open_verdicts(self.fail_on);
         let run = Run {
             report: &report,
             policy: policy.id(),

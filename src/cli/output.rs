@@ -2,15 +2,17 @@
 
 use std::io::{BufWriter, ErrorKind, Write};
 
+use std::time::Duration;
+
 use anstream::adapter::strip_str;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Exit;
-use crate::manifest::FileError;
 use crate::report::style::BAD;
 use crate::report::{Run, github, json, junit, markdown, policy_report, sarif};
 use crate::text::escape;
+use crate::unseen::Unseen;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -37,9 +39,9 @@ pub fn print_report(run: &Run<'_>, format: Format, text: fn(&Run<'_>) -> String)
     print(&render(run))?;
     if matches!(format, Format::Sarif | Format::Junit | Format::Policyreport) {
         // These formats go to a file, so the job's log would not say why the command failed.
-        complain_of(&run.report.errors);
+        complain_of(&run.report.unseen);
     }
-    Ok(Exit::of(run.failures() > 0, !run.report.errors.is_empty()))
+    Ok(Exit::of(run.failures() > 0, &run.report.unseen))
 }
 
 /// Writes to stdout, with colour only where it is wanted. A closed pipe, as after `| head`, is not an error.
@@ -70,10 +72,9 @@ pub fn complain(message: &str) {
     }
 }
 
-/// Writes each of `errors` to stderr.
-pub fn complain_of(errors: &[FileError]) {
-    for error in errors {
-        complain(&error.to_string());
+pub fn complain_of(unseen: &[Unseen]) {
+    for unseen in unseen {
+        complain(&unseen.to_string());
     }
 }
 
@@ -85,4 +86,11 @@ pub fn progress(what: &'static str) -> ProgressBar {
         .with_style(style)
         .with_message(what)
         .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// A sign of life, which only a terminal shows.
+pub fn spinner(what: &'static str) -> ProgressBar {
+    let spinner = progress(what).with_style(ProgressStyle::default_spinner());
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
 }

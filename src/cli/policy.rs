@@ -9,11 +9,11 @@ use super::options::Clock;
 use super::{Exit, inputs, output, policy_diff};
 use crate::check::{CaseFile, CaseOutcome};
 use crate::files::{self, InputFile};
-use crate::manifest::FileError;
-use crate::monitor::Severity;
+use crate::monitor::{KIND, Severity};
 use crate::policy::{InvalidPolicy, Policy};
 use crate::report::text;
 use crate::text::counted;
+use crate::unseen::{Cause, Unseen};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -71,15 +71,16 @@ fn test(paths: &[PathBuf], policy: Option<&Path>, now: Timestamp) -> Result<Exit
     let chosen = policy
         .map(|path| inputs::policy(Some(path), None))
         .transpose()?;
-    let (inputs, mut errors) = files::find(paths);
+    let found = files::search(paths, KIND);
+    let mut unseen = found.unseen;
     let mut out = String::new();
     let mut cases = 0;
     let mut failed = 0;
-    for input in &inputs {
+    for input in &found.files {
         let outcomes = match test_file(input, chosen.as_ref(), now) {
             Ok(outcomes) => outcomes,
             Err(InvalidPolicy(mistakes)) => {
-                errors.extend(mistakes);
+                unseen.extend(mistakes.into_iter().map(Unseen::from));
                 continue;
             }
         };
@@ -89,17 +90,15 @@ fn test(paths: &[PathBuf], policy: Option<&Path>, now: Timestamp) -> Result<Exit
             failed += usize::from(outcome.mismatch.is_some());
         }
     }
-    if cases == 0 && errors.is_empty() {
-        errors.push(FileError::new(files::name(&paths[0]), "found no cases"));
+    if cases == 0 && unseen.is_empty() {
+        unseen.push(Cause::NothingFound.of(files::name(&paths[0]), "found no cases"));
     }
-    for error in &errors {
-        out += &text::problem(Severity::Error, error);
-    }
+    out += &text::unseen(&unseen);
     output::print(&format!(
         "{out}Ran {}: {failed} failed.\n",
         counted(cases, "case")
     ))?;
-    Ok(Exit::of(failed > 0, !errors.is_empty()))
+    Ok(Exit::of(failed > 0, &unseen))
 }
 
 fn test_file(

@@ -8,7 +8,7 @@ use super::options::{Clock, ClusterFlags, namespace};
 use super::{Exit, inputs, output};
 use crate::check::{ManifestFile, PolicyEdit};
 use crate::cluster::list_monitors;
-use crate::files;
+use crate::files::Manifests;
 use crate::monitor::Monitor;
 use crate::policy::PolicyDiff;
 use crate::report::{json, policy_change};
@@ -81,21 +81,17 @@ pub fn run(args: &Args) -> Result<Exit> {
         Format::Markdown => policy_change::markdown(&edit),
         Format::Json => json::versioned(&edit),
     })?;
-    Ok(Exit::of(failed, false))
+    Ok(Exit::of(failed, &[]))
 }
 
 fn read_monitors(args: &Args) -> Result<Vec<Monitor>> {
     let namespace = args.namespace.as_deref().unwrap_or("default");
-    let (inputs, mut errors) = files::find(&args.paths);
-    let mut monitors = Vec::new();
-    for input in inputs {
-        let file = match input.read() {
-            Ok(source) => ManifestFile::read(source, namespace, input.was_named()),
-            Err(error) => ManifestFile::unreadable(error),
-        };
-        monitors.extend(file.monitors().cloned());
-        errors.extend(file.errors);
-    }
-    inputs::refuse(&errors)?;
-    Ok(monitors)
+    let manifests = Manifests::read(&args.paths, namespace, || ());
+    inputs::refuse(&manifests.all_unseen())?;
+    Ok(manifests
+        .files
+        .iter()
+        .flat_map(ManifestFile::monitors)
+        .cloned()
+        .collect())
 }

@@ -32,8 +32,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     inputs::one_stdin(args.observed.iter().chain([&args.file]))?;
     let file = ManifestFile::read(files::read(&args.file)?, &args.namespace, true);
-    let (observed, errors) = inputs::observed(&args.observed, &args.namespace);
-    inputs::refuse(&[&file.errors[..], &errors].concat())?;
+    let (observed, unseen) = inputs::observed(&args.observed, &args.namespace);
+    inputs::refuse(&Vec::from_iter(file.unseen().chain(unseen)))?;
     let [monitor] = file.monitors().collect::<Vec<_>>()[..] else {
         bail!(
             "{} holds {}; expected one",

@@ -14,8 +14,10 @@ use crate::cluster::Resource;
 use crate::files;
 use crate::gitops::tree::Input;
 use crate::gitops::{Object, Roots};
-use crate::manifest::{DataLoss, FileError};
+use crate::manifest::DataLoss;
+use crate::monitor::KIND;
 use crate::report::{self, json};
+use crate::unseen::{Cause, Unseen};
 
 const LIVE_KINDS: [Resource; 4] = [
     Resource::new("argoproj.io/v1alpha1", "Application", "applications"),
@@ -65,11 +67,14 @@ pub fn run(args: &Args) -> Result<Exit> {
         "there is no input; give a PATH, --repo or --live"
     );
     inputs::one_stdin(args.paths.iter().chain(&flags.root))?;
-    let (mut given, errors) = read_files(&args.paths);
+    let (mut given, unseen) = read_files(&args.paths);
     if args.live {
         given.extend(read_cluster(&args.cluster)?);
     }
-    output::complain_of(&errors);
+
+    if given.is_empty() && flags.repo.is_none() && flags.root.is_empty() {
+        inputs::refuse(&unseen)?;
+    }
     let input = if flags.repo.is_some() {
         let workspace = flags.open(None)?;
         let revision = workspace.revision(None)?;
@@ -82,21 +87,26 @@ pub fn run(args: &Args) -> Result<Exit> {
     } else {
         Input::gather(&given, &Roots::new(&flags.root, None)?, None)?
     };
-    let mut tree = input.examine(args.strict);
-    tree.passed &= errors.is_empty();
+    let tree = input.examine(args.strict, unseen);
     output::print(&match args.output {
         Format::Text => report::tree::text(&tree),
         Format::Json => json::versioned(&tree),
         Format::Mermaid => report::tree::mermaid(&tree),
     })?;
-    Ok(Exit::of(!tree.passed, !errors.is_empty()))
+    if !matches!(args.output, Format::Text) {
+        output::complain_of(&tree.unseen);
+    }
+    Ok(Exit::of(!tree.problems.is_empty(), &tree.unseen))
 }
 
-fn read_files(paths: &[PathBuf]) -> (Vec<Given>, Vec<FileError>) {
-    let (inputs, mut errors) = files::find(paths);
+fn read_files(paths: &[PathBuf]) -> (Vec<Given>, Vec<Unseen>) {
+    let found = files::search(paths, KIND);
+    let mut unseen = found.unseen;
+    // Monitors only illustrate the tree.
+    unseen.retain(|unseen| unseen.cause != Cause::Skipped);
     let mut given = Vec::new();
     let mut namespaces = HashMap::new();
-    for input in inputs {
+    for input in found.files {
         let namespace = if input.is_stdin() {
             None
         } else {
@@ -118,10 +128,10 @@ fn read_files(paths: &[PathBuf]) -> (Vec<Given>, Vec<FileError>) {
                 }
             }
             Err(_) if belongs_to_another_tool => {}
-            Err(error) => errors.push(error),
+            Err(error) => unseen.push(error.into()),
         }
     }
-    (given, errors)
+    (given, unseen)
 }
 
 /// The namespace that a kustomization gives to the files beside it, if it can be read and sets one.

@@ -69,14 +69,42 @@ pub async fn stored_monitors(api: &Api, monitors: &[&Monitor]) -> Result<Vec<Mon
 
 /// The Deployments and ConfigMaps that `monitors` observe. One that cannot be read is recorded as such.
 pub async fn observed_state(api: &Api, monitors: &[&Monitor]) -> Exports {
+    let mut exports = Exports::default();
+    observe(
+        api,
+        Resource::DEPLOYMENTS,
+        wanted_deployments(monitors),
+        &mut exports,
+    )
+    .await;
+    observe_config_maps(api, monitors, &mut exports).await;
+    exports
+}
+
+fn wanted_deployments<'a>(monitors: &[&'a Monitor]) -> Wanted<'a> {
     let mut deployments = Wanted::default();
     for target in monitors.iter().map(|monitor| monitor.target()) {
         deployments.add(target.namespace, target.workload);
     }
-    let mut exports = Exports::default();
-    observe(api, Resource::DEPLOYMENTS, deployments, &mut exports).await;
-    observe_config_maps(api, monitors, &mut exports).await;
-    exports
+    deployments
+}
+
+/// The Deployments of `monitors`, after a list of all of them got `refusal`. Those that cannot be read go to `failures`.
+pub(super) async fn deployments_of(
+    api: &Api,
+    monitors: &[&Monitor],
+    refusal: &ApiError,
+    failures: &mut Exports,
+) -> Vec<Value> {
+    let (resource, wanted) = (Resource::DEPLOYMENTS, wanted_deployments(monitors));
+    let mut deployments = Vec::new();
+    for (key, outcome) in fetch_after(refusal, api, resource, &wanted).await {
+        match outcome {
+            Ok(deployment) => deployments.push(deployment),
+            Err(cause) => failures.add_failure(resource.kind, key, cause),
+        }
+    }
+    deployments
 }
 
 pub(super) async fn observe_config_maps(api: &Api, monitors: &[&Monitor], exports: &mut Exports) {
@@ -123,20 +151,34 @@ pub async fn config_map_source(api: &Api, namespace: &str, name: &str) -> Result
 
 /// Reads the `wanted` objects. One is left out only if the API server says that it does not exist.
 async fn fetch(api: &Api, resource: Resource, wanted: &Wanted<'_>) -> Vec<Fetched> {
-    let namespaces = wanted.0.keys();
-    if namespaces.len() > MOST_NAMESPACES {
-        match list(api, resource, None, wanted).await {
-            Ok(outcomes) => return outcomes,
-            // The user may still have rights in each of the namespaces.
-            Err(error) if error.is(StatusCode::FORBIDDEN) => {}
-            Err(error) => {
-                return namespaces
-                    .flat_map(|namespace| wanted.all_failed(namespace, &error))
-                    .collect();
-            }
-        }
+    if wanted.0.len() <= MOST_NAMESPACES {
+        return fetch_by_namespace(api, resource, wanted).await;
     }
-    stream::iter(namespaces)
+    match list(api, resource, None, wanted).await {
+        Ok(outcomes) => outcomes,
+        Err(refusal) => fetch_after(&refusal, api, resource, wanted).await,
+    }
+}
+
+/// A user who may not list everything may still have rights in each namespace, or to each object.
+async fn fetch_after(
+    refusal: &ApiError,
+    api: &Api,
+    resource: Resource,
+    wanted: &Wanted<'_>,
+) -> Vec<Fetched> {
+    if refusal.is(StatusCode::FORBIDDEN) {
+        return fetch_by_namespace(api, resource, wanted).await;
+    }
+    wanted
+        .0
+        .keys()
+        .flat_map(|namespace| wanted.all_failed(namespace, refusal))
+        .collect()
+}
+
+async fn fetch_by_namespace(api: &Api, resource: Resource, wanted: &Wanted<'_>) -> Vec<Fetched> {
+    stream::iter(wanted.0.keys())
         .map(async |namespace| {
             let outcomes = fetch_in(api, resource, namespace, wanted).await;
             outcomes.unwrap_or_else(|error| wanted.all_failed(namespace, &error))

@@ -1,16 +1,18 @@
 //! Old monitors from the git revision that `--base` names.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::read::{InputFile, is_manifest, read};
+use super::exclusions::user_leaves_out;
+use super::read::{InputFile, is_manifest, read, read_bytes};
 use crate::check::{ManifestFile, OldMonitor, OldMonitors};
 use crate::git::{Repository, Snapshot, checkout_root};
-use crate::manifest::FileError;
+use crate::manifest::Source;
 use crate::monitor::{CONFIG_MAP, DEPLOYMENT, KIND};
+use crate::unseen::{Cause, Unseen};
 
 /// The commit that a change started from.
 pub struct Base {
@@ -51,22 +53,18 @@ impl Base {
     /// The monitors anywhere in the repository, since a file may have moved in from outside what is checked.
     ///
     /// A monitor with no old version is judged as a create, which no rule about a change can refuse. So wherever the
-    /// old version of a checked monitor cannot be known, that is one of the `errors`.
+    /// old version of a checked monitor cannot be known, that is `unseen`.
     pub fn old_monitors(
         &self,
         current: &[ManifestFile],
         namespace: &str,
-        errors: &mut Vec<FileError>,
+        unseen: &mut Vec<Unseen>,
     ) -> OldMonitors {
-        // By the path of each checked file, whether it has a monitor.
-        let mut checked_paths = HashMap::new();
+        let mut checked_paths = HashSet::new();
         for file in current {
-            let has_monitor = file.monitors().next().is_some();
-            if let Some(path) = &file.defined_in.path {
-                checked_paths.insert(path.as_str(), has_monitor);
-            }
-            if has_monitor {
-                errors.extend(self.refuse_other_repository(&file.defined_in.name));
+            checked_paths.extend(file.defined_in.path.as_deref());
+            if file.monitors().next().is_some() {
+                unseen.extend(self.refuse_other_repository(&file.defined_in.name));
             }
         }
 
@@ -74,7 +72,7 @@ impl Base {
         // Today's version of each old file that is not being checked. A monitor that is still there has not moved.
         let mut unchecked_files = Vec::new();
         for path in self.snapshot.files() {
-            let is_checked = checked_paths.contains_key(path);
+            let is_checked = checked_paths.contains(path);
             if !is_checked && !is_manifest(path) {
                 continue;
             }
@@ -83,14 +81,14 @@ impl Base {
             else {
                 continue;
             };
-            if let Some(error) = old_file.errors.first() {
-                if checked_paths.get(path) == Some(&true) {
-                    errors.push(unreadable_at_base(path, error));
-                } else if is_gone() {
-                    tracing::warn!(
-                        "at the base, {error}; a monitor that has moved from there is judged as a create"
-                    );
-                }
+            // A monitor that was in it may have been edited, removed, or moved to a file that is checked.
+            if let Some(error) = old_file.errors.first()
+                && (is_checked || self.may_have_lost_a_monitor(path))
+            {
+                let why = format!(
+                    "its old version is unknown, since at the base {error}; give --base a commit at which it could be read"
+                );
+                unseen.push(Cause::NoOldVersion.of(path, why));
             }
             if !is_checked && old_file.monitors().next().is_some() {
                 unchecked_files.extend(self.working_version(path, namespace));
@@ -133,11 +131,21 @@ impl Base {
         removed
     }
 
+    fn may_have_lost_a_monitor(&self, path: &str) -> bool {
+        let file = self.repository.root.join(path);
+        let mentions_one = |bytes: Vec<u8>| {
+            Source::decode_lossily(path, &bytes).is_ok_and(|source| source.text().contains(KIND))
+        };
+        // Too large to read is nothing new.
+        let is_as_before = || self.snapshot.read(path).is_err() && file.exists();
+        !read_bytes(&file).is_ok_and(mentions_one) && !is_as_before() && !user_leaves_out(&file)
+    }
+
     /// A submodule's files, or those of a second checkout, have no version in this repository's commit.
-    fn refuse_other_repository(&self, file: &str) -> Option<FileError> {
+    fn refuse_other_repository(&self, file: &str) -> Option<Unseen> {
         let root = checkout_root(Path::new(file))?;
         (root != self.repository.root).then(|| {
-            FileError::new(
+            Cause::NoOldVersion.of(
                 file,
                 "is in another git repository than --base, so its old version is unknown; \
                  check that repository in a run of its own",
@@ -178,13 +186,4 @@ impl Base {
         let source = read(&self.repository.root.join(path)).ok()?;
         Some(ManifestFile::as_applied(source, namespace).paired_as(Some(path.to_owned())))
     }
-}
-
-fn unreadable_at_base(path: &str, error: &FileError) -> FileError {
-    FileError::new(
-        path,
-        format_args!(
-            "its old version is unknown, since at the base {error}; give --base a commit at which it could be read"
-        ),
-    )
 }

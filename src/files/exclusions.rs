@@ -73,9 +73,14 @@ impl Exclusions {
         self.checkout.as_ref().map(|checkout| &*checkout.root)
     }
 
+    /// Whether `.riskgateignore` lists `path`, an entry of this folder.
+    pub fn user_leaves_out(&self, path: &Path, is_folder: bool) -> bool {
+        innermost_match(&self.own_patterns, path, is_folder).is_ignore()
+    }
+
     /// Why `path`, an entry of this folder, is left out, if it is.
     pub fn reason_to_skip(&self, path: &Path, is_folder: bool) -> Option<SkipReason> {
-        if innermost_match(&self.own_patterns, path, is_folder).is_ignore() {
+        if self.user_leaves_out(path, is_folder) {
             return Some(SkipReason::Riskgateignore);
         }
         if !self.git_ignores(path, is_folder) {
@@ -102,6 +107,12 @@ impl Exclusions {
         }
         self.only_tracked || innermost_match(&self.git_patterns, path, is_folder).is_ignore()
     }
+}
+
+/// Whether a `.riskgateignore` lists `file` or a folder above it. It is absolute, and need not exist.
+pub fn user_leaves_out(file: &Path) -> bool {
+    file.ancestors()
+        .any(|path| Exclusions::above(path, &mut Vec::new()).user_leaves_out(path, path != file))
 }
 
 /// What the innermost file with a matching pattern says.

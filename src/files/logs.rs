@@ -12,6 +12,7 @@ use crate::fleet::Log;
 use crate::manifest::FileError;
 use crate::record::NotALine;
 use crate::text::counted;
+use crate::unseen::{Cause, Unseen};
 
 /// No line of riskgate's is nearly this long.
 const MAX_LINE_BYTES: u64 = 1 << 20;
@@ -24,8 +25,8 @@ struct Lost {
     count: usize,
 }
 
-/// All that can be read of the logs in `paths`. What cannot is added to `errors`.
-pub fn read_logs(paths: &[PathBuf], errors: &mut Vec<FileError>) -> Log {
+/// All that can be read of the logs in `paths`. What cannot is added to `unseen`.
+pub fn read_logs(paths: &[PathBuf], unseen: &mut Vec<Unseen>) -> Log {
     let mut log = Log::default();
     for path in paths {
         let (mut damaged, mut newer) = (Lost::default(), Lost::default());
@@ -39,10 +40,9 @@ pub fn read_logs(paths: &[PathBuf], errors: &mut Vec<FileError>) -> Log {
             lost.count += 1;
         });
         if let Err(error) = outcome {
-            errors.push(FileError::new(
-                name(path),
-                format_args!("cannot be read in full: {error}"),
-            ));
+            unseen.push(
+                Cause::Unreadable.of(name(path), format_args!("cannot be read in full: {error}")),
+            );
         }
         for (lost, why) in [
             (damaged, "of the record that cannot be read"),
@@ -50,10 +50,13 @@ pub fn read_logs(paths: &[PathBuf], errors: &mut Vec<FileError>) -> Log {
         ] {
             if lost.count > 0 {
                 let message = format!("has {} {why}", counted(lost.count, "line"));
-                errors.push(FileError {
-                    line: lost.first_line,
-                    ..FileError::new(name(path), message)
-                });
+                unseen.push(
+                    FileError {
+                        line: lost.first_line,
+                        ..FileError::new(name(path), message)
+                    }
+                    .into(),
+                );
             }
         }
     }

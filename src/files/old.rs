@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::find;
 use super::read::InputFile;
+use super::search::search;
 use crate::check::{ManifestFile, OldMonitors};
-use crate::manifest::FileError;
+use crate::monitor::KIND;
+use crate::unseen::Unseen;
 
 /// For each file, the path by which it is matched with its other version: its path below the folder that was named.
 pub fn pairing_paths(inputs: &[InputFile]) -> Vec<Option<String>> {
@@ -31,28 +32,21 @@ pub fn read(
     paths: &[PathBuf],
     current: &[ManifestFile],
     namespace: &str,
-    errors: &mut Vec<FileError>,
+    unseen: &mut Vec<Unseen>,
 ) -> OldMonitors {
-    let (inputs, search_errors) = find(paths);
-    errors.extend(search_errors);
-
+    let found = search(paths, KIND);
+    let inputs = found.files;
+    unseen.extend(found.unseen);
     let mut old_files = Vec::new();
     for (input, pairing_path) in inputs.iter().zip(pairing_paths(&inputs)) {
-        let mut file = match input.read() {
+        let file = match input.read() {
             Ok(source) => ManifestFile::as_applied(source, namespace),
             Err(error) => ManifestFile::unreadable(error),
         };
-        errors.append(&mut file.errors);
+        unseen.extend(file.unseen());
         let path = pairing_path.unwrap_or_else(|| input.path.display().to_string());
         old_files.push(file.paired_as(Some(path)));
     }
-    if old_files
-        .iter()
-        .all(|file| file.monitors().next().is_none())
-    {
-        tracing::warn!("--old gives no RiskMonitor, so each monitor is judged as a create");
-    }
-
     let mut old_monitors = OldMonitors::new(old_files);
     for file in current {
         old_monitors.mark_still_defined(&file.defined_in, file.monitors());

@@ -1,21 +1,15 @@
 //! The question at the end of a recall: does anybody still desire or run this?
 
-use std::collections::HashSet;
-
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::filter::Filter;
-use super::inventory::{Inventory, Survey};
 use super::row::Row;
-use super::running::Running;
 use super::sought::Sought;
-
-use crate::manifest::FileError;
-use crate::monitor::{ObjectKey, Target, Values};
-use crate::policy::{Match, Policy, PolicyId};
+use super::survey::{Survey, UnmonitoredDeployment};
+use crate::monitor::Values;
+use crate::policy::{Match, Missing, Policy, PolicyId};
 use crate::schema::vocabulary;
 use crate::text::{counted, listed, shown};
+use crate::unseen::{Cause, Unseen};
 
 vocabulary! {
     /// A site's state, the most urgent first.
@@ -40,10 +34,10 @@ pub struct Exposure {
     /// The recalls or the release that were asked about.
     pub names: Vec<String>,
     pub sites: Vec<SiteExposure>,
-    pub errors: Vec<FileError>,
+    /// Apart from the sites that are unknown.
+    #[serde(rename = "errors")]
+    pub unseen: Vec<Unseen>,
     pub warnings: Vec<String>,
-    #[serde(skip)]
-    pub has_monitors: bool,
 }
 
 #[derive(Serialize)]
@@ -59,17 +53,11 @@ pub struct SiteExposure {
 }
 
 impl Exposure {
-    pub fn new(
-        sought: &[Sought<'_>],
-        survey: &Survey,
-        filter: &Filter,
-        policy: &Policy,
-        now: Timestamp,
-    ) -> Self {
-        let mut rows = filter.rows_of_any_release(survey, policy, now);
-        rows.retain(|row| filter.allows_release_of(row));
+    pub fn new(sought: &[Sought<'_>], survey: Survey<'_>) -> Self {
+        let policy = survey.policy;
+        let missing_sites = Vec::from_iter(survey.missing_sites());
         let mut sites = Vec::new();
-        for row in &rows {
+        for row in &survey.rows {
             let (state, detail) = state_of(row, sought);
             sites.push(SiteExposure {
                 site: row.site.clone(),
@@ -80,12 +68,15 @@ impl Exposure {
                 detail,
             });
         }
-        for inventory in &survey.inventories {
-            sites.extend(unmonitored_deployments(inventory, sought, filter));
-        }
+        let deployments = survey.unmonitored_deployments.into_iter();
+        sites.extend(deployments.filter_map(|deployment| without_a_monitor(deployment, sought)));
         let mut warnings = possible_typos(sought, &sites, policy);
-        let unmonitored = filter.unmonitored_sites(survey, policy);
-        if survey.errors.is_empty() {
+        let unmonitored = survey.unmonitored_sites;
+        if survey
+            .unseen
+            .iter()
+            .all(|unseen| unseen.cause == Cause::NothingFound)
+        {
             warnings.extend(not_looked_at(&unmonitored));
         } else {
             for site in unmonitored {
@@ -108,8 +99,7 @@ impl Exposure {
                 .collect(),
             warnings,
             sites,
-            errors: survey.errors.clone(),
-            has_monitors: !rows.is_empty(),
+            unseen: [survey.unseen, missing_sites].concat(),
         }
     }
 
@@ -121,12 +111,23 @@ impl Exposure {
         self.sites.iter().any(|site| site.state.is_exposed())
     }
 
+    /// All that could change the answer. Once one site is known to be exposed, nothing can.
+    pub fn open_questions(&self) -> Vec<Unseen> {
+        if self.is_exposed() {
+            return Vec::new();
+        }
+        let unknown = self
+            .sites
+            .iter()
+            .filter(|site| site.state == State::Unknown);
+        let unknown = unknown
+            .map(|site| Cause::NotObserved.of(site.site.clone().unwrap_or_default(), &site.detail));
+        self.unseen.iter().cloned().chain(unknown).collect()
+    }
+
     /// Whether every site is known to be clear or stopped.
     pub fn is_over(&self) -> bool {
-        self.has_monitors
-            && self.errors.is_empty()
-            && !self.is_exposed()
-            && self.count(State::Unknown) == 0
+        !self.is_exposed() && self.open_questions().is_empty()
     }
 }
 
@@ -188,13 +189,11 @@ fn state_of(row: &Row, sought: &[Sought<'_>]) -> (State, String) {
         (None, None) => return (State::Unknown, "nothing was observed".to_owned()),
         (Some(running), None) => running,
     };
-    for subject in sought {
-        if let Match::Unknown(value) = subject.covers(running) {
-            return (
-                State::Unknown,
-                format!("its runtime does not state its {value}"),
-            );
-        }
+    if let Some(missing) = undecided(running, sought) {
+        return (
+            State::Unknown,
+            format!("its runtime does not state its {missing}"),
+        );
     }
     let detail = match (row.running_release.as_deref(), running.model()) {
         (Some(name), _) | (None, Some(name)) => format!("its runtime states {name}"),
@@ -211,60 +210,42 @@ fn covering<'a>(versions: &Values, sought: &[Sought<'a>]) -> Option<&'a str> {
     Some(subject.name())
 }
 
-/// Deleting a monitor stops no pod, so an annotated Deployment that none observes is looked at too.
-fn unmonitored_deployments(
-    inventory: &Inventory,
-    sought: &[Sought<'_>],
-    filter: &Filter,
-) -> Vec<SiteExposure> {
-    let Some(runtimes) = &inventory.runtimes else {
-        return Vec::new();
-    };
-    let mut monitored = HashSet::new();
-    for listed in &inventory.monitors {
-        let target = listed.monitor.target();
-        monitored.insert(ObjectKey::new(target.namespace, target.workload));
-    }
+/// A value that `values` lack, and that would tell whether one of `sought` covers them.
+fn undecided(values: &Values, sought: &[Sought<'_>]) -> Option<Missing> {
+    sought
+        .iter()
+        .find_map(|subject| match subject.covers(values) {
+            Match::Unknown(missing) => Some(missing),
+            Match::Yes | Match::No => None,
+        })
+}
 
-    let mut exposed = Vec::new();
-    for (key, deployment) in &runtimes.deployments {
-        if !deployment.is_annotated
-            || monitored.contains(key)
-            || !filter.allows_namespace(&key.namespace)
-        {
-            continue;
-        }
-        let target = Target {
-            namespace: &key.namespace,
-            monitor: &key.name,
-            workload: &key.name,
-            config_map: None,
-            container: None,
-        };
-        let running = Running::of_deployment(&target, runtimes);
-        let runtime = running.observation.as_ref().ok();
-        let site = runtime.and_then(|runtime| runtime.values.site());
-        if running.has_no_pods || (site.is_some() && !filter.allows_site(site)) {
-            continue;
-        }
-        let stated = runtime.map(|runtime| &runtime.values);
-        let (state, why) = if let Some(name) = stated.and_then(|stated| covering(stated, sought)) {
-            (State::Running, format!("it states versions of {name}"))
-        } else if deployment.has_version_url {
-            (State::Unknown, "nothing calls its version URL".to_owned())
-        } else if let Some(doubt) = running.doubt {
-            (State::Unknown, doubt)
-        } else {
-            continue;
-        };
-        exposed.push(SiteExposure {
-            site: site.map(String::from),
-            cluster: inventory.cluster.clone(),
-            namespace: Some(key.namespace.clone()),
-            name: Some(key.name.clone()),
-            state,
-            detail: format!("this Deployment has no monitor, and {why}"),
-        });
-    }
-    exposed
+/// `None` if it is known to run something else, or states no version at all.
+fn without_a_monitor(
+    deployment: UnmonitoredDeployment,
+    sought: &[Sought<'_>],
+) -> Option<SiteExposure> {
+    let UnmonitoredDeployment {
+        cluster,
+        key,
+        stated,
+        doubt,
+    } = deployment;
+    // With only a change reference it may be any Deployment, since `commonAnnotations` puts that on everything.
+    let missing = undecided(&stated, sought)
+        .filter(|_| stated.model().is_some() || stated.threshold().is_some());
+    let (state, why) = match (covering(&stated, sought), doubt, missing) {
+        (Some(name), _, _) => (State::Running, format!("it states versions of {name}")),
+        (None, Some(doubt), _) => (State::Unknown, doubt),
+        (None, None, Some(missing)) => (State::Unknown, format!("it does not state its {missing}")),
+        (None, None, None) => return None,
+    };
+    Some(SiteExposure {
+        site: stated.site().map(String::from),
+        cluster,
+        namespace: Some(key.namespace),
+        name: Some(key.name),
+        state,
+        detail: format!("this Deployment has no monitor, and {why}"),
+    })
 }

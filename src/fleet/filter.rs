@@ -1,14 +1,13 @@
 //! Which part of the fleet is wanted.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
-use jiff::Timestamp;
-
-use super::inventory::Survey;
-use super::row::{Row, rows};
+use super::row::Row;
 use super::selector::Selector;
-use crate::monitor::Monitor;
+use crate::monitor::{Field, Monitor};
 use crate::policy::Policy;
+use crate::text::{nearest, shown};
+use crate::unseen::{Cause, Unseen};
 
 /// An empty list allows any value.
 #[derive(Default)]
@@ -22,29 +21,6 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// The monitors of every source that are wanted but for [`Self::allows_release_of`], in the order of their sites.
-    pub(super) fn rows_of_any_release(
-        &self,
-        survey: &Survey,
-        policy: &Policy,
-        now: Timestamp,
-    ) -> Vec<Row> {
-        let mut all = Vec::new();
-        for inventory in &survey.inventories {
-            all.extend(rows(inventory, policy, now, |monitor| self.allows(monitor)));
-        }
-        all.sort_by(|a, b| {
-            (&a.site, &a.channel, &a.cluster, &a.namespace, &a.name).cmp(&(
-                &b.site,
-                &b.channel,
-                &b.cluster,
-                &b.namespace,
-                &b.name,
-            ))
-        });
-        all
-    }
-
     pub(super) fn allows_release_of(&self, row: &Row) -> bool {
         self.allows_release(row.release.as_deref())
             || self.allows_release(row.running_release.as_deref())
@@ -54,7 +30,7 @@ impl Filter {
         allows(&self.releases, release)
     }
 
-    fn allows(&self, monitor: &Monitor) -> bool {
+    pub(super) fn allows(&self, monitor: &Monitor) -> bool {
         let spec = monitor.desired();
         let has_labels = |selector: &Selector| selector.matches(|key| monitor.labels().get(key));
         self.allows_namespace(monitor.namespace())
@@ -73,19 +49,31 @@ impl Filter {
         allows(&self.sites, site)
     }
 
-    /// The policy's sites that have no monitor in any source, whether the filter wants that monitor or not.
-    pub(super) fn unmonitored_sites(&self, survey: &Survey, policy: &Policy) -> Vec<String> {
-        let monitored: HashSet<_> = survey
-            .inventories
-            .iter()
-            .flat_map(|inventory| &inventory.monitors)
-            .filter_map(|listed| listed.monitor.desired().site())
-            .collect();
-        policy
-            .site_ids()
-            .filter(|site| !monitored.contains(site) && self.allows_site(Some(site)))
-            .map(String::from)
-            .collect()
+    /// Each site or channel that is asked for, and that none of `monitors` has. It would drop out of the answer.
+    ///
+    /// A site of the `policy` is no misspelling, and each view says in its own way that it has no monitor.
+    pub(super) fn unmatched(&self, monitors: &[&Monitor], policy: &Policy) -> Vec<Unseen> {
+        let mut unseen = Vec::new();
+        for (flag, field, wanted) in [
+            ("--site", Field::SiteId, &self.sites),
+            ("--channel", Field::RolloutChannel, &self.channels),
+        ] {
+            let mut known: BTreeSet<_> = monitors
+                .iter()
+                .filter_map(|monitor| monitor.desired().get(field))
+                .collect();
+            known.extend(policy.site_ids().filter(|_| field == Field::SiteId));
+            for name in wanted.iter().filter(|name| !known.contains(name.as_str())) {
+                let hint = nearest(name, known.iter().copied())
+                    .map(|similar| format!("; did you mean {}?", shown(similar)));
+                let why = format!(
+                    "no monitor that was read has it{}",
+                    hint.unwrap_or_default()
+                );
+                unseen.push(Cause::NothingFound.of(format!("{flag} {name}"), why));
+            }
+        }
+        unseen
     }
 }
 

@@ -1,20 +1,24 @@
-//! What every site desires and runs, and who is still exposed to a recall.
+//! What every site desires and runs. `audit`, `fleet` and `exposure` are three views of one [`Survey`].
 
+mod audit;
+mod evidence;
 mod exposure;
 mod filter;
 mod history;
-mod inventory;
 mod overview;
+mod readings;
 mod row;
-mod running;
 mod selector;
 mod sought;
+mod survey;
 
+pub use audit::audit;
 pub use exposure::{Exposure, SiteExposure, State};
 pub use filter::Filter;
 pub use history::{History, Log, Query, SitePeriod, Span, Timeline};
-pub use inventory::{Inventory, ListedMonitor, Pod, Runtimes, Survey};
 pub use overview::{Fleet, Progress};
+pub use readings::{Inventory, ListedMonitor, Pod, Readings, Runtimes};
 pub use row::Row;
 pub use selector::Selector;
 pub use sought::Sought;
+pub use survey::Survey;

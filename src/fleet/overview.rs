@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::filter::Filter;
 use super::history::Timeline;
-use super::inventory::Survey;
 use super::row::Row;
-use crate::manifest::FileError;
+use super::survey::Survey;
 use crate::policy::{Policy, PolicyId};
 use crate::reconcile::drifts;
+use crate::text::listed;
+use crate::unseen::{Cause, Unseen};
 
 #[derive(Serialize)]
 pub struct Fleet {
@@ -20,7 +20,8 @@ pub struct Fleet {
     pub sources: Vec<String>,
     /// Some source could not be read, so monitors may be missing.
     pub partial: bool,
-    pub errors: Vec<FileError>,
+    #[serde(rename = "errors")]
+    pub unseen: Vec<Unseen>,
     /// Whether there were any runtimes to look at.
     #[serde(skip)]
     pub observed: bool,
@@ -61,30 +62,35 @@ pub struct Conflict {
 }
 
 impl Fleet {
-    pub fn new(survey: &Survey, filter: &Filter, policy: &Policy, now: Timestamp) -> Self {
-        let mut rows = filter.rows_of_any_release(survey, policy, now);
+    pub fn new(survey: Survey<'_>) -> Self {
+        let Survey {
+            policy,
+            filter,
+            rows,
+            mut unseen,
+            ..
+        } = survey;
         // A release's progress is out of all sites, or every wave would look complete.
-        let mut releases = progress(&rows, policy);
+        let mut releases = progress(rows.iter().chain(&survey.of_other_releases), policy);
         releases.retain(|release| filter.allows_release(Some(&release.name)));
-        rows.retain(|row| filter.allows_release_of(row));
-        // A look at one namespace cannot tell that a site has no monitor in any.
-        let unmonitored = match filter.namespace {
-            None => filter.unmonitored_sites(survey, policy),
-            Some(_) => Vec::new(),
-        };
+        unseen.extend(unread_runtimes(&rows));
+        unseen.extend(
+            rows.iter()
+                .filter_map(|row| row.timeline.as_ref()?.unseen()),
+        );
         Self {
             policy: policy.id().clone(),
-            time: now,
-            sources: survey.sources.clone(),
-            partial: !survey.errors.is_empty(),
-            errors: survey.errors.clone(),
-            observed: rows.iter().any(|row| row.running.is_some())
-                || survey
-                    .inventories
-                    .iter()
-                    .any(|inventory| inventory.runtimes.is_some()),
+            time: survey.time,
+            sources: survey.sources,
+            partial: !unseen.is_empty(),
+            unseen,
+            observed: survey.observed,
             releases,
-            unmonitored,
+            // A look at one namespace cannot tell that a site has no monitor in any.
+            unmonitored: match filter.namespace {
+                None => survey.unmonitored_sites,
+                Some(_) => Vec::new(),
+            },
             conflicts: conflicts(&rows),
             monitors: rows,
         }
@@ -113,10 +119,17 @@ impl Fleet {
     }
 }
 
+/// One for all the runtimes that could not be read. Each row says why.
+fn unread_runtimes(rows: &[Row]) -> Option<Unseen> {
+    let unread = || rows.iter().filter(|row| row.is_unread);
+    let why = unread().next()?.doubt.as_ref()?;
+    Some(Cause::NotObserved.of(listed(unread().map(Row::monitor)), why))
+}
+
 /// Sets of sites, by channel.
 type Sites<'a> = BTreeMap<&'a str, HashSet<&'a str>>;
 
-fn progress(rows: &[Row], policy: &Policy) -> Vec<Progress> {
+fn progress<'a>(rows: impl Iterator<Item = &'a Row>, policy: &Policy) -> Vec<Progress> {
     let mut all = Sites::new();
     let mut desiring = HashMap::<&str, Sites<'_>>::new();
     let mut running = HashMap::<&str, Sites<'_>>::new();

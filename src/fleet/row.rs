@@ -5,15 +5,17 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::history::Timeline;
-use super::inventory::{Inventory, ListedMonitor};
-use super::running::Running;
+use super::evidence::Evidence;
+use super::history::{Timeline, monitor_name};
+use super::readings::{Inventory, ListedMonitor};
+use crate::check::OpenQuestions;
 
 use crate::monitor::{
-    ConditionStatus, ConditionType, Finding, Monitor, Observer, Reason, RuleId, Severity, Values,
+    ConditionStatus, ConditionType, Field, Finding, Monitor, Observer, Reason, RuleId, Severity,
+    Unavailable, Values,
 };
 use crate::policy::{Operation, Policy, Range, Recall, Request};
-use crate::verdict::judge;
+use crate::verdict::{Verdict, judge};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,6 +39,8 @@ pub struct Row {
     pub running_release: Option<String>,
     /// Why `running` is missing, or may not be true of every pod.
     pub doubt: Option<String>,
+    /// Its runtime states the desired threshold, and there is no doubt of it. Ready does not need that.
+    pub threshold_confirmed: bool,
     /// It asks for no replicas, and has no pods.
     pub stopped: bool,
     #[serde(skip)]
@@ -46,7 +50,12 @@ pub struct Row {
     #[serde(skip)]
     pub allowed_thresholds: Vec<Range>,
     #[serde(skip)]
-    pub findings: Vec<Finding>,
+    pub verdict: Verdict,
+    #[serde(skip)]
+    pub(super) open: OpenQuestions,
+    /// The doubt is there because something could not be read.
+    #[serde(skip)]
+    pub(super) is_unread: bool,
     #[serde(skip)]
     pub ready_message: String,
     /// The first recall that covers what its pods run.
@@ -69,7 +78,7 @@ pub(super) fn rows(
         *definitions.entry(listed.monitor.key()).or_default() += 1;
     }
     let statuses_current_at = match &inventory.runtimes {
-        Some(runtimes) if runtimes.controller.is_ok() => now,
+        Some(runtimes) if runtimes.controller == Some(Ok(())) => now,
         _ => Timestamp::MIN,
     };
     let mut rows = Vec::new();
@@ -78,15 +87,15 @@ pub(super) fn rows(
         if !wanted(monitor) {
             continue;
         }
-        let mut running = Running::of_monitor(monitor, inventory.runtimes.as_ref());
+        let mut evidence = Evidence::of_monitor(monitor, inventory.runtimes.as_ref());
         if inventory.runtimes.is_some() && definitions[&monitor.key()] > 1 {
-            running.has_no_pods = false;
-            running.doubt = Some(
+            evidence.has_no_pods = false;
+            evidence.doubt = Some(
                 "several monitors have this name, so the export may be of another one's cluster"
                     .into(),
             );
         }
-        let mut row = Row::new(listed, running, policy, now);
+        let mut row = Row::new(listed, evidence, policy, now);
         row.cluster = inventory.cluster.clone();
         row.timeline = Some(Timeline::stored(
             monitor,
@@ -99,26 +108,37 @@ pub(super) fn rows(
 }
 
 impl Row {
-    fn new(listed: &ListedMonitor, running: Running<'_>, policy: &Policy, now: Timestamp) -> Self {
+    fn new(
+        listed: &ListedMonitor,
+        evidence: Evidence<'_>,
+        policy: &Policy,
+        now: Timestamp,
+    ) -> Self {
         let monitor = &listed.monitor;
         let spec = monitor.desired();
         let request = Request::anonymous(Operation::Audit(monitor), now);
-        let verdict = judge(request, policy, Some(&running.observation as &dyn Observer));
+        let verdict = judge(
+            request,
+            policy,
+            Some(&evidence.observation as &dyn Observer),
+        );
 
         let release = policy.release_name(spec).map(str::to_owned);
-        let stated = running.observation.as_ref().ok();
+        let stated = evidence.observation.as_ref().ok();
         let stated = stated.map(|runtime| runtime.values.running_for(spec));
         let running_release = stated
             .as_ref()
             .and_then(|stated| policy.release_name(stated))
             .map(str::to_owned);
         let running_recall = match &stated {
-            Some(stated) if !running.has_no_pods => policy.recalls_covering(stated).next().cloned(),
+            Some(stated) if !evidence.has_no_pods => {
+                policy.recalls_covering(stated).next().cloned()
+            }
             _ => None,
         };
-        let status = running.record.or(verdict.prediction.as_ref());
+        let status = evidence.record.or(verdict.prediction.as_ref());
         let condition = status.and_then(|status| status.condition(ConditionType::Ready));
-        let (reason, ready_message) = match (condition, &running.doubt) {
+        let (reason, ready_message) = match (condition, &evidence.doubt) {
             (Some(ready), Some(doubt)) if ready.status == ConditionStatus::True => {
                 (Reason::RuntimeStateUnavailable, doubt.clone())
             }
@@ -129,9 +149,16 @@ impl Row {
             ),
         };
 
-        let mut findings = verdict.findings;
-        // A note is a rule that the policy is only trying out.
-        findings.retain(|finding| finding.severity > Severity::Note);
+        let mut open =
+            OpenQuestions::new(spec, &evidence.observation, evidence.doubt.clone(), policy);
+        let is_taken_down = spec.replicas() == Some(0)
+            && evidence
+                .observation
+                .as_ref()
+                .is_err_and(Unavailable::is_absence);
+        open.rules
+            .take_if(|_| evidence.has_no_pods || is_taken_down);
+        let threshold = stated.as_ref().and_then(Values::threshold);
         Self {
             site: spec.site().map(String::from),
             cluster: None,
@@ -142,30 +169,46 @@ impl Row {
             release,
             ready: reason.status(),
             reason,
-            rules: rule_ids(&findings, |finding| finding.exception().is_none()),
-            exceptions: rule_ids(&findings, |finding| finding.exception().is_some()),
+            rules: rule_ids(&verdict, |finding| finding.exception().is_none()),
+            exceptions: rule_ids(&verdict, |finding| finding.exception().is_some()),
             desired: spec.clone(),
             running: stated,
             running_release,
-            doubt: running.doubt,
-            stopped: spec.replicas() == Some(0) && running.has_no_pods,
-            has_no_pods: running.has_no_pods,
+            threshold_confirmed: evidence.doubt.is_none()
+                && threshold.is_some()
+                && threshold == spec.threshold(),
+            doubt: evidence.doubt,
+            stopped: spec.replicas() == Some(0) && evidence.has_no_pods,
+            has_no_pods: evidence.has_no_pods,
             deployment: monitor.target().workload.to_owned(),
             allowed_thresholds: policy.accepted_thresholds(monitor),
-            findings,
+            verdict,
+            open,
+            is_unread: evidence.is_unread,
             ready_message,
             running_recall,
             timeline: None,
         }
     }
 
-    /// Ready, and with its threshold stated. Ready alone does not need that.
+    /// Ready, and at the desired threshold.
     pub fn is_confirmed(&self) -> bool {
-        let threshold = self
-            .running
-            .as_ref()
-            .and_then(|running| running.threshold());
-        self.ready == ConditionStatus::True && threshold.is_some()
+        self.ready == ConditionStatus::True && self.threshold_confirmed
+    }
+
+    /// It has pods, and nothing else is in doubt, but its runtime does not state a threshold.
+    pub fn states_no_threshold(&self) -> bool {
+        let is_silent = |running: &Values| running.get(Field::HighRiskThreshold).is_none();
+        self.doubt.is_none() && !self.has_no_pods && self.running.as_ref().is_some_and(is_silent)
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        enforced(&self.verdict)
+    }
+
+    /// `namespace/name`, after its cluster if it has one.
+    pub fn monitor(&self) -> String {
+        monitor_name(self.cluster.as_deref(), &self.namespace, &self.name)
     }
 
     /// The release that all its pods are known to run.
@@ -177,9 +220,17 @@ impl Row {
     }
 }
 
-fn rule_ids(findings: &[Finding], wanted: impl Fn(&Finding) -> bool) -> Vec<RuleId> {
+/// A note is a rule that the policy is only trying out.
+fn enforced(verdict: &Verdict) -> impl Iterator<Item = &Finding> {
+    verdict
+        .findings
+        .iter()
+        .filter(|finding| finding.severity > Severity::Note)
+}
+
+fn rule_ids(verdict: &Verdict, wanted: impl Fn(&Finding) -> bool) -> Vec<RuleId> {
     let mut ids = Vec::new();
-    for finding in findings {
+    for finding in enforced(verdict) {
         if wanted(finding) && !ids.contains(&finding.rule) {
             ids.push(finding.rule.clone());
         }

@@ -8,15 +8,15 @@ use crate::gitops::discovery::{Roots, Scope};
 use crate::gitops::plan::Revision;
 use crate::gitops::render::Renderer;
 use crate::gitops::secrets::Collector;
-use crate::manifest::FileError;
 use crate::monitor::Monitor;
+use crate::unseen::{Cause, Unseen};
 
-/// Also returns an error for each application that is not rendered in full, since it may hold more of them.
+/// Also returns each application that is not rendered in full, since it may hold more of them.
 pub fn rendered_monitors(
     roots: &Roots,
     revision: &Revision<'_>,
     renderer: &Renderer,
-) -> Result<(Vec<ListedMonitor>, Vec<FileError>)> {
+) -> Result<(Vec<ListedMonitor>, Vec<Unseen>)> {
     let forest = roots.discover(revision, renderer, Scope::Everything)?;
 
     let mut collector = Collector::default();
@@ -26,15 +26,12 @@ pub fn rendered_monitors(
     let secrets = collector.finish();
 
     let mut monitors = Vec::new();
-    let mut errors = revision.unreadable.clone();
+    let mut unseen = Vec::from_iter(revision.unreadable.iter().cloned().map(Unseen::from));
     for (index, app) in forest.apps.iter().enumerate() {
         let address = forest.address(index);
         if let Some(stop) = app.stop() {
             let reason = secrets.mask(&stop.to_string());
-            errors.push(FileError::new(
-                &address,
-                format_args!("is not rendered: {reason}"),
-            ));
+            unseen.push(Cause::NotRendered.of(&address, format_args!("is not rendered: {reason}")));
         }
         for (key, resource) in app.resources() {
             let json = &resource.object.json;
@@ -46,5 +43,5 @@ pub fn rendered_monitors(
             }
         }
     }
-    Ok((monitors, errors))
+    Ok((monitors, unseen))
 }

@@ -2,7 +2,7 @@
 
 use super::key::ObjectKey;
 use super::names::DEPLOYMENT;
-use super::observed::{Health, Observation, Rollout, Runtime, Target};
+use super::observed::{Health, Observation, Rollout, Runtime, Target, VersionUrl};
 use super::unavailable::Problem;
 use super::values::Values;
 use super::workload::Workload;
@@ -65,19 +65,22 @@ pub fn assemble(
         Some(config_map) => config_map.or(&workload.claims),
         None => workload.claims.clone(),
     };
-    let mut version_url_skipped = false;
-    let mut version_url_unsettled = false;
-    if workload.version_url.is_some() && workload.available {
-        match probes.versions() {
-            _ if !has_settled => {
-                values = Values::default();
-                version_url_unsettled = true;
-            }
-            Probe::Answered(answer) => values = answer.or(&values),
-            Probe::Silent(why) => return Err(unavailable(Problem::VersionUrl(why))),
-            Probe::Skipped => version_url_skipped = true,
+    let version_url = match &workload.version_url {
+        None => VersionUrl::Settled,
+        Some(_) if !workload.available => VersionUrl::NoPodToAsk,
+        Some(_) if !has_settled => {
+            values = Values::default();
+            VersionUrl::Unsettled
         }
-    }
+        Some(_) => match probes.versions() {
+            Probe::Answered(answer) => {
+                values = answer.or(&values);
+                VersionUrl::Settled
+            }
+            Probe::Silent(why) => return Err(unavailable(Problem::VersionUrl(why))),
+            Probe::Skipped => VersionUrl::Skipped,
+        },
+    };
 
     let health = match &workload.readiness_url {
         _ if !workload.available => Health::WorkloadUnavailable,
@@ -98,7 +101,7 @@ pub fn assemble(
         has_pods: workload.has_pods,
         rollout,
         health,
-        version_url_skipped,
-        version_url_unsettled,
+        version_url,
+        misspelling: workload.misspelling().map(unavailable),
     })
 }

@@ -13,7 +13,6 @@ use super::unavailable::{Problem, Unavailable};
 use super::values::Values;
 use super::view::Monitor;
 use super::workload::Workload;
-use crate::manifest::{DataLoss, FileError, Source};
 
 /// Objects of one kind, or for each why it cannot be read.
 type Objects<T> = HashMap<ObjectKey, Result<T, Problem>>;
@@ -43,13 +42,8 @@ impl Exports {
         objects
     }
 
-    /// Adds a file's Deployments, ConfigMaps and monitors with a `runtimeState`.
-    pub fn read(&mut self, source: &Source, default_namespace: &str) -> Result<(), FileError> {
-        for node in source.objects(DataLoss::Refuse)? {
-            self.add(node.to_json(), default_namespace)
-                .map_err(|message| source.error_at(node.span.start(), message))?;
-        }
-        Ok(())
+    pub fn workload(&self, key: &ObjectKey) -> Option<&Workload> {
+        self.workloads.get(key)?.as_ref().ok()
     }
 
     /// Adds one object, and ignores other kinds. Only a malformed `runtimeState` is an error.

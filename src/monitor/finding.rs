@@ -41,6 +41,8 @@ pub enum Leniency {
     NoClinicalChange,
     /// There must always be a way to stop or delete a monitor that a recall covers.
     StopsRecalledMonitor,
+    /// The rule needs a value that is not known here. No command passes on such a finding.
+    NotEvaluated,
 }
 
 impl Finding {
@@ -54,11 +56,20 @@ impl Finding {
         }
     }
 
+    /// A warning in place of what might have been an error.
+    pub fn not_evaluated(rule: RuleId, violation: Violation) -> Self {
+        Self {
+            severity: Severity::Warning,
+            leniency: Some(Leniency::NotEvaluated),
+            ..Self::error(rule, violation)
+        }
+    }
+
     /// The problem, and why it is admitted if it is.
     pub fn message(&self) -> Cow<'_, str> {
         let problem = &self.problem;
         match &self.leniency {
-            None => problem.into(),
+            None | Some(Leniency::NotEvaluated) => problem.into(),
             Some(Leniency::Exception(citation)) => {
                 format!("{problem} (exception: {citation})").into()
             }

@@ -40,7 +40,7 @@ pub use names::{
     ANNOTATION_PREFIX, API_VERSION, CHANGE_REF, CONFIG_MAP, DEPLOYMENT, GROUP, KIND,
     MONITOR_ANNOTATIONS, PLURAL, RETIRE, VERSION,
 };
-pub use observed::{Health, Observation, Observer, Rollout, Runtime, Target};
+pub use observed::{Health, Observation, Observer, Rollout, Runtime, Target, VersionUrl};
 pub use resource::ApiVersion;
 #[cfg(test)]
 pub use resource::RiskMonitor;

@@ -39,11 +39,52 @@ pub struct Runtime {
     pub has_pods: bool,
     pub rollout: Rollout,
     pub health: Health,
-    /// The Deployment has a version URL that this source does not call.
-    pub version_url_skipped: bool,
-    /// Old pods may still answer the version URL. Since that URL outranks every other source,
-    /// `values` then has only the image and the replicas.
-    pub version_url_unsettled: bool,
+    pub version_url: VersionUrl,
+    /// The Deployment has an annotation that is probably a misspelt value, which would then be missing from `values`.
+    pub misspelling: Option<Unavailable>,
+}
+
+/// What became of a runtime's version URL, whose answer outranks every other source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VersionUrl {
+    /// It has answered, or there is none.
+    Settled,
+    /// This source does not call it.
+    Skipped,
+    NoPodToAsk,
+    /// Old pods may still answer it, so the values have only the image and the replicas.
+    Unsettled,
+}
+
+impl Runtime {
+    /// Whether it is in doubt for no other reason than that its version URL was not called.
+    pub fn lacks_only_its_url(&self) -> bool {
+        self.version_url == VersionUrl::Skipped
+            && self.rollout == Rollout::Finished
+            && self.misspelling.is_none()
+    }
+
+    /// Why some pod may be running other values than these.
+    pub fn doubt(&self) -> Option<String> {
+        if let Some(why) = &self.misspelling {
+            return Some(why.to_string());
+        }
+        let doubt = match (self.rollout, self.version_url) {
+            _ if !self.has_pods => return None,
+            (Rollout::Settling | Rollout::Unfinished, _) | (_, VersionUrl::Unsettled) => {
+                "its rollout is unfinished"
+            }
+            (Rollout::Stalled, _) => "its rollout is paused or has stalled",
+            (_, VersionUrl::Skipped) => {
+                "its version URL's answer is not known: only the controller calls it"
+            }
+            (_, VersionUrl::NoPodToAsk) => {
+                "its version URL's answer is not known: no pod is available to answer"
+            }
+            (Rollout::Finished, VersionUrl::Settled) => return None,
+        };
+        Some(doubt.to_owned())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,8 +141,8 @@ impl Observer for RuntimeState {
             } else {
                 Health::CheckFailed("runtimeState says healthy: false".into())
             },
-            version_url_skipped: false,
-            version_url_unsettled: false,
+            version_url: VersionUrl::Settled,
+            misspelling: None,
         })
     }
 }

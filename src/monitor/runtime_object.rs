@@ -7,8 +7,11 @@ use super::names::{ANNOTATION_PREFIX, CONFIG_MAP, DEPLOYMENT};
 use super::observed::Target;
 use super::values::Values;
 
+use super::unavailable::Problem;
 use super::workload::Workload;
 use crate::manifest::FieldPath;
+use crate::schema::Violation;
+use crate::text::quoted;
 
 /// Only the fields that are compared. A ConfigMap's other keys are never kept.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +56,28 @@ impl RuntimeObject {
             }
             _ => self.states(target),
         }
+    }
+
+    /// What it seems meant to state, and no rule can read.
+    pub fn not_understood(&self, target: &Target<'_>) -> Vec<Violation> {
+        let mut found = Vec::new();
+        if let Self::Deployment(workload) = self
+            && let Some(problem @ Problem::UnknownAnnotation { key, .. }) = &workload.misspelling()
+        {
+            let field = FieldPath::of(["metadata", "annotations", key]).name_itself();
+            found.push(Violation::new(field, format!("the Deployment {problem}")));
+        }
+        if let Some(text) = self.states(target).unreadable_threshold() {
+            let message = format!(
+                "the runtime's threshold {} is no number, so it was held to no range",
+                quoted(text)
+            );
+            found.push(Violation::new(
+                self.path_of(Field::HighRiskThreshold, target),
+                message,
+            ));
+        }
+        found
     }
 
     /// Where this object states what a monitor's spec has in `field`.

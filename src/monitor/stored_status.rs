@@ -11,6 +11,8 @@ pub(super) struct StoredStatus {
     pub readable: Status,
     /// False if a word of it is unknown to this version, and the part with that word was left out.
     pub is_whole: bool,
+    /// They are counted among the dropped ones too, so the count outlasts the next write.
+    pub unreadable_periods: usize,
 }
 
 impl StoredStatus {
@@ -24,8 +26,15 @@ impl StoredStatus {
             return Some(Self {
                 readable,
                 is_whole: true,
+                unreadable_periods: 0,
             });
         }
+        let history = readable_items(&json["history"]);
+        let unreadable_periods = json["history"].as_array().map_or(0, Vec::len) - history.len();
+        let dropped = json["droppedPeriods"]
+            .as_i64()
+            .unwrap_or(0)
+            .saturating_add(unreadable_periods as i64);
         let readable = Status {
             observed_generation: json["observedGeneration"].as_i64(),
             action: Action::deserialize(&json["action"]).unwrap_or(Action::RetryObservation),
@@ -37,12 +46,13 @@ impl StoredStatus {
                 .map(str::to_owned),
             policy_findings: readable_items(&json["policyFindings"]),
             policy_digest: json["policyDigest"].as_str().map(str::to_owned),
-            history: readable_items(&json["history"]),
-            dropped_periods: json["droppedPeriods"].as_i64(),
+            history,
+            dropped_periods: (dropped > 0).then_some(dropped),
         };
         Some(Self {
             readable,
             is_whole: false,
+            unreadable_periods,
         })
     }
 }
@@ -79,7 +89,9 @@ mod tests {
         let mut later = released();
         later["conditions"][0]["reason"] = json!("FromTheFuture");
         later["action"] = json!("from-the-future");
-        let StoredStatus { readable, is_whole } = StoredStatus::read(&later).unwrap();
+        let StoredStatus {
+            readable, is_whole, ..
+        } = StoredStatus::read(&later).unwrap();
         assert!(!is_whole);
         assert_eq!(readable.ready().0, ConditionStatus::Unknown);
         assert_eq!(readable.conditions.len(), 5);

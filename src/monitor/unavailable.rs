@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::key::ObjectKey;
+use super::names::DEPLOYMENT;
 use crate::text::{listed, quoted, shown};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +29,10 @@ pub enum Problem {
     CacheStale,
     CacheFull,
     NamespaceNotWatched,
+    UnknownAnnotation {
+        key: String,
+        nearest: String,
+    },
     NoContainers,
     NoSuchContainer {
         wanted: String,
@@ -47,6 +52,21 @@ impl ObjectKey {
             key: self.clone(),
             problem,
         }
+    }
+}
+
+impl Unavailable {
+    /// Whether there was nothing to read. Any other reason leaves open what is there.
+    pub fn is_absence(&self) -> bool {
+        matches!(
+            self,
+            Self::NoSource
+                | Self::Object {
+                    kind: DEPLOYMENT,
+                    problem: Problem::NotFound,
+                    ..
+                }
+        )
     }
 }
 
@@ -86,6 +106,11 @@ impl fmt::Display for Problem {
             }
             Self::CacheFull => f.write_str("cannot be read: the cache is full"),
             Self::NamespaceNotWatched => f.write_str("is outside the watched namespaces"),
+            Self::UnknownAnnotation { key, nearest } => write!(
+                f,
+                "has the annotation {}, which means nothing; did you mean {nearest}?",
+                shown(key)
+            ),
             Self::NoContainers => f.write_str("has no containers"),
             Self::NoSuchContainer { wanted, present } => {
                 write!(

@@ -56,6 +56,12 @@ impl Values {
         self.get(Field::HighRiskThreshold)?.parse().ok()
     }
 
+    /// The threshold, if it is stated and is no number.
+    pub fn unreadable_threshold(&self) -> Option<&str> {
+        self.get(Field::HighRiskThreshold)
+            .filter(|_| self.threshold().is_none())
+    }
+
     pub fn replicas(&self) -> Option<i64> {
         self.get(Field::DesiredReplicas)?.parse().ok()
     }

@@ -188,6 +188,13 @@ impl Monitor {
         self.status.as_ref().map(|stored| &stored.readable)
     }
 
+    /// How many stored periods are missing from [`Self::status`] because they cannot be read.
+    pub fn unreadable_periods(&self) -> usize {
+        self.status
+            .as_ref()
+            .map_or(0, |stored| stored.unreadable_periods)
+    }
+
     /// Leaves only the newest period in [`Self::status`], and keeps the others in far less memory.
     pub fn pack_history(mut self) -> Self {
         if let Some(stored) = &mut self.status {

@@ -6,11 +6,15 @@ use serde::{Deserialize, Deserializer};
 
 use super::field::Field;
 use super::image::Image;
-use super::names::ANNOTATION_PREFIX;
+use super::names::{ANNOTATION_PREFIX, MONITOR_ANNOTATIONS};
 use super::observed::{Rollout, Target};
 use super::stated::stated;
 use super::unavailable::Problem;
 use super::values::Values;
+use crate::text::clip;
+
+const READINESS_URL: &str = "readiness-url";
+const VERSION_URL: &str = "version-url";
 
 /// A Deployment, reduced to what reconciling reads.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,9 +28,11 @@ pub struct Workload {
     pub(super) rollout: Rollout,
     pub(super) available: bool,
     /// It asks for pods, or its status still counts some.
-    pub(super) has_pods: bool,
+    pub has_pods: bool,
     pub readiness_url: Option<String>,
     pub version_url: Option<String>,
+    /// The first of its annotations that has riskgate's prefix and means nothing.
+    unknown_annotation: Option<Box<str>>,
 }
 
 /// A container of the pod template.
@@ -72,8 +78,24 @@ impl Workload {
             rollout,
             available,
             has_pods,
-            readiness_url: url("readiness-url"),
-            version_url: url("version-url"),
+            readiness_url: url(READINESS_URL),
+            version_url: url(VERSION_URL),
+            unknown_annotation: annotations
+                .keys()
+                .filter(|key| is_unknown(key))
+                .min()
+                .map(|key| clip(key, 320).into()),
+        })
+    }
+
+    pub(super) fn misspelling(&self) -> Option<Problem> {
+        let key = self.unknown_annotation.as_deref()?;
+        let name = &key[ANNOTATION_PREFIX.len()..];
+        let nearest =
+            known_annotations().min_by_key(|known| strsim::damerau_levenshtein(name, known))?;
+        Some(Problem::UnknownAnnotation {
+            key: key.to_owned(),
+            nearest: [ANNOTATION_PREFIX, nearest].concat(),
         })
     }
 
@@ -152,8 +174,26 @@ impl Workload {
             .into_iter()
             .flatten()
             .map(String::len);
-        self.claims.weight() + containers.chain(urls).sum::<usize>()
+        self.claims.weight()
+            + self.unknown_annotation.as_deref().map_or(0, str::len)
+            + containers.chain(urls).sum::<usize>()
     }
+}
+
+/// Without their prefix. A monitor's own are among them, since `commonAnnotations` puts those on every object.
+fn known_annotations() -> impl Iterator<Item = &'static str> {
+    let of_values = Field::ALL
+        .iter()
+        .filter_map(|field| field.names().annotation);
+    let of_monitors = MONITOR_ANNOTATIONS.map(|key| &key[ANNOTATION_PREFIX.len()..]);
+    of_values
+        .chain([READINESS_URL, VERSION_URL])
+        .chain(of_monitors)
+}
+
+fn is_unknown(key: &str) -> bool {
+    key.strip_prefix(ANNOTATION_PREFIX)
+        .is_some_and(|name| known_annotations().all(|known| known != name))
 }
 
 #[derive(Default, Deserialize)]

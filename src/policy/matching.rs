@@ -201,6 +201,16 @@ impl Policy {
             .filter(|recall| recall.covers(values) == Match::Yes)
     }
 
+    /// The first recall that covers `values` or not by a value that they lack.
+    pub fn undecided_recall(&self, values: &Values) -> Option<(&Recall, Missing)> {
+        self.recalls()
+            .iter()
+            .find_map(|recall| match recall.covers(values) {
+                Match::Unknown(missing) => Some((recall, missing)),
+                Match::Yes | Match::No => None,
+            })
+    }
+
     /// Whether one recall covers all of `release`, as its own `recalled` does.
     pub fn is_recalled(&self, release: &Release) -> bool {
         self.recalls_of(Some(&release.model_version))

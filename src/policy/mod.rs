@@ -35,7 +35,7 @@ pub use diff::{AffectedMonitor, ChangeEffect, PolicyChange, PolicyDiff};
 pub use document::ThresholdPolicy;
 pub use document::{Exception, Range, Recall, Release};
 pub use load::InvalidPolicy;
-pub use matching::Match;
+pub use matching::{Match, Missing};
 pub use request::{Operation, Request, User};
 pub use resource::{POLICY_KIND, POLICY_PLURAL, PolicyManifest, policy_resource_definition};
 pub use rules::{RULES, check_rule_id};

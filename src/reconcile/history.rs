@@ -4,7 +4,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::monitor::{Health, Observation, Period, Rollout, Unobserved, Values};
+use crate::monitor::{
+    Health, Observation, Period, Rollout, Runtime, Unobserved, Values, VersionUrl,
+};
 
 const MAX_PERIODS: usize = 16;
 /// For each period. Past this, the two oldest become one that covers both.
@@ -25,9 +27,13 @@ pub struct Look<'a> {
 }
 
 /// The values that the runtime runs, or the reason to record for the unobserved time.
-
 pub fn what_runs(observation: &Observation) -> Result<&Values, &'static str> {
-    let Ok(runtime) = observation else {
+    let Ok(
+        runtime @ Runtime {
+            misspelling: None, ..
+        },
+    ) = observation
+    else {
         return Err("RuntimeStateUnavailable");
     };
     if runtime.health == Health::WorkloadUnavailable {
@@ -35,7 +41,7 @@ pub fn what_runs(observation: &Observation) -> Result<&Values, &'static str> {
     }
     // Until a rollout ends, old pods serve too, though the Deployment states only the new values.
     let has_old_pods = matches!(runtime.rollout, Rollout::Unfinished | Rollout::Stalled);
-    if has_old_pods || runtime.version_url_unsettled {
+    if has_old_pods || runtime.version_url == VersionUrl::Unsettled {
         return Err("RolloutInProgress");
     }
     Ok(&runtime.values)

@@ -13,7 +13,7 @@ pub use drift::{drifts, unreported};
 
 use crate::monitor::{
     Action, Condition, ConditionType, Drift, Field, Health, Monitor, Observation, Reason, Rollout,
-    Runtime, Status, Values,
+    Runtime, Status, Values, VersionUrl,
 };
 use crate::text::shown;
 
@@ -41,8 +41,12 @@ pub fn reconcile(monitor: &Monitor, observation: &Observation, context: Context<
         );
     }
     let runtime = match observation {
+        Ok(Runtime {
+            misspelling: Some(why),
+            ..
+        })
+        | Err(why) => return context.unknown(&why.to_string()),
         Ok(runtime) => runtime,
-        Err(why) => return context.unknown(&why.to_string()),
     };
     let desired = monitor.desired();
     let drifts = drifts(desired, &runtime.values);
@@ -174,7 +178,9 @@ fn ready(
                 Action::None,
             ),
         };
-    if runtime.values.get(Field::HighRiskThreshold).is_none() && !runtime.version_url_unsettled {
+    if runtime.values.get(Field::HighRiskThreshold).is_none()
+        && runtime.version_url != VersionUrl::Unsettled
+    {
         message += "; the runtime does not state its threshold";
     }
     ((reason, message), action)
@@ -187,7 +193,8 @@ pub fn describe_unreported(fields: &[Field]) -> String {
 
 fn applied(field: Field, runtime: &Runtime, drifts: &[Drift], unreported: &[Field]) -> Outcome {
     // The image comes from the Deployment, and every other version from the URL.
-    let awaits_answer = runtime.version_url_unsettled && field != Field::DesiredImageTag;
+    let awaits_answer =
+        runtime.version_url == VersionUrl::Unsettled && field != Field::DesiredImageTag;
     if unreported.contains(&field) && !awaits_answer {
         return (
             Reason::NotReported,
@@ -235,7 +242,7 @@ fn healthy(runtime: &Runtime) -> Outcome {
         Health::CheckFailed(how) => (Reason::HealthCheckFailed, how.clone().into()),
         Health::Unknown(why) => (Reason::RuntimeStateUnavailable, why.to_string().into()),
     };
-    if runtime.version_url_skipped {
+    if runtime.version_url == VersionUrl::Skipped {
         message += "; the version URL was skipped";
     }
     (reason, message)

@@ -9,6 +9,7 @@ use crate::monitor::{ObjectKey, Period, Unobserved, Values};
 
 #[derive(Serialize, Deserialize)]
 pub struct LoggedPeriod {
+    #[serde(default)]
     pub(super) version: u32,
     namespace: String,
     name: String,

@@ -8,9 +8,7 @@ use super::policy_change;
 use super::style::{BAD, CAUTION, FAINT, GOOD};
 use super::values::attribution;
 use crate::check::Checked;
-use crate::gitops::diff::{
-    AppDiff, BlindSpot, Change, Concern, Diff, Edit, EditGroup, ResourceDiff,
-};
+use crate::gitops::diff::{AppDiff, Change, Concern, Diff, Edit, EditGroup, ResourceDiff};
 use crate::gitops::provenance::Leaf;
 use crate::manifest::yaml_scalar;
 use crate::monitor::Severity;
@@ -151,6 +149,9 @@ pub(super) fn headline(diff: &Diff) -> String {
             counted(diff.unread.files.len(), "changed file")
         );
     }
+    if !diff.unseen.is_empty() {
+        headline += " Not all of it could be checked.";
+    }
     if diff.policy_changed && diff.policy_change.is_none() {
         headline += " The policy's file changed, but says the same.";
     }
@@ -183,25 +184,6 @@ pub(super) fn summary_line(group: &EditGroup) -> String {
         Edit::Other => "other fields change".to_owned(),
     };
     format!("{subject}: {change}")
-}
-
-/// Why `--strict` fails.
-pub fn blind_spot(blind_spot: BlindSpot) -> &'static str {
-    match blind_spot {
-        BlindSpot::NothingRendered => "no application could be rendered; the report says why",
-        BlindSpot::TouchesUnrendered => {
-            "part of this change may be in what was not rendered; the report says why"
-        }
-        BlindSpot::UnreadFile => {
-            "an application that was not rendered may deploy a changed file that is unread; if none does, give --not-deployed"
-        }
-        BlindSpot::UnreadManifest => {
-            "a changed file that is unread holds a RiskMonitor or an application, or cannot be parsed; if it is not deployed, give --not-deployed"
-        }
-        BlindSpot::UnjudgedField => {
-            "a changed RiskMonitor holds a variable that only the cluster knows; give its value with --var"
-        }
-    }
 }
 
 pub(super) fn versions(diff: &Diff) -> String {
@@ -268,6 +250,13 @@ pub(super) fn notices(diff: &Diff) -> Vec<Notice> {
         text: app.reason.clone().unwrap_or_default(),
     };
     let mut notices = Vec::new();
+    if !diff.unseen.is_empty() {
+        let lines: Vec<_> = diff.unseen.iter().map(ToString::to_string).collect();
+        notices.push(Notice {
+            heading: "Could not be checked".to_owned(),
+            text: lines.join("\n"),
+        });
+    }
     for app in diff.with_status(Change::Failed) {
         notices.push(with_reason("Failed", app));
     }

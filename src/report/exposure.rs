@@ -2,7 +2,7 @@
 
 use super::grid::Grid;
 use super::style::{BAD, GOOD};
-use super::text::problem;
+use super::text::{problem, sections, unseen};
 use crate::fleet::{Exposure, SiteExposure, State};
 use crate::monitor::Severity;
 use crate::text::{counted, listed};
@@ -12,11 +12,6 @@ pub fn text(exposure: &Exposure) -> String {
     for site in &exposure.sites {
         grid.push(&cells(site));
     }
-    let errors = exposure.errors.iter();
-    let errors = errors
-        .map(|error| problem(Severity::Error, error))
-        .collect();
-
     let warnings = exposure.warnings.iter();
     let warnings = warnings
         .map(|warning| problem(Severity::Warning, warning))
@@ -34,9 +29,7 @@ pub fn text(exposure: &Exposure) -> String {
         listed(&exposure.names),
         counts(exposure)
     );
-    let mut sections = vec![grid.aligned(), errors, warnings, summary];
-    sections.retain(|section| !section.is_empty());
-    sections.join("\n")
+    sections([grid.aligned(), unseen(&exposure.unseen), warnings, summary])
 }
 
 /// Such as `2 running, 1 unknown, 9 clear`.
@@ -48,11 +41,8 @@ pub fn counts(exposure: &Exposure) -> String {
             count => counts.push(format!("{count} {state}")),
         }
     }
-    if !exposure.has_monitors {
-        counts.push("no monitor found".to_owned());
-    }
-    if !exposure.errors.is_empty() {
-        counts.push(counted(exposure.errors.len(), "error"));
+    if !exposure.unseen.is_empty() {
+        counts.push(counted(exposure.unseen.len(), "error"));
     }
     counts.join(", ")
 }
@@ -63,7 +53,7 @@ pub fn csv(exposure: &Exposure) -> String {
         grid.push(&cells(site));
     }
     // Whoever opens the file does not see the exit code.
-    for error in &exposure.errors {
+    for error in &exposure.unseen {
         grid.push(&[State::Unknown.name(), "", "", "", "", &error.to_string()]);
     }
     grid.csv()

@@ -3,6 +3,7 @@
 use super::Run;
 use crate::monitor::Severity;
 use crate::text::escape;
+use crate::unseen::Unseen;
 
 /// Where an annotation is shown.
 struct Anchor {
@@ -38,7 +39,7 @@ pub fn render(run: &Run<'_>) -> String {
             out += &annotation(Severity::Warning, "effect", anchor, &remarks.join("\n"));
         }
     }
-    for error in &run.report.errors {
+    for Unseen { error, .. } in &run.report.unseen {
         let anchor = Anchor {
             file: run.repository_path(&error.file),
             line: error.line,

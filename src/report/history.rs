@@ -4,9 +4,9 @@ use jiff::Timestamp;
 
 use super::fleet::words::{CSV_FIELDS, duration, minute, notes};
 use super::grid::Grid;
-use super::text::problem;
+use super::text::{sections, unseen};
 use crate::fleet::History;
-use crate::monitor::Severity;
+
 use crate::text::{counted, escape, two_decimals};
 
 pub fn text(history: &History) -> String {
@@ -42,20 +42,12 @@ pub fn text(history: &History) -> String {
         }
     }
     let notes = notes(history).into_iter();
-    let errors = history.errors.iter();
-    let mut sections = vec![
-        grid.aligned(),
-        notes.map(|note| format!("{}\n", escape(&note))).collect(),
-        errors
-            .map(|error| problem(Severity::Error, error))
-            .collect(),
-        format!(
-            "{}. Days and times are in UTC.\n",
-            counted(history.periods.len(), "period")
-        ),
-    ];
-    sections.retain(|section| !section.is_empty());
-    sections.join("\n")
+    let notes = notes.map(|note| format!("{}\n", escape(&note))).collect();
+    let summary = format!(
+        "{}. Days and times are in UTC.\n",
+        counted(history.periods.len(), "period")
+    );
+    sections([grid.aligned(), notes, unseen(&history.unseen), summary])
 }
 
 pub fn csv(history: &History) -> String {
@@ -104,7 +96,7 @@ pub fn csv(history: &History) -> String {
         ));
     }
     // Whoever opens the file sees nothing else, so each note and error gets a row too.
-    let errors = history.errors.iter().map(|error| format!("error: {error}"));
+    let errors = history.unseen.iter().map(|error| format!("error: {error}"));
     for note in notes(history).into_iter().chain(errors) {
         let mut cells = [""; HEADER.len()];
         cells[HEADER.len() - 1] = &note;

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::Run;
 use crate::check::{Checked, PolicyEdit, SkippedPath};
-use crate::manifest::FileError;
 use crate::policy::PolicyId;
 use crate::text::inert_json;
+use crate::unseen::Unseen;
 
 /// Raised only when a field goes away or changes its meaning.
 const VERSION: u32 = 1;
@@ -20,7 +20,7 @@ pub fn render(run: &Run<'_>) -> String {
         results: &'a [Checked],
         removed: &'a [Checked],
         warnings: &'a [String],
-        errors: &'a [FileError],
+        errors: &'a [Unseen],
         skipped_paths: &'a [SkippedPath],
         summary: Summary,
     }
@@ -42,7 +42,7 @@ pub fn render(run: &Run<'_>) -> String {
         results: &report.results,
         removed: &report.removed,
         warnings: &report.warnings,
-        errors: &report.errors,
+        errors: &report.unseen,
         skipped_paths: &report.skipped_paths,
         summary,
     })

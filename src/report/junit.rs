@@ -16,8 +16,8 @@ pub fn render(run: &Run<'_>) -> String {
     for checked in run.report.verdicts() {
         suite.add_test_case(monitor_case(checked, checked.fails(run.fail_on)));
     }
-    for error in &run.report.errors {
-        suite.add_test_case(error_case(error));
+    for unseen in &run.report.unseen {
+        suite.add_test_case(error_case(&unseen.error));
     }
     for skipped in &run.report.skipped_paths {
         suite.add_test_case(skipped_case(skipped));

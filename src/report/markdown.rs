@@ -19,9 +19,9 @@ pub fn render(run: &Run<'_>) -> String {
             out += &format!("\n{heading}{}", items.concat());
         }
     }
-    if !run.report.errors.is_empty() {
+    if !run.report.unseen.is_empty() {
         out += "\n**Could not be checked**\n\n";
-        for error in &run.report.errors {
+        for error in &run.report.unseen {
             out += &format!("- error: {}\n", inert(&error.to_string()));
         }
     }

@@ -20,10 +20,9 @@ pub mod text;
 pub mod tree;
 pub mod values;
 
-use crate::check::{Checked, FailOn, Report};
+use crate::check::{FailOn, Report};
 use crate::policy::PolicyId;
 use crate::text::counted;
-use crate::verdict::Effect;
 
 /// The results of `check` or `audit`, and what they were held to.
 pub struct Run<'a> {
@@ -80,9 +79,6 @@ impl Run<'_> {
         if !report.removed.is_empty() {
             counts.insert(0, format!("{} more removed", report.removed.len()));
         }
-        if self.fail_on == FailOn::Drift {
-            counts.extend(self.drift_caveats());
-        }
         let unjudged = report.skipped - report.runtime_parts;
         if unjudged > 0 {
             counts.push(counted(unjudged, "other document") + " skipped");
@@ -90,8 +86,8 @@ impl Run<'_> {
         if !report.skipped_paths.is_empty() {
             counts.push(counted(report.skipped_paths.len(), "path") + " not read (-v says why)");
         }
-        if !report.errors.is_empty() {
-            counts.push(counted(report.errors.len(), "error") + " in the input");
+        if !report.unseen.is_empty() {
+            counts.push(counted(report.unseen.len(), "error"));
         }
         format!(
             "Checked {} against policy {}: {}.",
@@ -99,27 +95,5 @@ impl Run<'_> {
             self.policy.name,
             counts.join(", ")
         )
-    }
-
-    /// Counts the monitors for which "no drift" says less than it seems to.
-    fn drift_caveats(&self) -> Vec<String> {
-        let (mut unobserved, mut urls_skipped) = (0, 0);
-        for Checked { verdict, .. } in &self.report.results {
-            if verdict.prediction.is_none() {
-                unobserved += 1;
-            } else if verdict.effects.contains(&Effect::UrlSkipped) {
-                urls_skipped += 1;
-            }
-        }
-        let mut caveats = Vec::new();
-        if unobserved > 0 {
-            caveats.push(format!("{unobserved} not compared with a runtime"));
-        }
-        if urls_skipped > 0 {
-            caveats.push(format!(
-                "{urls_skipped} compared without calling the runtime's URLs"
-            ));
-        }
-        caveats
     }
 }

@@ -8,6 +8,7 @@ use super::Run;
 use crate::check::Checked;
 use crate::manifest::to_yaml;
 use crate::monitor::{API_VERSION, Finding, KIND, Severity};
+use crate::unseen::Cause;
 
 const OUTCOMES: [&str; 5] = ["pass", "fail", "warn", "error", "skip"];
 
@@ -17,55 +18,74 @@ pub fn render(run: &Run<'_>) -> String {
         let results = by_namespace.entry(&checked.namespace).or_default();
         results.extend(results_of(checked, run));
     }
-    let reports: Vec<_> = by_namespace
+    let mut reports: Vec<_> = by_namespace
         .into_iter()
-        .map(|(namespace, results)| report(namespace, results))
+        .map(|(namespace, results)| report(Some(namespace), results))
         .collect();
+    // What is unseen of one monitor is among its own results. The rest belongs to no namespace.
+    let of_sources = run
+        .report
+        .unseen
+        .iter()
+        .filter(|unseen| !matches!(unseen.cause, Cause::NotObserved | Cause::NotEvaluated));
+    let errors: Vec<_> = of_sources
+        .map(|unseen| result(run, "input", "error", &unseen.to_string()))
+        .collect();
+    if !errors.is_empty() {
+        reports.push(report(None, errors));
+    }
     to_yaml(&json!({"apiVersion": "v1", "kind": "List", "items": reports}))
 }
 
-fn report(namespace: &str, results: Vec<Value>) -> Value {
+fn report(namespace: Option<&str>, results: Vec<Value>) -> Value {
     let count = |outcome| {
         results
             .iter()
             .filter(|result| result["result"] == outcome)
             .count()
     };
-    json!({
+    let mut report = json!({
         "apiVersion": "wgpolicyk8s.io/v1alpha2",
-        "kind": "PolicyReport",
+        "kind": "ClusterPolicyReport",
         "metadata": {
             "name": "riskgate",
-            "namespace": namespace,
             "labels": {"app.kubernetes.io/managed-by": "riskgate"},
         },
         "summary": Value::from_iter(OUTCOMES.map(|outcome| (outcome, count(outcome)))),
         "results": results,
+    });
+    if let Some(namespace) = namespace {
+        report["kind"] = "PolicyReport".into();
+        report["metadata"]["namespace"] = namespace.into();
+    }
+    report
+}
+
+fn result(run: &Run<'_>, rule: &str, outcome: &str, message: &str) -> Value {
+    json!({
+        "source": "riskgate",
+        "policy": run.policy.name,
+        "rule": rule,
+        "result": outcome,
+        "message": message,
+        "properties": {"policyDigest": run.policy.digest},
     })
 }
 
 /// A result for each finding, or one that passes, and one for the runtime if it was observed.
 fn results_of(checked: &Checked, run: &Run<'_>) -> Vec<Value> {
     let result = |rule: &str, outcome: &str, message: &str| {
-        json!({
-            "source": "riskgate",
-            "policy": run.policy.name,
-            "rule": rule,
-            "result": outcome,
-            "message": message,
-            "properties": {"policyDigest": run.policy.digest},
-            "resources": [{
-                "apiVersion": API_VERSION,
-                "kind": KIND,
-                "namespace": checked.namespace,
-                "name": checked.name,
-            }],
-        })
+        let mut result = result(run, rule, outcome, message);
+        result["resources"] = json!([{"apiVersion": API_VERSION, "kind": KIND, "namespace": checked.namespace, "name": checked.name}]);
+        result
     };
     let mut results = Vec::new();
     for finding in &checked.verdict.findings {
         let message = format!("{}: {}", finding.field, finding.message());
         results.push(result(finding.rule.as_str(), outcome(finding), &message));
+    }
+    if let Some(unseen) = checked.unseen(run.fail_on) {
+        results.push(result("all", "error", &unseen.error.message));
     }
     if results.is_empty() {
         results.push(result("all", "pass", "it breaks no rule"));

@@ -27,9 +27,9 @@ pub fn render(run: &Run<'_>) -> String {
         .flat_map(|checked| results(run, checked))
         .collect();
     let mut notifications: Vec<_> = report
-        .errors
+        .unseen
         .iter()
-        .map(|error| notification(run, error))
+        .map(|unseen| notification(run, &unseen.error))
         .collect();
     for notice in run.notices() {
         notifications.push(json!({"level": "warning", "message": message(&notice)}));
@@ -47,7 +47,7 @@ pub fn render(run: &Run<'_>) -> String {
             },
             "columnKind": "unicodeCodePoints",
             "invocations": [{
-                "executionSuccessful": report.errors.is_empty(),
+                "executionSuccessful": report.unseen.is_empty(),
                 "toolExecutionNotifications": notifications,
             }],
             "results": results,

@@ -3,31 +3,35 @@
 use super::grid::Grid;
 use super::{Run, text};
 use crate::check::Checked;
-use crate::monitor::{ConditionType, Drift, Severity};
+use crate::monitor::{ConditionType, Drift, Reason};
 use crate::text::shown;
-use crate::verdict::Effect;
 
-const HEADER: [&str; 6] = ["NAMESPACE", "NAME", "FINDINGS", "READY", "REASON", "DRIFT"];
+const HEADER: [&str; 7] = [
+    "CLUSTER",
+    "NAMESPACE",
+    "NAME",
+    "FINDINGS",
+    "READY",
+    "REASON",
+    "DRIFT",
+];
 
 type Row = [String; HEADER.len()];
 
 pub fn render(run: &Run<'_>) -> String {
     let report = run.report;
-    let details = report.results.iter().flat_map(details).collect();
-    let errors = report
-        .errors
+    let details = report
+        .results
         .iter()
-        .map(|error| text::problem(Severity::Error, error))
+        .flat_map(|checked| details(checked, run))
         .collect();
-    let mut sections = vec![
+    text::sections([
         table(&report.results),
         details,
         text::warnings(run),
-        errors,
+        text::unseen(&report.unseen),
         text::summary(run),
-    ];
-    sections.retain(|section| !section.is_empty());
-    sections.join("\n")
+    ])
 }
 
 fn table(results: &[Checked]) -> String {
@@ -39,7 +43,7 @@ fn table(results: &[Checked]) -> String {
 }
 
 /// A line for each finding, for each drift, for what is unknown, and for URLs that only the controller calls.
-fn details(checked: &Checked) -> Vec<String> {
+fn details(checked: &Checked, run: &Run<'_>) -> Vec<String> {
     let subject = checked.subject();
     let mut lines = Vec::new();
     for finding in &checked.verdict.findings {
@@ -56,7 +60,10 @@ fn details(checked: &Checked) -> Vec<String> {
     for advice in checked.verdict.advice() {
         lines.push(format!("warning: {subject}: {advice}\n"));
     }
-    if let Some(why) = checked.why_unknown() {
+    // What counts against the run is among its errors instead.
+    if let Some(why) = checked.why_unknown()
+        && checked.unseen(run.fail_on).is_none()
+    {
         lines.push(format!("unknown: {subject}: {why}\n"));
     }
     if let Some(health) = skipped_urls(checked) {
@@ -69,11 +76,12 @@ fn details(checked: &Checked) -> Vec<String> {
 
 /// How the runtime's health was judged, if that left out a URL.
 fn skipped_urls(checked: &Checked) -> Option<&str> {
-    if !checked.verdict.effects.contains(&Effect::UrlSkipped) {
-        return None;
-    }
-    let status = checked.verdict.prediction.as_ref()?;
-    Some(&status.condition(ConditionType::RuntimeHealthy)?.message)
+    let health = checked
+        .verdict
+        .prediction
+        .as_ref()?
+        .condition(ConditionType::RuntimeHealthy)?;
+    (health.reason == Reason::WorkloadAvailable).then_some(&*health.message)
 }
 
 fn row(checked: &Checked) -> Row {
@@ -86,6 +94,7 @@ fn row(checked: &Checked) -> Row {
         None => ("-", "-"),
     };
     [
+        checked.cluster.clone().unwrap_or_default(),
         checked.namespace.clone(),
         checked.name.clone(),
         list_cell(rules.iter().map(|rule| rule.as_str())),

@@ -10,6 +10,7 @@ use crate::check::{CaseOutcome, Checked, Location};
 use crate::manifest::Position;
 use crate::monitor::{Finding, Severity};
 use crate::text::escape;
+use crate::unseen::Unseen;
 
 pub fn render(run: &Run<'_>) -> String {
     let mut out = String::new();
@@ -21,10 +22,7 @@ pub fn render(run: &Run<'_>) -> String {
         verdict(&mut out, checked);
     }
     out += &warnings(run);
-    for error in &run.report.errors {
-        out += &problem(Severity::Error, error);
-    }
-    out + &summary(run)
+    out + &unseen(&run.report.unseen) + &summary(run)
 }
 
 pub(super) fn warnings(run: &Run<'_>) -> String {
@@ -33,7 +31,7 @@ pub(super) fn warnings(run: &Run<'_>) -> String {
 }
 
 pub(super) fn summary(run: &Run<'_>) -> String {
-    let style = if run.failures() == 0 && run.report.errors.is_empty() {
+    let style = if run.failures() == 0 && run.report.unseen.is_empty() {
         GOOD
     } else {
         BAD
@@ -93,6 +91,21 @@ fn diagnostic(checked: &Checked, finding: &Finding, location: Option<&Location>)
         &format!("{file}:{line}:{column}"),
         1,
     )
+}
+
+/// A line for each.
+pub fn unseen(unseen: &[Unseen]) -> String {
+    unseen
+        .iter()
+        .map(|unseen| problem(Severity::Error, unseen))
+        .collect()
+}
+
+/// The sections that are not empty, with an empty line between each two.
+pub(super) fn sections<const N: usize>(sections: [String; N]) -> String {
+    let mut sections = Vec::from(sections);
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
 }
 
 /// One line, after its severity.

@@ -31,6 +31,8 @@ pub fn text(tree: &Tree) -> String {
             problem.message
         );
     }
+    out += &text::unseen(&tree.unseen);
+
     let count =
         |wanted: &dyn Fn(&Node) -> bool| tree.nodes.iter().filter(|node| wanted(node)).count();
     let shape = format!(
@@ -39,6 +41,10 @@ pub fn text(tree: &Tree) -> String {
         counted(count(&|node| node.role == Role::Member), "member")
     );
     let _ = match (tree.passed, tree.assumed) {
+        (false, _) if tree.problems.is_empty() => writeln!(
+            out,
+            "{BAD}Could not check: {shape}, and part of the tree was not seen.{BAD:#}"
+        ),
         (false, _) => writeln!(
             out,
             "{BAD}Failed: {}, among {}.{BAD:#}",
@@ -182,7 +188,14 @@ pub fn mermaid(tree: &Tree) -> String {
             );
         }
     }
-    if !faulty.is_empty() {
+    for (index, unseen) in tree.unseen.iter().enumerate() {
+        let _ = writeln!(
+            out,
+            "  u{index}[\"Not seen: {}\"]:::problem",
+            label(&unseen.to_string())
+        );
+    }
+    if !faulty.is_empty() || !tree.unseen.is_empty() {
         out += "  classDef problem stroke:#d00,stroke-width:3px\n";
     }
     out

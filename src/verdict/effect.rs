@@ -18,8 +18,7 @@ pub enum Effect {
         /// The monitor had the same drift before this update.
         is_inherited: bool,
     },
-    /// The runtime has a URL that only the server calls, so the stored status knows more than this.
-    UrlSkipped,
+
     /// The threshold moves, and the runtime reports none that could show that it followed.
     ThresholdUnconfirmable,
     /// The edit deletes this part of the monitor's runtime.

@@ -3,7 +3,7 @@
 use super::effect::{Cause, Effect, NotReady};
 use crate::monitor::{
     ConditionStatus, ConditionType, Drift, Field, Health, Monitor, Observation, Observer, Reason,
-    Status, Values,
+    Runtime, Status, Values, VersionUrl,
 };
 use crate::policy::{Operation, Request};
 use crate::reconcile::{Context, drifts, reconcile, unreported};
@@ -57,19 +57,17 @@ pub(super) fn predict(request: Request<'_>, observer: &dyn Observer) -> Option<P
             is_inherited: old_drifts.contains(drift),
         });
     }
-    if let Ok(runtime) = &observation
-        && (runtime.version_url_skipped || runtime.health == Health::ReadinessSkipped)
-    {
-        effects.push(Effect::UrlSkipped);
-    }
     let runtime = observation.as_ref().ok();
     let moves_the_threshold =
         old.is_some_and(|old| old.desired().threshold() != desired.threshold());
     if moves_the_threshold
         && runtime.is_some_and(|runtime| {
             runtime.values.get(Field::HighRiskThreshold).is_none()
-                && !runtime.version_url_skipped
-                && !runtime.version_url_unsettled
+                && runtime.misspelling.is_none()
+                && !matches!(
+                    runtime.version_url,
+                    VersionUrl::Skipped | VersionUrl::Unsettled
+                )
         })
     {
         effects.push(Effect::ThresholdUnconfirmable);
@@ -107,8 +105,12 @@ fn not_ready(desired: &Values, observation: &Observation, predicted: &Status) ->
 
 fn cause(desired: &Values, observation: &Observation, predicted: &Status) -> Option<Cause> {
     let runtime = match observation {
+        Ok(Runtime {
+            misspelling: Some(why),
+            ..
+        })
+        | Err(why) => return Some(Cause::Unavailable(why.clone())),
         Ok(runtime) => runtime,
-        Err(why) => return Some(Cause::Unavailable(why.clone())),
     };
     match (&runtime.health, predicted.ready().1) {
         (Health::Unknown(why), _) => Some(Cause::Unavailable(why.clone())),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{Effect, Verdict};
-use crate::monitor::{Drift, Field, Finding, Monitor, RuntimeObject};
+use crate::monitor::{Drift, Field, Finding, Monitor, RuleId, RuntimeObject};
 use crate::policy::Policy;
 use crate::reconcile::drifts;
 
@@ -90,6 +90,9 @@ fn own_findings(
         {
             finding.field = object.path_of(*field, &target);
         }
+    }
+    for violation in object.not_understood(&target) {
+        findings.push(Finding::not_evaluated(RuleId::SCHEMA, violation));
     }
     findings
 }

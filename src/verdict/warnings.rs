@@ -40,15 +40,12 @@ pub(super) fn lines(subject: &ObjectKey, findings: &[Finding], effects: &[Effect
         }
     }
     for effect in effects {
-        let Some(body) = describe(effect, room) else {
-            continue;
-        };
         let position = if matches!(effect, Effect::NotReady(_)) {
             0
         } else {
             lines.len()
         };
-        lines.insert(position, line(body, false));
+        lines.insert(position, line(describe(effect, room), false));
     }
     fit_in_total(&mut lines, &prefix);
     lines
@@ -96,9 +93,8 @@ fn short_name(key: &ObjectKey) -> String {
     )
 }
 
-/// `None` for an effect that is no warning.
-fn describe(effect: &Effect, room: usize) -> Option<String> {
-    Some(match effect {
+fn describe(effect: &Effect, room: usize) -> String {
+    match effect {
         Effect::NotReady(not_ready) => describe_not_ready(not_ready),
         Effect::ThresholdMoves { from, to } => {
             let (verb, amount) = if to > from {
@@ -138,8 +134,7 @@ fn describe(effect: &Effect, room: usize) -> Option<String> {
             "passes only because this change also edits the policy; the old one refuses it by {}",
             listed(rules.iter().map(RuleId::as_str))
         ),
-        Effect::UrlSkipped => return None,
-    })
+    }
 }
 
 fn describe_not_ready(

@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use hyper::Request;
 use hyper::header::{HeaderValue, USER_AGENT};
+use kube::client::retry::RetryPolicy;
 use kube::client::{AuthError, Body, ClientBuilder, ConfigExt};
 use kube::config::AuthInfo;
 use kube::{Client, Config};
@@ -23,6 +24,10 @@ use super::errors::explain;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// As many as kube's own client queues.
 const QUEUED_REQUESTS: usize = 1024;
+/// By default kube asks again for minutes, so that a timeout would hide the server's own answer.
+const MOST_RETRIES: u32 = 10;
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(200);
 const AGENT: &str = concat!("riskgate/", env!("CARGO_PKG_VERSION"));
 
 /// What kubectl's connection flags say.
@@ -48,7 +53,8 @@ impl Access {
         let config = self.config()?;
         let proxy = config.proxy_url.as_ref().map(proxy::without_login);
         let user = config.auth_info.clone();
-        let client = tokio::task::spawn_blocking(|| client(config))
+        let retries = if self.retries { MOST_RETRIES } else { 0 };
+        let client = tokio::task::spawn_blocking(move || client(config, retries))
             .await
             .context("the credentials cannot be sent")?
             .map_err(|error| explain_set_up(&error, &user))?;
@@ -72,7 +78,7 @@ impl Access {
         if !self.groups.is_empty() {
             config.auth_info.impersonate_groups = Some(self.groups.clone());
         }
-        config.default_retry = self.retries;
+        config.default_retry = false;
         config
             .headers
             .push((USER_AGENT, HeaderValue::from_static(AGENT)));
@@ -80,7 +86,7 @@ impl Access {
     }
 }
 
-fn client(mut config: Config) -> kube::Result<Client> {
+fn client(mut config: Config, retries: u32) -> kube::Result<Client> {
     // By itself kube would run a credential plugin twice more, to see whether it gives a certificate.
     let token = config.auth_layer()?;
     if token.is_some() {
@@ -96,7 +102,10 @@ fn client(mut config: Config) -> kube::Result<Client> {
         );
         request
     };
+    let retry =
+        RetryPolicy::new(FIRST_PAUSE, LONGEST_PAUSE, retries, true).expect("the pauses are valid");
     let layers = ServiceBuilder::new()
+        .retry(retry)
         .map_request(log)
         .option_layer(token)
         .buffer(QUEUED_REQUESTS);

@@ -17,7 +17,7 @@ pub struct LastLook {
 
 impl LastLook {
     pub fn from_annotations(annotations: &BTreeMap<String, String>) -> Option<Self> {
-        let namespaces = annotations.get(NAMESPACES).map_or("", String::as_str);
+        let namespaces = annotations.get(NAMESPACES)?;
         Some(Self {
             time: annotations.get(TIME)?.parse().ok()?,
             namespaces: namespaces

@@ -120,7 +120,7 @@ impl Fleet {
             previous: None,
             now: now(),
         };
-        reconcile(&monitor, &self.cache.observe(&monitor.target()), context)
+        reconcile(monitor, &self.cache.observe(&monitor.target()), context)
     }
 
     /// The reasons that Ready goes through in the next `seconds`.

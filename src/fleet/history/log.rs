@@ -101,6 +101,7 @@ impl Log {
                 site: site.clone(),
                 entries: Vec::new(),
                 dropped: 0,
+                unreadable: 0,
                 known_until: last_line,
             };
             let mut periods = periods.values().peekable();

@@ -6,4 +6,4 @@ mod timeline;
 
 pub use log::Log;
 pub use query::{History, Query, Span};
-pub use timeline::{SitePeriod, Timeline};
+pub use timeline::{SitePeriod, Timeline, monitor_name};

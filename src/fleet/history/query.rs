@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::log::Log;
 use super::timeline::{SitePeriod, Timeline};
 use crate::fleet::sought::Sought;
-use crate::manifest::FileError;
 use crate::policy::Match;
 use crate::text::counted;
+use crate::unseen::{Cause, Unseen};
 
 /// Both ends are included.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +53,8 @@ pub struct History {
     /// Where the record is incomplete.
     pub gaps: Vec<String>,
     pub skipped_lines: usize,
-    pub errors: Vec<FileError>,
+    #[serde(rename = "errors")]
+    pub unseen: Vec<Unseen>,
 }
 
 #[derive(Serialize)]
@@ -65,8 +66,18 @@ pub struct NotRecorded {
 }
 
 impl History {
-    pub fn new(mut timelines: Vec<Timeline>, query: &Query<'_>) -> Self {
-        let mut history = Self::default();
+    /// `log` is what the timelines came from, and is empty if they came from statuses.
+    pub fn new(
+        mut timelines: Vec<Timeline>,
+        log: &Log,
+        unseen: Vec<Unseen>,
+        query: &Query<'_>,
+    ) -> Self {
+        let mut history = Self {
+            unseen,
+            ..Self::default()
+        };
+        let nothing_to_ask = nothing_to_ask(&timelines, log, query);
         timelines.retain(|timeline| query.sites.is_empty() || query.sites.contains(&timeline.site));
         timelines.sort_by(|a, b| a.site.cmp(&b.site));
         let recorded: HashSet<_> = timelines.iter().map(|timeline| &*timeline.site).collect();
@@ -79,8 +90,23 @@ impl History {
                 });
             }
         }
+        history.unseen.extend(
+            query
+                .sites
+                .iter()
+                .filter(|site| nothing_to_ask.is_none() && !recorded.contains(site.as_str()))
+                .map(|site| Cause::NothingFound.of(format!("--site {site}"), "no record names it")),
+        );
         for timeline in timelines {
             history.add(timeline, query);
+        }
+        let has_holes =
+            !history.not_recorded.is_empty() || !history.gaps.is_empty() || !log.losses.is_empty();
+        history.add_limits_of(log);
+        history.unseen.extend(nothing_to_ask);
+        if history.periods.is_empty() && has_holes && history.unseen.is_empty() {
+            let why = "found no period, but not all that was asked about is recorded";
+            history.unseen.push(Cause::NotRecorded.of("history", why));
         }
         history
     }
@@ -90,6 +116,7 @@ impl History {
             start: Timestamp::MIN,
             end: Timestamp::MAX,
         });
+        self.unseen.extend(timeline.unseen());
         let first = timeline.entries.first();
         if timeline.dropped > 0 && first.is_none_or(|first| span.start < first.from) {
             self.gaps.push(format!(
@@ -124,7 +151,7 @@ impl History {
     }
 
     /// Notes what the log says of its own limits.
-    pub fn add_limits_of(&mut self, log: &Log) {
+    fn add_limits_of(&mut self, log: &Log) {
         self.skipped_lines = log.skipped_lines;
         if let Some((first, last)) = log.covers {
             self.gaps
@@ -138,6 +165,31 @@ impl History {
             ));
         }
     }
+}
+
+fn nothing_to_ask(timelines: &[Timeline], log: &Log, query: &Query<'_>) -> Option<Unseen> {
+    let mut periods = timelines
+        .iter()
+        .flat_map(|timeline| &timeline.entries)
+        .peekable();
+    if periods.peek().is_none() {
+        let cause = match log.skipped_lines {
+            0 => "only the controller records them".to_owned(),
+            lines => format!(
+                "{} could not be read, where one JSON object on each line was expected",
+                counted(lines, "line")
+            ),
+        };
+        return Some(
+            Cause::NothingFound.of("history", format_args!("found no period at all; {cause}")),
+        );
+    }
+    // A misspelt name, or a recalled release that periods are not labelled with, must not read as "nobody ran it".
+    let release = query.release.filter(|_| query.sought.is_empty())?;
+    let why = "no period has this name; give --policy to look for its versions";
+    periods
+        .all(|period| period.release.as_deref() != Some(release))
+        .then(|| Cause::NothingFound.of("--release", why))
 }
 
 fn was_seen_in(span: Span, entry: &SitePeriod, timeline: &Timeline) -> bool {

@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::monitor::{Monitor, Period, Unobserved, Values};
+use crate::text::counted;
+use crate::unseen::{Cause, Unseen};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timeline {
@@ -13,8 +15,10 @@ pub struct Timeline {
     pub site: String,
     /// The oldest first.
     pub entries: Vec<SitePeriod>,
-    /// How many periods came before the first entry, and are no longer kept.
+    /// How many periods are missing from these.
     pub dropped: i64,
+    /// How many of those are still stored, and cannot be read.
+    pub unreadable: usize,
     /// A period that has no end is known to have lasted until this time.
     pub known_until: Timestamp,
 }
@@ -49,6 +53,7 @@ impl Timeline {
             site: monitor.desired().site().unwrap_or_default().to_owned(),
             entries: Vec::new(),
             dropped: 0,
+            unreadable: monitor.unreadable_periods(),
             known_until,
         };
         if let Some(status) = monitor.status() {
@@ -58,6 +63,16 @@ impl Timeline {
             }
         }
         timeline
+    }
+
+    pub fn unseen(&self) -> Option<Unseen> {
+        let why = || {
+            format!(
+                "its status has {} that cannot be read",
+                counted(self.unreadable, "period")
+            )
+        };
+        (self.unreadable > 0).then(|| Cause::Unreadable.of(self.monitor(), why()))
     }
 
     pub(super) fn push(&mut self, period: Period) {
@@ -90,9 +105,10 @@ impl Timeline {
 
     /// `namespace/name`, after its cluster if it has one.
     pub fn monitor(&self) -> String {
-        match &self.cluster {
-            Some(cluster) => format!("{cluster}/{}/{}", self.namespace, self.name),
-            None => format!("{}/{}", self.namespace, self.name),
-        }
+        monitor_name(self.cluster.as_deref(), &self.namespace, &self.name)
     }
+}
+
+pub fn monitor_name(cluster: Option<&str>, namespace: &str, name: &str) -> String {
+    Vec::from_iter(cluster.into_iter().chain([namespace, name])).join("/")
 }

@@ -15,7 +15,7 @@ use super::runtime::{HeadMonitors, RuntimeParts};
 use super::summary::{EditGroup, Summary};
 use super::trace::trace;
 use super::unread::ChangedFiles;
-use super::{resources, status};
+use super::{resources, status, unseen};
 use crate::check::{Gate, PolicyEdit, Removals};
 use crate::gitops::discovery::{Explorer, Forest, Roots, Scope, none_found};
 use crate::gitops::plan::{Revision, unreadable_warning};
@@ -24,6 +24,7 @@ use crate::gitops::secrets::{Collector, SecretPaths, Secrets};
 use crate::gitops::stop::Stop;
 use crate::monitor::KIND;
 use crate::text::counted;
+use crate::unseen::{Cause, Unseen};
 use crate::verdict::Effect;
 
 /// Two revisions, and how to compare them.
@@ -35,6 +36,8 @@ pub struct Comparison<'a> {
     pub renderer: &'a Renderer,
     pub gate: Gate<'a>,
     pub ignores: &'a [Ignore],
+    /// Whether it counts as unseen that the change may be in what was not rendered or not read.
+    pub strict: bool,
 }
 
 impl Comparison<'_> {
@@ -70,8 +73,7 @@ impl Comparison<'_> {
             (app.name.clone(), app.namespace.clone(), app.address.clone())
         });
 
-        let mut apps = pairs.iter().flat_map(Pair::apps);
-        Ok(Diff {
+        let mut diff = Diff {
             tools,
             policy: self.gate.policy.id().clone(),
             policy_changed: self.changed_files.include_the_policy(),
@@ -86,8 +88,26 @@ impl Comparison<'_> {
                 .iter()
                 .map(|warning| secrets.mask(warning))
                 .collect(),
-            lacks_a_tool: apps.any(|app| matches!(app.stop(), Some(Stop::MissingTool(_)))),
-        })
+            unseen: Vec::new(),
+        };
+        diff.unseen = self.unseen(&diff, &pairs, &secrets);
+        Ok(diff)
+    }
+
+    fn unseen(&self, diff: &Diff, pairs: &[Pair<'_>], secrets: &Secrets) -> Vec<Unseen> {
+        let new_roots = Vec::from_iter(self.roots.absent_from(self.base));
+        let mut found = unseen::of_verdicts(diff, &new_roots);
+        let mut apps = pairs.iter().flat_map(Pair::apps);
+        found.extend(apps.find_map(|app| match app.stop() {
+            Some(Stop::MissingTool(why)) => {
+                Some(Cause::NotRendered.of(app.definition.key.to_string(), secrets.mask(why)))
+            }
+            _ => None,
+        }));
+        if self.strict {
+            found.extend(unseen::blind_spots(diff));
+        }
+        found
     }
 
     /// The base and the head, rendered as far as they lead to more applications or differ from each other.
@@ -119,10 +139,12 @@ impl Comparison<'_> {
                 || grow(self.head, &head_roots),
             );
             let (base, head) = (base?, head?);
-            let unrendered: Vec<_> = pairing::pair(&base, &head)
+            let pairs = pairing::pair(&base, &head);
+            // A change to the policy bears on the monitors of every application, and any may already deploy one that seems new.
+            let needs_all = self.gate.base.is_some() || pairs.iter().any(monitors::gains_a_monitor);
+            let unrendered: Vec<_> = pairs
                 .iter()
-                // A change to the policy bears on the monitors of every application.
-                .filter(|pair| pair.inputs_changed || self.gate.base.is_some())
+                .filter(|pair| pair.inputs_changed || needs_all)
                 .flat_map(Pair::apps)
                 .filter(|app| app.rendered.is_none())
                 .map(|app| app.plan.jobs.clone())

@@ -59,6 +59,9 @@ impl Judge<'_> {
             let mut verdict =
                 self.gate
                     .judge_write(old, &new.monitor, &self.across_apps.removals, None);
+            if let (None, Some(twin)) = (old, &written.twin) {
+                self.gate.hold_to_twin(&mut verdict, twin, &new.monitor);
+            }
             for finding in &mut verdict.findings {
                 let value = finding
                     .field
@@ -97,11 +100,8 @@ impl Judge<'_> {
             }
         }
         for RenderedMonitor { monitor, .. } in &changes.removed {
-            app.removed.push(Checked::new(
-                monitor,
-                self.gate.judge_removal(monitor),
-                |_| None,
-            ));
+            app.removed
+                .push(Checked::new(self.gate.judge_removal(monitor), |_| None));
         }
     }
 
@@ -149,8 +149,8 @@ impl Judge<'_> {
 
     /// Gives the monitor and each of its findings a file and a line.
     fn locate(&self, rendered: &RenderedMonitor<'_>, verdict: Verdict) -> Checked {
-        let RenderedMonitor { resource, monitor } = rendered;
-        let mut checked = Checked::new(monitor, verdict, |field| self.blame(resource, field));
+        let resource = rendered.resource;
+        let mut checked = Checked::new(verdict, |field| self.blame(resource, field));
         let file_and_line = match &resource.object.written {
             Some((source, node)) => Some((
                 source.name().to_owned(),

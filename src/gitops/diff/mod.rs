@@ -13,9 +13,10 @@ mod status;
 mod summary;
 mod trace;
 mod unread;
+mod unseen;
 
 pub use comparison::Comparison;
 pub use ignore::Ignore;
-pub use outcome::{AppDiff, BlindSpot, Change, Diff, ResourceDiff};
+pub use outcome::{AppDiff, Change, Diff, ResourceDiff};
 pub use summary::{Edit, EditGroup};
 pub use unread::{ChangedFiles, Concern, NotDeployed};

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::outcome::{AppDiff, Change};
 use super::pairing::Pair;
-use crate::check::{DefinedIn, Destination, OldMonitors, Outline};
+use crate::check::{DefinedIn, Destination, OldMonitor, OldMonitors, Outline};
+use crate::git;
 use crate::gitops::discovery::App;
 use crate::gitops::model::Fields;
 use crate::gitops::model::argo::IN_CLUSTER;
@@ -22,6 +23,8 @@ pub(super) struct Written<'a> {
     pub new: RenderedMonitor<'a>,
     /// `None` for a create. An error means that it could replace more than one old monitor.
     pub old: Result<Option<Monitor>, String>,
+    /// For a create: the same object, as another application still deploys it.
+    pub twin: Option<OldMonitor>,
 }
 
 /// What a change does to the monitors of one application. `--ignore` does not hide any of it.
@@ -94,7 +97,11 @@ fn changes_of_app<'a>(
         if pair.gained_a_parent && matches!(&old, Ok(Some(old)) if *old == new.monitor) {
             old = Ok(None);
         }
-        written.push(Written { new, old });
+        let twin = match own_old {
+            None => old_monitors.twin(&defined_in(pair), &new.monitor).cloned(),
+            Some(_) => None,
+        };
+        written.push(Written { new, old, twin });
     }
 
     // What did not render at the head is not known to be gone.
@@ -106,10 +113,18 @@ fn changes_of_app<'a>(
     }
 }
 
-/// The monitors of every application that changed, since one may move from one to another.
+/// Whether it deploys a monitor that it did not deploy at the base.
+pub(super) fn gains_a_monitor(pair: &Pair<'_>) -> bool {
+    let keys = |app| HashSet::<_>::from_iter(monitors(app).iter().map(|found| found.monitor.key()));
+    pair.inputs_changed
+        && pair.apps().all(|app| app.rendered.is_some())
+        && !keys(pair.head).is_subset(&keys(pair.base))
+}
+
+/// The monitors of every application, since one may move from one to another.
 fn monitors_at_the_base(pairs: &[Pair<'_>]) -> OldMonitors {
     let mut old_monitors = OldMonitors::default();
-    for pair in pairs.iter().filter(|pair| pair.inputs_changed) {
+    for pair in pairs {
         let defined_in = defined_in(pair);
         for old in monitors(pair.base) {
             old_monitors.add(defined_in.clone(), old.monitor);
@@ -150,5 +165,12 @@ pub(super) fn defined_in(pair: &Pair<'_>) -> DefinedIn {
         path: Some(format!("#{}", pair.index)),
         name,
         destination: cluster,
+        // A name that is used twice is a sign of an Argo CD for each environment.
+        siblings: match (pair.parent, pair.definition.object.file()) {
+            (Some(parent), _) => Some(format!("#{parent}")),
+            (None, file) => file
+                .filter(|_| pair.address.is_none())
+                .map(|file| git::parent(file).to_owned()),
+        },
     }
 }

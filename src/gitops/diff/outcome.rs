@@ -11,6 +11,7 @@ use crate::check::{Checked, PolicyEdit};
 use crate::gitops::model::Kind;
 use crate::policy::PolicyId;
 use crate::schema::vocabulary;
+use crate::unseen::Unseen;
 
 vocabulary! {
     /// What a change does to an application or an object.
@@ -38,8 +39,8 @@ pub struct Diff {
     #[serde(flatten)]
     pub unread: Unread,
     pub warnings: Vec<String>,
-    #[serde(skip)]
-    pub lacks_a_tool: bool,
+    #[serde(rename = "errors")]
+    pub unseen: Vec<Unseen>,
 }
 
 #[derive(Debug, Serialize)]
@@ -66,6 +67,9 @@ pub struct AppDiff {
     /// Whether a changed monitor, or an object that one targets, has a field whose value only the cluster knows.
     #[serde(skip)]
     pub has_unjudged_field: bool,
+    /// It, or an application above it, did not render at the base.
+    #[serde(skip)]
+    pub is_unknown_at_the_base: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -78,28 +82,6 @@ pub struct ResourceDiff {
     pub diff: String,
     /// The fields that differ between two renders of the head.
     pub unstable: Vec<String>,
-}
-
-/// A way in which a change may do something that the report does not show. Each fails `--strict`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BlindSpot {
-    NothingRendered,
-    /// An application is not rendered, and its definition or its files changed.
-    TouchesUnrendered,
-    /// An application is not rendered, and might be the one that reads an unread file.
-    UnreadFile,
-    /// An unread file holds a monitor or an application, or cannot be parsed.
-    UnreadManifest,
-    /// A changed monitor has a field whose value only the cluster knows.
-    UnjudgedField,
-}
-
-impl BlindSpot {
-    /// Whether it decides the exit code even when a monitor is denied or an application fails.
-    /// An unread file does not: it is often unread because of that failure.
-    pub fn outranks_a_failure(self) -> bool {
-        matches!(self, Self::NothingRendered | Self::TouchesUnrendered)
-    }
 }
 
 impl AppDiff {
@@ -133,32 +115,9 @@ impl Diff {
     pub fn changes_nothing(&self) -> bool {
         self.count(Change::Unchanged) == self.applications.len()
             && self.warnings.is_empty()
+            && self.unseen.is_empty()
             && self.unread.files.is_empty()
             && !self.policy_changed
             && self.policy_change.is_none()
-    }
-
-    pub fn blind_spots(&self) -> Vec<BlindSpot> {
-        let unrendered = self.count(Change::NotRendered);
-        let mut found = Vec::new();
-        if unrendered == self.applications.len() {
-            found.push(BlindSpot::NothingRendered);
-        }
-        if self
-            .with_status(Change::NotRendered)
-            .any(|app| app.inputs_changed)
-        {
-            found.push(BlindSpot::TouchesUnrendered);
-        }
-        if unrendered > 0 && !self.unread.files.is_empty() {
-            found.push(BlindSpot::UnreadFile);
-        }
-        if !self.unread.concerns.is_empty() {
-            found.push(BlindSpot::UnreadManifest);
-        }
-        if self.applications.iter().any(|app| app.has_unjudged_field) {
-            found.push(BlindSpot::UnjudgedField);
-        }
-        found
     }
 }

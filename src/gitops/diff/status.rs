@@ -49,6 +49,7 @@ pub(super) fn initial_app_diff(
         monitors: Vec::new(),
         removed: Vec::new(),
         has_unjudged_field: false,
+        is_unknown_at_the_base: unrendered_at_the_base(pair, pairs).is_some(),
     }
 }
 
@@ -93,10 +94,7 @@ fn status_at_the_head(
         (None, Some(base)) if base.stop().is_some() => (Change::Changed, None),
         (None, Some(_)) => (Change::Unchanged, None),
         (None, None) => {
-            let nearest_at_the_base = ancestors(pair, pairs).find_map(|ancestor| ancestor.base);
-            if let Some(ancestor) = nearest_at_the_base
-                && ancestor.stop().is_some()
-            {
+            if let Some(ancestor) = unrendered_at_the_base(pair, pairs) {
                 warnings.push(format!(
                     "{} did not render at the base, so this may not be new, and no limit on a threshold's step was checked",
                     ancestor.definition.key
@@ -134,6 +132,14 @@ fn status_when_absent(pair: &Pair<'_>, pairs: &[Pair<'_>], head_revision: &Revis
         Some(_) => hidden(),
         None => (Change::Removed, None),
     }
+}
+
+/// The application as the base has it, or else the nearest above it that the base has, if that did not render.
+fn unrendered_at_the_base<'a>(pair: &Pair<'a>, pairs: &[Pair<'a>]) -> Option<&'a App> {
+    let nearest = pair
+        .base
+        .or_else(|| ancestors(pair, pairs).find_map(|ancestor| ancestor.base));
+    nearest.filter(|app| app.stop().is_some())
 }
 
 /// From the parent up.

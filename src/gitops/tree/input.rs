@@ -11,6 +11,7 @@ use crate::gitops::model::{Definition, Kind, Object};
 use crate::gitops::plan::Revision;
 use crate::gitops::render::Renderer;
 use crate::monitor::{KIND, ObjectKey};
+use crate::unseen::{Cause, Unseen};
 
 #[derive(Default)]
 pub struct Input {
@@ -18,6 +19,7 @@ pub struct Input {
     pub(super) members: Vec<Member>,
     index: HashMap<(Kind, String), Vec<usize>>,
     pub(super) warnings: Vec<String>,
+    pub(super) unseen: Vec<Unseen>,
 }
 
 pub(super) struct Member {
@@ -50,6 +52,22 @@ impl Member {
             monitors: BTreeSet::new(),
             is_incidental: false,
         }
+    }
+
+    /// Whether a pass would rest on not knowing its output. What an Application manages hangs from it whatever it is,
+    /// but a Kustomization may hold others that depend on something absent.
+    pub fn unseen(&self, is_root: bool, has_members: bool) -> Option<Unseen> {
+        let why = match &self.not_rendered {
+            Some(reason) if is_root || self.definition.kind == Kind::Kustomization => reason,
+            None if is_root && !self.is_rendered && !has_members => {
+                "nothing in the input is known to hang from it; give --repo"
+            }
+            _ => return None,
+        };
+        Some(Cause::NotRendered.of(
+            self.definition.key.to_string(),
+            format_args!("was not rendered: {why}"),
+        ))
     }
 
     /// Whether its namespace and uid agree with the claim's, as far as both are known.

@@ -17,6 +17,7 @@ pub use input::Input;
 use crate::gitops::model::Kind;
 
 use crate::schema::vocabulary;
+use crate::unseen::Unseen;
 
 vocabulary! {
     /// Why an object counts as another's member, from the strongest reason to the weakest.
@@ -55,6 +56,8 @@ pub struct Tree {
     pub nodes: Vec<Node>,
     pub problems: Vec<Problem>,
     pub warnings: Vec<String>,
+    #[serde(rename = "errors")]
+    pub unseen: Vec<Unseen>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -88,8 +91,8 @@ pub struct Problem {
 }
 
 impl Input {
-    /// If `strict`, neither `depends-on` nor `recurse` makes a member.
-    pub fn examine(self, strict: bool) -> Tree {
+    /// If `strict`, neither `depends-on` nor `recurse` makes a member. `unseen` is what the input lacks.
+    pub fn examine(self, strict: bool, mut unseen: Vec<Unseen>) -> Tree {
         let links = evidence::link(&self, strict);
         let (problems, roles) = problems::find(&self, &links);
         // A member without a role is left out, so a node's index is not its member's.
@@ -102,9 +105,20 @@ impl Input {
 
         let mut nodes = Vec::new();
         let mut strays = Vec::new();
+        let parents: HashSet<_> = links
+            .iter()
+            .filter_map(|link| Some(link.parent?.0))
+            .collect();
         for (index, role) in roles.into_iter().enumerate() {
             match role {
                 Some(role) => {
+                    // A problem fails the check whatever is missing.
+                    if problems.is_empty() {
+                        unseen.extend(
+                            self.members[index]
+                                .unseen(role == Role::Root, parents.contains(&index)),
+                        );
+                    }
                     nodes.push(self.node(index, role, links[index].parent, &node_indexes))
                 }
                 None => strays.push(repository::stray_warning(&self.members[index].definition)),
@@ -125,11 +139,13 @@ impl Input {
         }
         warnings.extend(strays);
         warnings.extend(self.warnings);
+        unseen.extend(self.unseen);
         // Each cluster of a repository may have the same gap.
         let mut seen = HashSet::new();
         warnings.retain(|warning| seen.insert(warning.clone()));
         Tree {
-            passed: problems.is_empty(),
+            passed: problems.is_empty() && unseen.is_empty(),
+            unseen,
             assumed: nodes
                 .iter()
                 .any(|node| node.evidence == Some(Evidence::Recurse)),

@@ -7,11 +7,12 @@ use anyhow::{Result, bail};
 use super::input::{Input, Member};
 use crate::gitops::discovery::{App, Explorer, Forest, Roots, independent, stored_definitions};
 use crate::gitops::model::Definition;
-use crate::gitops::plan::{Revision, unreadable_warning};
+use crate::gitops::plan::Revision;
 use crate::gitops::render::Job;
 use crate::gitops::secrets::Collector;
 use crate::gitops::stop::Stop;
 use crate::monitor::{KIND, ObjectKey};
+use crate::unseen::Unseen;
 
 impl Input {
     /// Adds what the repository renders. From `given`, it removes those that a build turns into a member of another name or namespace.
@@ -37,8 +38,8 @@ impl Input {
         if given.is_empty() && roots.are_given() {
             self.warn_of_strays(&forest, revision);
         }
-        self.warnings
-            .extend(revision.unreadable.iter().map(unreadable_warning));
+        self.unseen
+            .extend(revision.unreadable.iter().cloned().map(Unseen::from));
         given.retain(|definition| {
             !renamed
                 .iter()

@@ -13,7 +13,7 @@ fn examine(objects: &[Value], strict: bool) -> Tree {
         .collect();
     Input::gather(&given, &Roots::default(), None)
         .unwrap()
-        .examine(strict)
+        .examine(strict, Vec::new())
 }
 
 fn application(name: &str, patch: Value) -> Value {

@@ -8,7 +8,7 @@ use crate::cel::Variables;
 use crate::monitor::{Finding, Leniency, Severity};
 use crate::policy::document::{Enforcement, Verb};
 use crate::policy::edit::Edit;
-use crate::policy::enforcement::{enforce, policy_severity};
+use crate::policy::enforcement::{enforce, is_excepted, policy_severity};
 use crate::policy::request::Operation;
 use crate::policy::subject::Subject;
 use crate::schema::Violation;
@@ -33,7 +33,7 @@ pub fn findings(edit: &Edit<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in rules {
         if rule.decides_by("user") && edit.request.user.is_none() {
-            findings.push(not_evaluated(rule));
+            findings.push(not_evaluated(rule, edit));
             continue;
         }
         let Some(problem) = problem(rule, &variables) else {
@@ -50,10 +50,9 @@ pub fn findings(edit: &Edit<'_>) -> Vec<Finding> {
         } else {
             None
         };
-        let severity =
-            policy_severity(edit.policy).min(Enforcement::severity(rule.written.enforcement));
+
         let finding = Finding::error(rule.id.clone(), Violation::new(rule.field.clone(), problem));
-        findings.push(enforce(edit, finding, None, severity, leniency));
+        findings.push(enforce(edit, finding, None, severity(rule, edit), leniency));
     }
     findings
 }
@@ -106,14 +105,23 @@ fn computed_message(rule: &CompiledRule, variables: &Variables<'_>) -> Option<St
     (!message.is_empty()).then(|| clipped_and_escaped(message, MAX_MESSAGE_CHARS).into_owned())
 }
 
-fn not_evaluated(rule: &CompiledRule) -> Finding {
+fn severity(rule: &CompiledRule, edit: &Edit<'_>) -> Severity {
+    policy_severity(edit.policy).min(Enforcement::severity(rule.written.enforcement))
+}
+
+fn not_evaluated(rule: &CompiledRule, edit: &Edit<'_>) -> Finding {
     let problem = format!(
         "not evaluated, as it depends on who writes; name them with --writer. The rule says: {}",
         escape(rule.written.message.trim())
     );
     let violation = Violation::new(rule.field.clone(), problem);
-    Finding {
-        severity: Severity::Warning,
-        ..Finding::error(rule.id.clone(), violation)
-    }
+    // Nobody writes a monitor that stays as it is.
+    let is_a_write = edit.request.operation.old() != Some(edit.new.monitor);
+    let could_deny = is_a_write
+        && severity(rule, edit) == Severity::Error
+        && !edit.stops_a_recalled_monitor()
+        && !is_excepted(edit, &rule.id);
+    let mut finding = Finding::not_evaluated(rule.id.clone(), violation);
+    finding.leniency.take_if(|_| !could_deny);
+    finding
 }

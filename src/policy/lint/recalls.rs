@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::release_field;
 use crate::manifest::FieldPath;
-use crate::monitor::{Field, Monitor, Values};
+use crate::monitor::{Field, Values};
 use crate::policy::document::{Enforcement, Recall, Release};
 use crate::policy::{Match, Policy};
 use crate::schema::Violation;
@@ -54,14 +54,14 @@ impl Policy {
 
     /// A warning for each recall that covers none of `monitors` and names no release's model, as
     /// that is how a typo looks.
-    pub fn idle_recalls(&self, monitors: &[&Monitor]) -> Vec<String> {
+    pub fn idle_recalls<'a>(&self, monitors: impl IntoIterator<Item = &'a Values>) -> Vec<String> {
         let mut idle: Vec<_> = self.recalls().iter().collect();
         idle.retain(|recall| !self.releases_a_model_of(recall));
-        for monitor in monitors {
+        for desired in monitors {
             if idle.is_empty() {
                 break;
             }
-            idle.retain(|recall| recall.covers(monitor.desired()) != Match::Yes);
+            idle.retain(|recall| recall.covers(desired) != Match::Yes);
         }
         let warn = |recall: &Recall| {
             format!(

@@ -36,6 +36,7 @@ pub fn csv(fleet: &Fleet) -> String {
         let note = match &row.doubt {
             Some(doubt) => doubt,
             None if row.has_no_pods => "it has no pods",
+            None if row.states_no_threshold() => words::NO_THRESHOLD,
             None => "",
         };
         let mut cells = vec![
@@ -60,7 +61,7 @@ pub fn csv(fleet: &Fleet) -> String {
     for site in &fleet.unmonitored {
         grid.push(&note_row(site, "it has no monitor"));
     }
-    for error in &fleet.errors {
+    for error in &fleet.unseen {
         grid.push(&note_row("", &format!("partial: {error}")));
     }
     grid.csv()

@@ -2,26 +2,14 @@
 
 use super::words;
 use crate::fleet::{Fleet, Row};
-use crate::monitor::{Field, Severity};
+use crate::monitor::Field;
 use crate::report::grid::Grid;
 use crate::report::style::BAD;
-use crate::report::text::problem;
+use crate::report::text::{sections, unseen};
 use crate::text::{counted, escape, shown, two_decimals};
 
 pub fn text(fleet: &Fleet) -> String {
     let progress = fleet.releases.iter().flat_map(words::progress);
-    let mut sections = vec![
-        lines(progress),
-        table(&fleet.monitors),
-        lines(remarks(fleet)),
-    ];
-    let errors = fleet.errors.iter();
-    sections.push(
-        errors
-            .map(|error| problem(Severity::Error, error))
-            .collect(),
-    );
-
     let mut summary = format!(
         "{} at {}, against policy {}.",
         counted(fleet.monitors.len(), "RiskMonitor"),
@@ -31,9 +19,13 @@ pub fn text(fleet: &Fleet) -> String {
     if fleet.partial {
         summary += &format!(" {BAD}This is partial: not everything could be read.{BAD:#}");
     }
-    sections.push(summary + "\n");
-    sections.retain(|section| !section.is_empty());
-    sections.join("\n")
+    sections([
+        lines(progress),
+        table(&fleet.monitors),
+        lines(remarks(fleet)),
+        unseen(&fleet.unseen),
+        summary + "\n",
+    ])
 }
 
 fn lines(texts: impl IntoIterator<Item = String>) -> String {
@@ -60,7 +52,7 @@ fn table(rows: &[Row]) -> String {
         grid.push(&[
             row.site.as_deref().unwrap_or_default(),
             row.channel.as_deref().unwrap_or_default(),
-            &words::monitor(row),
+            &row.monitor(),
             row.release.as_deref().unwrap_or_default(),
             desired.model().unwrap_or_default(),
             desired.image().unwrap_or_default(),
@@ -107,8 +99,22 @@ fn remarks(fleet: &Fleet) -> Vec<String> {
     if fleet.observed {
         for row in &fleet.monitors {
             if let Some(doubt) = &row.doubt {
-                remarks.push(format!("unconfirmed: {}: {doubt}", words::monitor(row)));
+                remarks.push(format!("unconfirmed: {}: {doubt}", row.monitor()));
             }
+        }
+        let silent = Vec::from_iter(
+            fleet
+                .monitors
+                .iter()
+                .filter(|row| row.states_no_threshold())
+                .map(Row::monitor),
+        );
+        if !silent.is_empty() {
+            remarks.push(format!(
+                "unconfirmed: {}: {}",
+                silent.join(", "),
+                words::NO_THRESHOLD
+            ));
         }
     } else if !fleet.monitors.is_empty() {
         remarks

@@ -29,13 +29,7 @@ pub fn progress(release: &Progress) -> Vec<String> {
     lines
 }
 
-/// `namespace/name`, after its cluster if it has one.
-pub fn monitor(row: &Row) -> String {
-    match &row.cluster {
-        Some(cluster) => format!("{cluster}/{}/{}", row.namespace, row.name),
-        None => format!("{}/{}", row.namespace, row.name),
-    }
-}
+pub const NO_THRESHOLD: &str = "its threshold is not confirmed, as its runtime states none";
 
 pub fn rules(ids: &[RuleId], separator: &str) -> String {
     let ids: Vec<_> = ids.iter().map(RuleId::as_str).collect();

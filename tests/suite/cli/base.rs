@@ -145,7 +145,8 @@ fn files_of_one_name_in_several_named_folders_pair_with_their_own() {
     folder.write("empty.yaml", "");
     folder
         .riskgate("check new --old empty.yaml")
-        .says("--old gives no RiskMonitor");
+        .exits(2)
+        .says("--old: found no RiskMonitor");
 }
 
 #[test]

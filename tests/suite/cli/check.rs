@@ -41,7 +41,7 @@ fn a_finding_far_along_one_line_has_its_true_column() {
 
 #[test]
 fn the_examples_pass_their_policy() {
-    riskgate("check --policy examples/policy.yaml examples/clusters --fail-on drift")
+    riskgate("check --policy examples/policy.yaml examples/clusters --fail-on warning")
         .run()
         .exits(0)
         .says("Checked 3 RiskMonitors");
@@ -159,7 +159,10 @@ fn each_level_of_fail_on_includes_those_before_it() {
         "trial.yaml",
         "spec: {enforcement: warn, channels: {staging: {threshold: {max: 0.9}}}}",
     )]);
-    folder.write("observed.json", deployment("m", "v1").to_string());
+    folder.write(
+        "observed.json",
+        confirming_deployment("m", "v1").to_string(),
+    );
     let codes = |manifest: String| {
         let check = |level| {
             format!("check - --policy trial.yaml --observed observed.json --fail-on {level}")

@@ -58,7 +58,15 @@ fn gitignore_hides_only_what_git_would_not_deploy() {
     for untracked in ["prod/scratch", "mine.local", "keep.local", "out/m", "new"] {
         folder.write(&format!("clusters/{untracked}.yaml"), MONITOR);
     }
-    let ran = folder.riskgate("check clusters -o json").exits(1);
+    let ran = folder.riskgate("check clusters -o json").exits(2);
+    assert_eq!(
+        each(&ran.json()["errors"], "file"),
+        [
+            "clusters/mine.local.yaml",
+            "clusters/out/m.yaml",
+            "clusters/prod/scratch.yaml"
+        ]
+    );
     let (files, skipped) = searched(&ran);
 
     let listed_by_git = folder.git("ls-files --cached --others --exclude-standard clusters");
@@ -130,8 +138,8 @@ fn whatever_is_skipped_is_counted_and_named() {
             .says("patches was not read: .riskgateignore lists it");
     }
     folder
-        .riskgate("check m.yaml --old .")
-        .says("4 paths not read");
+        .riskgate("check m.yaml --old . -v")
+        .says("patches was not read");
     folder
         .riskgate("check . patches")
         .exits(1)

@@ -87,7 +87,7 @@ fn the_writer_is_given_on_the_command_line() {
     folder.commit();
     folder.write("sites/m.yaml", with_threshold("0.81"));
     for command in [CHECK, "diff --base main --policy policy.yaml"] {
-        folder.riskgate(command).exits(0).says("not evaluated");
+        folder.riskgate(command).exits(2).says("not evaluated");
         folder
             .riskgate(&format!("{command} --writer a"))
             .exits(1)

@@ -13,7 +13,7 @@ metadata: {name: c}
 data:
   highRiskThreshold: '0.8'
 ";
-const DOORS: [&str; 2] = [
+const COMMANDS: [&str; 2] = [
     "check site --base main --policy policy.yaml",
     "diff --base main --policy policy.yaml",
 ];
@@ -38,7 +38,7 @@ fn a_recalled_model_or_a_threshold_out_of_range_is_denied_at_its_own_line() {
     let folder = repository(&deployment("m", "v1"));
     folder.edit("site/deployment.json", "model-1", "model-0");
     folder.edit("site/config.yaml", "0.8", "0.99");
-    for door in DOORS {
+    for door in COMMANDS {
         folder
             .riskgate(door)
             .exits(1)
@@ -52,11 +52,11 @@ fn a_recalled_model_or_a_threshold_out_of_range_is_denied_at_its_own_line() {
 #[test]
 fn another_image_is_a_drift_and_fails_only_on_drift() {
     let folder = repository(&deployment("m", "v1"));
-    let on_drift = format!("{} --fail-on drift", DOORS[0]);
+    let on_drift = format!("{} --fail-on drift", COMMANDS[0]);
     folder.riskgate(&on_drift).exits(0).omits("skipped");
     folder.edit("site/deployment.json", "risk:v1", "risk:v9");
     let drift = "drift desiredImageTag: running v9, desired v1";
-    for door in DOORS {
+    for door in COMMANDS {
         folder.riskgate(door).exits(0).says(drift);
     }
     folder.riskgate(&on_drift).exits(1).says(drift);
@@ -78,7 +78,7 @@ fn scaling_or_deleting_what_was_recalled_before_is_allowed() {
         "model-0",
     ));
     folder.edit("site/deployment.json", "\"replicas\": 1", "\"replicas\": 3");
-    for door in DOORS {
+    for door in COMMANDS {
         folder.riskgate(door).exits(0).omits("runtime-recalled");
     }
     // With no old version, it is new.
@@ -88,7 +88,7 @@ fn scaling_or_deleting_what_was_recalled_before_is_allowed() {
         .says("runtime-recalled");
 
     folder.git("rm -f site/deployment.json");
-    for door in DOORS {
+    for door in COMMANDS {
         folder.riskgate(door).exits(0).says("loses its Deployment");
     }
 }
@@ -98,7 +98,7 @@ fn ignoring_a_field_does_not_hide_its_verdict() {
     let folder = repository(&deployment("m", "v1"));
     folder.edit("site/config.yaml", "0.8", "0.99");
     folder
-        .riskgate(&format!("{} --ignore ConfigMap:data", DOORS[1]))
+        .riskgate(&format!("{} --ignore ConfigMap:data", COMMANDS[1]))
         .exits(1)
         .says("runtime-range");
 }
@@ -112,11 +112,9 @@ fn an_object_that_cannot_be_read_is_never_passed_in_silence() {
         "\"replicas\": \"many\"",
     );
     let warning = "Deployment default/m cannot be read, so it was not judged";
-    folder.riskgate(DOORS[0]).exits(0).says(warning);
-    folder
-        .riskgate(&format!("{} --strict", DOORS[1]))
-        .exits(2)
-        .says(warning);
+    for command in COMMANDS {
+        folder.riskgate(command).exits(2).says(warning);
+    }
 }
 
 #[test]

@@ -42,25 +42,33 @@ fn a_request_that_stays_refused_is_an_error_if_drift_would_fail() {
     let table = [
         (
             "500 Internal Server Error",
+            1,
             "answered 500 Internal Server Error: busy",
         ),
-        (
-            "429 Too Many Requests\r\nRetry-After: 3600",
-            "did not answer within 1s",
-        ),
+        (THROTTLED, 11, "answered 429 Too Many Requests: busy"),
     ];
-    for (refusal, cause) in table {
-        let (ran, requests) =
-            check_refused(refusal, usize::MAX, "--fail-on drift --request-timeout 1");
+    for (refusal, expected_requests, cause) in table {
+        let (ran, requests) = check_refused(refusal, usize::MAX, "--fail-on drift");
         ran.exits(2).says(&format!(
             "error: m.yaml:1: cannot tell whether default/m drifts: Deployment default/m cannot be read: the API server {cause}"
         ));
-        assert_eq!(requests, 1, "{refusal}");
-        check_refused(refusal, usize::MAX, "--request-timeout 1")
+        assert_eq!(requests, expected_requests, "{refusal}");
+        check_refused(refusal, usize::MAX, "")
             .0
             .exits(0)
             .says(cause);
+        check_refused(refusal, usize::MAX, "--fail-on warning")
+            .0
+            .exits(2)
+            .says("runs what the policy allows");
     }
+    let (ran, requests) = check_refused(
+        "429 Too Many Requests\r\nRetry-After: 3600",
+        usize::MAX,
+        "--fail-on drift --request-timeout 2",
+    );
+    ran.exits(2).says("did not answer within 2s");
+    assert_eq!(requests, 1);
 }
 
 #[test]
@@ -92,19 +100,15 @@ fn an_answer_that_is_not_about_the_monitor_does_not_make_it_a_create() {
 }
 
 #[test]
-fn the_summary_counts_what_was_not_compared() {
+fn what_was_not_compared_is_named() {
     let folder = Folder::with(&[("m.yaml", MONITOR)]);
     let check = |runtime: Value| {
         folder.write("runtime.json", runtime.to_string());
         folder.riskgate("check m.yaml --fail-on drift --observed runtime.json")
     };
-    folder
-        .riskgate("check m.yaml --fail-on drift")
-        .exits(0)
-        .says("0 denied, 1 not compared with a runtime.");
     check(annotated(deployment("m", "v1"), "version-url", "http://m/"))
-        .exits(0)
-        .says("0 denied, 1 compared without calling the runtime's URLs.");
+        .exits(2)
+        .says("drifts: its version URL's answer is not known");
     check(deployment("misspelt", "v1"))
         .exits(2)
         .says("drifts: Deployment default/m was not found");
@@ -118,8 +122,11 @@ fn of_two_different_exports_of_one_deployment_neither_wins() {
     let folder = Folder::with(&[
         ("m.yaml", MONITOR),
         ("drifting.json", &deployment("m", "v0").to_string()),
-        ("in-sync.json", &deployment("m", "v1").to_string()),
-        ("copy.json", &deployment("m", "v1").to_string()),
+        (
+            "in-sync.json",
+            &confirming_deployment("m", "v1").to_string(),
+        ),
+        ("copy.json", &confirming_deployment("m", "v1").to_string()),
     ]);
     let check = |first: &str| {
         folder.riskgate(&format!(
@@ -157,11 +164,10 @@ fn audit_names_each_deployment_that_it_may_not_read() {
             .run()
     };
 
-    insta::assert_snapshot!(audit("").exits(0).stdout);
-    audit("--fail-on drift")
-        .exits(2)
-        .says("cannot tell whether default/hidden drifts: Deployment default/hidden cannot be read")
-        .says("1 error");
+    insta::assert_snapshot!(audit("").exits(2).stdout);
+    audit("--fail-on drift").exits(2).says(
+        "default/hidden: cannot tell whether it drifts: Deployment default/hidden cannot be read",
+    );
 
     let sarif = audit("-o sarif").json();
     assert_eq!(
@@ -189,6 +195,8 @@ fn audit_many_namespaces(answer: &'static str) -> (Ran, usize) {
         counted.fetch_add(1, Ordering::SeqCst);
         if request.contains("/riskmonitors?") {
             ("200 OK", in_each(monitor("m", json!({}))))
+        } else if request.contains("/pods?") {
+            ("200 OK", json!({"metadata": {}, "items": []}).to_string())
         } else if let Some((_, path)) = request.split_once("/namespaces/") {
             let (namespace, _) = path.split_once('/').unwrap();
             (
@@ -211,9 +219,9 @@ fn audit_many_namespaces(answer: &'static str) -> (Ran, usize) {
 fn many_namespaces_are_read_in_one_list_or_else_each_by_itself() {
     let drifts = |ran: Ran| ran.stdout.matches("running v0, desired v1 (").count();
     let (listed, requests) = audit_many_namespaces("200 OK");
-    assert_eq!((drifts(listed.exits(1)), requests), (101, 2));
+    assert_eq!((drifts(listed.exits(1)), requests), (101, 3));
     let (forbidden, requests) = audit_many_namespaces("403 Forbidden");
-    assert_eq!((drifts(forbidden.exits(1)), requests), (101, 103));
+    assert_eq!((drifts(forbidden.exits(1)), requests), (101, 104));
     let (failed, _) = audit_many_namespaces("400 Bad Request");
     failed
         .exits(2)

@@ -12,10 +12,10 @@ fn audit_reads_a_large_cluster_in_pages() {
         .tool(BINARY, "audit")
         .run()
         .exits(2)
-        .says("namespace default: found no RiskMonitor")
-        .says("not the cluster's");
+        .says("namespace default of the current context: found no RiskMonitor")
+        .says("this uses the built-in policy");
     let with_url =
-        json!({"metadata": {"annotations": {"samd.tirosh.ai/version-url": "http://m-0/"}}});
+        json!({"metadata": {"annotations": {"samd.tirosh.ai/readiness-url": "http://m-0/"}}});
     cluster.run_workload(&patched(deployment("m-0", "v0"), with_url));
     let threshold = |number: usize| {
         if number.is_multiple_of(100) {
@@ -50,7 +50,7 @@ fn audit_reads_a_large_cluster_in_pages() {
         .exits(1)
         .says("error: default/m-100: [threshold-range]")
         .says("drift: default/m-0: desiredImageTag: running v0, desired v1\n")
-        .says("note: default/m-0: the runtime is healthy; the version URL was skipped")
+        .says("note: default/m-0: the Deployment is available; its readiness URL was skipped")
         .stdout;
     let row: Vec<_> = table.lines().nth(1).unwrap().split_whitespace().collect();
     assert_eq!(
@@ -108,7 +108,7 @@ fn audit_looks_where_the_flags_say_and_as_whom() {
     merged("audit").exits(0).says("Checked 1 RiskMonitor");
     merged("audit --context local")
         .exits(2)
-        .says("namespace default: found no RiskMonitor");
+        .says("namespace default of context local: found no RiskMonitor");
     merged("audit --context local -n ward").exits(0);
     merged("audit --context nowhere").exits(2).says("nowhere");
     merged("audit --kubeconfig missing")
@@ -117,9 +117,9 @@ fn audit_looks_where_the_flags_say_and_as_whom() {
     merged("audit --as lee")
         .exits(2)
         .says("User \"lee\" cannot list");
-    // What may not be read is Unknown, and decides nothing.
+    // A runtime that may not be read gets no all-clear.
     merged("audit --as lee --as-group auditors -o json")
-        .exits(0)
+        .exits(2)
         .says("Deployment ward/m cannot be read: the API server answered 403");
     riskgate("audit").run().exits(2).says("no cluster");
 }

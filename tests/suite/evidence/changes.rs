@@ -108,3 +108,34 @@ fn a_rule_that_could_deny_needs_its_writer() {
         .exits(0)
         .says("not evaluated");
 }
+
+#[test]
+fn a_value_that_a_runtime_newly_misspells_is_not_passed_over() {
+    let table = [
+        (
+            "modelversion",
+            "bad",
+            "did you mean samd.tirosh.ai/model-version?",
+        ),
+        ("high-risk-threshold", "0,99", "\"0,99\" is no number"),
+    ];
+    for (key, value, message) in table {
+        let folder = folder(&[
+            ("site/m.json", at_threshold(0.8)),
+            (
+                "site/runtime.json",
+                annotated(runtime("m"), "change-ref", "CR-1"),
+            ),
+        ]);
+        folder.init();
+        folder.commit();
+        judge(&folder, "check site").exits(0);
+        folder.write(
+            "site/runtime.json",
+            annotated(runtime("m"), key, value).to_string(),
+        );
+        judge(&folder, "check site --base HEAD")
+            .exits(2)
+            .says(message);
+    }
+}

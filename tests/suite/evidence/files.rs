@@ -15,7 +15,7 @@ fn a_kustomize_patch_of_a_monitor_is_not_passed_over() {
     check("# the RiskMonitor\npatches: [{target: {kind: Service}, path: port.yaml}]").exits(0);
     check(r#"patches: [{target: {kind: RiskMonitor}, patch: "[{op: replace, path: /spec/highRiskThreshold, value: 0.99}]"}]"#)
         .exits(2)
-        .says("site/kustomization.yaml:2:10: this patches a RiskMonitor");
+        .says("site/kustomization.yaml:2:1: this patches a RiskMonitor");
 }
 
 #[test]
@@ -56,4 +56,36 @@ fn a_monitor_that_git_ignores_is_no_all_clear() {
         .says("sites/b.json: mentions a RiskMonitor, and was not read");
     folder.write("sites/.riskgateignore", "b.json");
     exposure().exits(0);
+}
+
+#[test]
+fn a_monitor_inside_another_document_is_not_passed_over() {
+    let table = [
+        (json!({"extraObjects": [at_threshold(0.99)]}), 2),
+        (
+            json!([{"op": "replace", "path": "/spec/highRiskThreshold", "value": 0.99}]),
+            2,
+        ),
+        (
+            json!({"kind": "Application", "spec": {"source": {"kustomize": {"patches": [{"target": {"kind": "RiskMonitor"}}]}}}}),
+            2,
+        ),
+        (json!({"base": at_threshold(0.99), "cases": []}), 0),
+        (
+            json!({"kind": "Kustomization", "spec": {"healthCheckExprs": [{"kind": "RiskMonitor"}]}}),
+            0,
+        ),
+        (json!({"highRiskThreshold": 0.99}), 0),
+    ];
+    for (document, code) in table {
+        let folder = folder(&[
+            ("site/m.json", at_threshold(0.8)),
+            ("site/other.json", document),
+        ]);
+        let ran = judge(&folder, "check site").exits(code);
+        assert_eq!(
+            ran.mentions("a RiskMonitor, and is not rendered here"),
+            code == 2
+        );
+    }
 }

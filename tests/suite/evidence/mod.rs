@@ -1,8 +1,11 @@
 //! No all-clear without evidence: what could change a verdict, and was not seen, is named and is exit 2.
 
+mod agreement;
 mod changes;
 mod files;
+mod formats;
 mod names;
+mod record;
 mod runtimes;
 
 use crate::support::*;
@@ -40,5 +43,5 @@ fn recalled_monitor(name: &str) -> Value {
 
 /// A Deployment that states all that the monitor of the same name desires.
 fn runtime(name: &str) -> Value {
-    annotated(deployment(name, "v1"), "high-risk-threshold", "0.8")
+    confirming_deployment(name, "v1")
 }

@@ -119,7 +119,7 @@ fn a_deployment_with_no_monitor_counts_while_it_has_pods() {
         states(&ran.exits(1)),
         [
             "forgotten running: this Deployment has no monitor, and it states versions of CAPA-1",
-            "silent unknown: this Deployment has no monitor, and nothing calls its version URL",
+            "silent unknown: this Deployment has no monitor, and its version URL's answer is not known: only the controller calls it",
             "m clear: its runtime states R-1",
         ]
     );
@@ -144,7 +144,7 @@ fn a_question_that_cannot_be_answered_is_no_all_clear() {
         ),
         (
             format!("CAPA-1 {FILES} --site nowhere"),
-            "found no RiskMonitor",
+            "--site nowhere: no monitor that was read has it",
         ),
         (
             format!("CAPA-1 {FILES} missing.yaml"),

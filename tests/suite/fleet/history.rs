@@ -99,7 +99,7 @@ fn a_time_outside_the_record_is_not_recorded() {
         ("--site misspelt", "no record names this site"),
     ];
     for (flags, why) in table {
-        let answer = history(flags).exits(0).json();
+        let answer = history(flags).exits(2).json();
         assert_eq!(answer["periods"], json!([]), "{flags}");
         assert_eq!(each(&answer["notRecorded"], "why"), [why], "{flags}");
     }
@@ -123,7 +123,6 @@ fn a_site_of_the_policy_with_no_record_is_named() {
             "history --log {LOG} --policy examples/fleet/policy.yaml {flags}"
         ))
         .run()
-        .exits(0)
     };
     let not_recorded =
         |flags: &str| history(&format!("-o json {flags}")).json()["notRecorded"].take();

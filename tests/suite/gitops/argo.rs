@@ -349,8 +349,8 @@ fn a_monitor_keeps_its_old_self_only_within_one_cluster() {
     folder.write("moved.yaml", folder.read("app.yaml"));
     folder
         .riskgate("diff --base main --root moved.yaml")
-        .exits(0)
-        .says("--root moved.yaml is not at the base");
+        .exits(2)
+        .says("--root moved.yaml: is not at the base");
     folder.write(
         "moved.yaml",
         application("template", json!({"path": "m/{{ .Values.site }}"})),

@@ -170,14 +170,18 @@ fn view_can_audit_and_edit_cannot_write_the_policy(cluster: &Cluster) {
             )
             .run()
     };
+    // The policy is read. These monitors have no runtime, which its recall might cover.
     audit("viewer")
-        .exits(0)
+        .exits(2)
+        .says("cannot tell whether it runs what the policy allows")
         .says(&format!("against policy {NAME}"));
     // A role that is bound in one namespace gives no right to an object outside all namespaces.
     audit("nurse")
         .exits(2)
         .says("cannot get resource \"thresholdpolicies\"");
-    audit("nurse --as-group clinicians").exits(0);
+    audit("nurse --as-group clinicians")
+        .exits(2)
+        .says(&format!("against policy {NAME}"));
 
     cluster
         .apply("--as viewer", &site_monitor("c", "seoul-01"))

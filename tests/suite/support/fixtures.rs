@@ -95,6 +95,11 @@ pub fn deployment(name: &str, tag: &str) -> Value {
     })
 }
 
+/// A [`deployment`] that states the threshold too.
+pub fn confirming_deployment(name: &str, tag: &str) -> Value {
+    annotated(deployment(name, tag), "high-risk-threshold", "0.8")
+}
+
 /// An Application with `source` laid over this repository's URL.
 pub fn application(name: &str, source: Value) -> String {
     let spec = json!({"source": patched(json!({"repoURL": URL}), source), "destination": {"namespace": "ward"}});

@@ -62,7 +62,7 @@ impl Concern {
 pub fn concerns(fleet: &Fleet) -> Vec<Concern> {
     let mut concerns = Vec::new();
     for row in &fleet.monitors {
-        let site = row.site.clone().unwrap_or_else(|| words::monitor(row));
+        let site = row.site.clone().unwrap_or_else(|| row.monitor());
         concerns.extend(Concern::new(&site, problems(row, fleet.observed)));
     }
     let no_monitor = if fleet.partial {
@@ -115,8 +115,7 @@ fn problems(row: &Row, observed: bool) -> Vec<(Kind, String)> {
         problems.push((Kind::Recalled, text));
     }
     for finding in row
-        .findings
-        .iter()
+        .findings()
         .filter(|finding| finding.exception().is_none())
     {
         let kind = match finding.rule.as_str() {
@@ -165,15 +164,16 @@ fn problems(row: &Row, observed: bool) -> Vec<(Kind, String)> {
                 Kind::NotConfirmed,
                 format!("What it runs is not confirmed: {doubt}."),
             ));
-        } else if row.ready == ConditionStatus::True && !row.is_confirmed() {
-            let text = "Its runtime does not state its threshold.".to_owned();
-            problems.push((Kind::NotConfirmed, text));
         } else if problems.is_empty() && row.ready != ConditionStatus::True {
             let kind = match row.ready {
                 ConditionStatus::Unknown => Kind::NotConfirmed,
                 _ => Kind::NotAsDesired,
             };
             problems.push((kind, format!("It is not Ready: {}.", row.ready_message)));
+        }
+        if row.states_no_threshold() {
+            let text = "Its threshold is not confirmed, as its runtime states none.";
+            problems.push((Kind::NotConfirmed, text.to_owned()));
         }
     }
     problems.dedup();

@@ -108,7 +108,7 @@ pub fn html(fleet: &Fleet, policy: &Policy) -> String {
         digest: &fleet.policy.digest,
         time: fleet.time.strftime("%Y-%m-%d %H:%M UTC").to_string(),
         sources: fleet.sources.iter().map(|source| plain(source)).collect(),
-        errors: fleet.errors.iter().map(ToString::to_string).collect(),
+        errors: fleet.unseen.iter().map(ToString::to_string).collect(),
         observed: fleet.observed,
         site_count: fleet.site_count(),
         ready_count: rows.iter().filter(|row| row.is_confirmed()).count(),
@@ -142,7 +142,7 @@ pub fn history_html(history: &History) -> String {
         .iter()
         .map(|note| plain(note))
         .collect();
-    let errors: Vec<_> = history.errors.iter().map(ToString::to_string).collect();
+    let errors: Vec<_> = history.unseen.iter().map(ToString::to_string).collect();
     let values = context! {
         head => head(),
         timeline => timeline_table(&history.timelines),
@@ -229,7 +229,7 @@ fn site_line(row: &Row, scale: &Scale) -> SiteLine {
     let is_serious = row.running_recall.is_some() || !row.rules.is_empty();
     SiteLine {
         site: plain(row.site.as_deref().unwrap_or("no site")),
-        monitor: plain(&words::monitor(row)),
+        monitor: plain(&row.monitor()),
         channel: plain(row.channel.as_deref().unwrap_or_default()),
         desired: point(&row.release, &row.desired),
         running,
@@ -254,8 +254,7 @@ fn exception_line(exception: &Exception, rows: &[Row], now: Timestamp) -> Except
         site.is_none_or(|site| row.site.as_deref() == Some(site))
             && monitor.is_none_or(|monitor| monitor == format!("{}/{}", row.namespace, row.name))
             && row
-                .findings
-                .iter()
+                .findings()
                 .any(|finding| finding.exception() == Some(&citation))
     };
     ExceptionLine {

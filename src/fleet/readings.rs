@@ -1,21 +1,21 @@
 //! What was read of the fleet, from files, a repository or clusters.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::manifest::FileError;
 use crate::monitor::{ANNOTATION_PREFIX, Exports, Monitor, ObjectKey};
+use crate::unseen::Unseen;
 
 /// One look at all the sources.
 #[derive(Default)]
-pub struct Survey {
+pub struct Readings {
     pub inventories: Vec<Inventory>,
     /// The sources as people know them, such as `context prod`.
     pub sources: Vec<String>,
     /// What could not be read. With any, whatever is shown is partial.
-    pub errors: Vec<FileError>,
+    pub unseen: Vec<Unseen>,
 }
 
 /// The monitors of one cluster, or of some files, and their runtimes.
@@ -34,24 +34,17 @@ pub struct ListedMonitor {
     pub defined_in: Option<String>,
 }
 
+#[derive(Default)]
 pub struct Runtimes {
     pub exports: Exports,
-    pub(super) deployments: BTreeMap<ObjectKey, Deployment>,
+    /// The Deployments that have one of riskgate's annotations, and so are runtimes even if no monitor names them.
+    pub(super) annotated: BTreeSet<ObjectKey>,
     /// By their Deployment. A Deployment's own status stops counting a pod as soon as it is told to terminate.
     pub(super) pods: HashMap<ObjectKey, PodCount>,
     /// Why the pods could not be listed, if they could not.
     pub pods_error: Option<String>,
-    /// Whether the controller is known to be keeping statuses current, or else why not.
-    pub controller: Result<(), String>,
-}
-
-/// What matters here of a Deployment, beyond what it states.
-pub(super) struct Deployment {
-    /// It asks for pods, or its status counts some.
-    pub has_replicas: bool,
-    /// It has one of riskgate's annotations, so it is a runtime even if no monitor names it.
-    pub is_annotated: bool,
-    pub has_version_url: bool,
+    /// Whether the controller is known to be keeping statuses current, or else why not. `None` if it was not asked.
+    pub controller: Option<Result<(), String>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -89,18 +82,6 @@ struct PodStatus {
     phase: String,
 }
 
-impl Default for Runtimes {
-    fn default() -> Self {
-        Self {
-            exports: Exports::default(),
-            deployments: BTreeMap::new(),
-            pods: HashMap::new(),
-            pods_error: None,
-            controller: Err("only --live can tell that the controller runs".to_owned()),
-        }
-    }
-}
-
 impl Runtimes {
     /// Adds a Deployment, a ConfigMap or a Pod, and ignores other kinds.
     pub fn add(&mut self, object: Value, default_namespace: &str) -> Result<(), String> {
@@ -110,8 +91,12 @@ impl Runtimes {
                 self.add_pod(&pod, default_namespace);
             }
             Some("Deployment") => {
-                let key = ObjectKey::in_metadata(&object["metadata"], default_namespace);
-                self.deployments.insert(key, Deployment::new(&object));
+                let metadata = &object["metadata"];
+                let mut annotations = metadata["annotations"].as_object().into_iter().flatten();
+                if annotations.any(|(key, _)| key.starts_with(ANNOTATION_PREFIX)) {
+                    self.annotated
+                        .insert(ObjectKey::in_metadata(metadata, default_namespace));
+                }
             }
             _ => {}
         }
@@ -141,36 +126,15 @@ impl Runtimes {
 
     /// The namespaces that have an annotated Deployment.
     pub fn namespaces(&self) -> impl Iterator<Item = &str> {
-        self.deployments
-            .iter()
-            .filter(|(_, deployment)| deployment.is_annotated)
-            .map(|(key, _)| key.namespace.as_str())
+        self.annotated.iter().map(|key| key.namespace.as_str())
     }
 
     /// Whether only the controller can know what some runtime states.
     pub fn has_version_urls(&self) -> bool {
-        self.deployments
-            .values()
-            .any(|deployment| deployment.has_version_url && deployment.has_replicas)
-    }
-}
-
-impl Deployment {
-    fn new(object: &Value) -> Self {
-        let annotations = &object["metadata"]["annotations"];
-        let mut keys = annotations
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(key, _)| key);
-        let version_url = annotations[format!("{ANNOTATION_PREFIX}version-url")].as_str();
-        // Left out, `replicas` means one in a spec and none in a status.
-        let asks_for_none = object["spec"]["replicas"] == 0;
-        let counted = object["status"]["replicas"].as_u64().unwrap_or(0);
-        Self {
-            has_replicas: !asks_for_none || counted > 0,
-            is_annotated: keys.any(|key| key.starts_with(ANNOTATION_PREFIX)),
-            has_version_url: version_url.is_some_and(|url| !url.trim().is_empty()),
-        }
+        let mut workloads = self
+            .annotated
+            .iter()
+            .filter_map(|key| self.exports.workload(key));
+        workloads.any(|workload| workload.version_url.is_some() && workload.has_pods)
     }
 }

@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use super::api::{Api, ApiError, Resource};
-use super::snapshot::observe_config_maps;
-use crate::fleet::{Inventory, ListedMonitor, Pod, Runtimes};
+use super::snapshot::{deployments_of, observe_config_maps};
+use crate::fleet::{Pod, Runtimes};
 use crate::monitor::{Monitor, ObjectKey};
 
 const PODS: Resource = Resource::new("v1", "Pod", "pods");
@@ -35,65 +35,32 @@ pub async fn list_monitors(api: &Api, namespace: Option<&str>) -> Result<Vec<Mon
         .collect())
 }
 
-/// Fills `inventory` with as much as can be read.
+/// As much as can be read of the runtimes of `monitors`, and of any other in `namespace`.
 ///
-/// It fails if the monitors or the Deployments cannot all be read. Any other failure is recorded in `inventory`.
-pub async fn survey(
-    api: &Api,
-    namespace: Option<&str>,
-    lease: &ObjectKey,
-    inventory: &mut Inventory,
-) -> Result<()> {
-    let monitors = list_monitors(api, namespace).await?;
-    let runtimes = inventory.runtimes.insert(Runtimes::default());
-    let deployments = add_deployments(api, namespace, &monitors, runtimes).await;
-    observe_config_maps(api, &Vec::from_iter(&monitors), &mut runtimes.exports).await;
-    if let Err(error) = add_pods(api, namespace, &monitors, runtimes).await {
-        runtimes.pods_error = Some(error.to_string());
-    }
-    // Last, so that the controller is seen to be alive after its statuses were read.
-    let has_history = |monitor: &Monitor| {
-        monitor
-            .status()
-            .is_some_and(|status| !status.history.is_empty())
-    };
-    if runtimes.has_version_urls() || monitors.iter().any(has_history) {
-        runtimes.controller = await_renewal(api, lease)
-            .await
-            .map_err(|error| format!("{error:#}"));
-    }
-    for monitor in monitors {
-        inventory.monitors.push(ListedMonitor {
-            monitor,
-            defined_in: None,
-        });
-    }
-    deployments
-}
-
-/// All of them, since one may be running a model with no monitor.
-async fn add_deployments(
+/// It also fails if the Deployments cannot be listed, since one may be running a model with no monitor.
+pub async fn read_runtimes(
     api: &Api,
     namespace: Option<&str>,
     monitors: &[Monitor],
     runtimes: &mut Runtimes,
 ) -> Result<()> {
-    match api.objects(Resource::DEPLOYMENTS, namespace).await {
-        Ok(deployments) => {
-            for deployment in deployments {
-                runtimes.add(deployment, "").map_err(anyhow::Error::msg)?;
-            }
-            Ok(())
-        }
-        Err(error) => {
-            for target in monitors.iter().map(Monitor::target) {
-                let key = ObjectKey::new(target.namespace, target.workload);
-                let kind = Resource::DEPLOYMENTS.kind;
-                runtimes.exports.add_failure(kind, key, &error);
-            }
-            Err(error).context("cannot list Deployments")
-        }
+    let of_monitors = Vec::from_iter(monitors);
+    let listed = api.objects(Resource::DEPLOYMENTS, namespace).await;
+    let (deployments, outcome) = match listed {
+        Ok(deployments) => (deployments, Ok(())),
+        Err(error) => (
+            deployments_of(api, &of_monitors, &error, &mut runtimes.exports).await,
+            Err(error),
+        ),
+    };
+    for deployment in deployments {
+        runtimes.add(deployment, "").map_err(anyhow::Error::msg)?;
     }
+    observe_config_maps(api, &of_monitors, &mut runtimes.exports).await;
+    if let Err(error) = add_pods(api, namespace, monitors, runtimes).await {
+        runtimes.pods_error = Some(error.to_string());
+    }
+    outcome.context("cannot list Deployments")
 }
 
 async fn add_pods(

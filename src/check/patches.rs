@@ -1,0 +1,66 @@
+//! Documents that are no monitors, and still decide what one will be: patches, and values that embed one.
+
+use serde_json::Value;
+
+use super::outline::Outline;
+use crate::manifest::FieldPath;
+use crate::monitor::{Field, KIND};
+
+/// The keys under which kustomize, Flux and Argo CD take patches, or name what a transformer changes.
+const PATCH_KEYS: [&str; 5] = [
+    "patches",
+    "patchesJson6902",
+    "patchesStrategicMerge",
+    "replacements",
+    "patch",
+];
+
+/// Whether `text` has the kind of a monitor, or a field of its spec as a patch would name it.
+pub(super) fn may_be_about_a_monitor(text: &str) -> bool {
+    text.contains(KIND) || Field::ALL.iter().any(|field| text.contains(field.name()))
+}
+
+/// Where `document` patches or embeds a monitor, and which of the two it does.
+pub(super) fn find(document: &Value) -> Option<(FieldPath, &'static str)> {
+    // A policy's test cases hold monitors that nobody deploys.
+    if document.get("cases").is_some() {
+        return None;
+    }
+    find_below(document, FieldPath::default())
+}
+
+fn find_below(value: &Value, path: FieldPath) -> Option<(FieldPath, &'static str)> {
+    match value {
+        Value::Object(_) if value.get("op").is_some() && names_a_monitor(&value["path"]) => {
+            Some((path, "patches"))
+        }
+        Value::Object(_)
+            if value.get("spec").is_some() && Outline::from(value).resembles_a_monitor() =>
+        {
+            Some((path, "holds"))
+        }
+        Value::Object(fields) => fields.iter().find_map(|(key, field)| {
+            let path = path.clone().key(key);
+            if PATCH_KEYS.contains(&key.as_str()) && names_a_monitor(field) {
+                return Some((path, "patches"));
+            }
+            find_below(field, path)
+        }),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .find_map(|(index, item)| find_below(item, path.clone().index(index))),
+        _ => None,
+    }
+}
+
+/// A ConfigMap has some of a monitor's keys too, so a field counts only under `spec`.
+fn names_a_monitor(patch: &Value) -> bool {
+    let text = patch.to_string();
+    let is_named = |field: &Field| {
+        ['/', '.']
+            .iter()
+            .any(|separator| text.contains(&format!("spec{separator}{field}")))
+    };
+    text.contains(KIND) || Field::ALL.iter().any(is_named)
+}

@@ -1,0 +1,82 @@
+//! The ways in which a change may do something that the report does not show.
+
+use super::outcome::{AppDiff, Change, Diff};
+use crate::check::FailOn;
+use crate::text::listed;
+use crate::unseen::{Cause, Unseen};
+
+/// What leaves open the verdict on a monitor that the change does write.
+///
+/// `new_roots` are those of `--root` that the base does not have.
+pub(super) fn of_verdicts(diff: &Diff, new_roots: &[&String]) -> Vec<Unseen> {
+    let mut unseen = Vec::from_iter(
+        diff.monitors()
+            .filter_map(|checked| checked.unseen(FailOn::Error)),
+    );
+    let passes_a_monitor =
+        |app: &AppDiff| app.monitors.iter().any(|checked| checked.verdict.allowed());
+    for app in &diff.applications {
+        if app.is_unknown_at_the_base && passes_a_monitor(app) {
+            let why = "did not render at the base, so the old versions of its monitors are unknown; give --base a commit at which it rendered";
+            unseen.push(Cause::NoOldVersion.of(name(app), why));
+        }
+    }
+    // A root that has moved leaves its old files unread.
+    if !new_roots.is_empty()
+        && !diff.unread.concerns.is_empty()
+        && diff.applications.iter().any(passes_a_monitor)
+    {
+        let why = "is not at the base, and the old versions of its monitors may be in a file that is unread; give the old root too";
+        unseen.push(Cause::NoOldVersion.of(format!("--root {}", listed(new_roots)), why));
+    }
+    unseen
+}
+
+/// Where the change may write a monitor that was not judged at all.
+pub(super) fn blind_spots(diff: &Diff) -> Vec<Unseen> {
+    let mut unseen = Vec::new();
+    let mut add = |cause: Cause, why: &str| unseen.push(cause.of("--strict", why));
+    let unrendered = diff.count(Change::NotRendered);
+    if unrendered == diff.applications.len() {
+        add(
+            Cause::NotRendered,
+            "no application could be rendered; the report says why",
+        );
+    }
+    let is_touched = |app: &AppDiff| match app.status {
+        Change::NotRendered => app.inputs_changed,
+        Change::Removed => app.is_unknown_at_the_base,
+        _ => false,
+    };
+    if diff.applications.iter().any(is_touched) {
+        add(
+            Cause::NotRendered,
+            "part of this change may be in what was not rendered; the report says why",
+        );
+    }
+    if unrendered > 0 && !diff.unread.files.is_empty() {
+        add(
+            Cause::Unread,
+            "an application that was not rendered may deploy a changed file that is unread; if none does, give --not-deployed",
+        );
+    }
+    if !diff.unread.concerns.is_empty() {
+        add(
+            Cause::Unread,
+            "a changed file that is unread holds a RiskMonitor or an application, or cannot be parsed; if it is not deployed, give --not-deployed",
+        );
+    }
+    if diff.applications.iter().any(|app| app.has_unjudged_field) {
+        add(
+            Cause::NotEvaluated,
+            "a changed RiskMonitor holds a variable that only the cluster knows; give its value with --var",
+        );
+    }
+    unseen
+}
+
+fn name(app: &AppDiff) -> String {
+    app.address
+        .clone()
+        .unwrap_or_else(|| format!("{}/{}", app.namespace, app.name))
+}

@@ -1,0 +1,191 @@
+//! Reads the fleet from files, from what a repository renders, or from clusters.
+
+use std::path::PathBuf;
+
+use anyhow::{Error, Result};
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use crate::cluster::{Cluster, await_renewal, list_monitors, read_runtimes};
+use crate::files::{self, Manifests};
+use crate::fleet::{Inventory, ListedMonitor, Readings, Runtimes, Timeline};
+use crate::monitor::{Monitor, ObjectKey};
+use crate::unseen::{Cause, Unseen};
+
+/// The monitors under `paths`, with the runtimes that were exported to `observed`.
+pub fn read_files(paths: &[PathBuf], observed: &[PathBuf], namespace: &str) -> Readings {
+    let manifests = Manifests::read(paths, namespace, || ());
+    let mut monitors = Vec::new();
+    for file in &manifests.files {
+        monitors.extend(file.monitors().map(|monitor| ListedMonitor {
+            monitor: monitor.clone(),
+            defined_in: Some(file.defined_in.name.clone()),
+        }));
+    }
+    let sources = paths.iter().map(|path| files::name(path)).collect();
+    with_exports(
+        monitors,
+        sources,
+        manifests.all_unseen(),
+        observed,
+        namespace,
+    )
+}
+
+/// Monitors that are in no cluster, with the runtimes that were exported to `observed`.
+pub fn with_exports(
+    monitors: Vec<ListedMonitor>,
+    mut sources: Vec<String>,
+    mut unseen: Vec<Unseen>,
+    observed: &[PathBuf],
+    namespace: &str,
+) -> Readings {
+    let mut runtimes = Runtimes::default();
+    unseen.extend(files::read_exports(observed, |object| {
+        runtimes.add(object, namespace)
+    }));
+    sources.extend(
+        observed
+            .iter()
+            .map(|path| format!("exports {}", files::name(path))),
+    );
+    let runtimes = (!observed.is_empty()).then_some(runtimes);
+    Readings {
+        inventories: vec![Inventory {
+            cluster: None,
+            monitors,
+            runtimes,
+        }],
+        sources,
+        unseen,
+    }
+}
+
+/// Clusters that are ready to be read, as often as wanted.
+pub struct Clusters {
+    pub contexts: Vec<Context>,
+    /// The controller's.
+    pub lease: ObjectKey,
+}
+
+pub struct Context {
+    /// `None` is the current one.
+    pub name: Option<String>,
+    /// `None` is all of them.
+    pub namespace: Option<String>,
+    pub cluster: Result<Cluster>,
+}
+
+impl Context {
+    /// What reports call it.
+    fn label(&self) -> String {
+        let context = match &self.name {
+            Some(name) => format!("context {name}"),
+            None => "the current context".to_owned(),
+        };
+        match &self.namespace {
+            Some(namespace) => format!("namespace {namespace} of {context}"),
+            None => context,
+        }
+    }
+
+    fn unseen(&self, cause: Cause, error: &Error) -> Unseen {
+        cause.of(self.label(), format_args!("{error:#}"))
+    }
+
+    fn monitors(&self) -> Result<(&Cluster, Vec<Monitor>), Unseen> {
+        let unreadable = |error: &Error| self.unseen(Cause::Unreadable, error);
+        let cluster = self.cluster.as_ref().map_err(unreadable)?;
+        let monitors = cluster.wait(list_monitors(&cluster.api, self.namespace.as_deref()));
+        Ok((cluster, monitors.map_err(|error| unreadable(&error))?))
+    }
+}
+
+impl Clusters {
+    /// A status counts only if the controller is seen to run after it was read, which takes a few seconds. That is
+    /// waited for where a version URL needs it, or if the caller shows `histories`.
+    pub fn read(&self, histories: bool) -> Readings {
+        let mut readings = Readings::default();
+        let outcomes: Vec<_> = self
+            .contexts
+            .par_iter()
+            .map(|context| self.read_one(context, histories))
+            .collect();
+        for (context, outcome) in self.contexts.iter().zip(outcomes) {
+            readings.sources.push(context.label());
+            match outcome {
+                Ok((inventory, unseen)) => {
+                    readings.inventories.push(inventory);
+                    readings.unseen.extend(unseen);
+                }
+                Err(unseen) => readings.unseen.push(unseen),
+            }
+        }
+        readings
+    }
+
+    fn read_one(
+        &self,
+        context: &Context,
+        histories: bool,
+    ) -> Result<(Inventory, Option<Unseen>), Unseen> {
+        let (cluster, monitors) = context.monitors()?;
+        let mut runtimes = Runtimes::default();
+        let outcome = cluster.wait(read_runtimes(
+            &cluster.api,
+            context.namespace.as_deref(),
+            &monitors,
+            &mut runtimes,
+        ));
+        let has_history = |monitor: &Monitor| {
+            monitor
+                .status()
+                .is_some_and(|status| !status.history.is_empty())
+        };
+        if runtimes.has_version_urls() || (histories && monitors.iter().any(has_history)) {
+            let renewal = cluster.wait(await_renewal(&cluster.api, &self.lease));
+            runtimes.controller = Some(renewal.map_err(|error| format!("{error:#}")));
+        }
+        let listed = |monitor| ListedMonitor {
+            monitor,
+            defined_in: None,
+        };
+        let inventory = Inventory {
+            cluster: context.name.clone(),
+            monitors: monitors.into_iter().map(listed).collect(),
+            runtimes: Some(runtimes),
+        };
+        Ok((
+            inventory,
+            outcome
+                .err()
+                .map(|error| context.unseen(Cause::NotObserved, &error)),
+        ))
+    }
+
+    /// The history in each monitor's status.
+    pub fn read_timelines(&self, unseen: &mut Vec<Unseen>) -> Vec<Timeline> {
+        let mut timelines = Vec::new();
+        for context in &self.contexts {
+            let (cluster, monitors) = match context.monitors() {
+                Ok(read) => read,
+                Err(error) => {
+                    unseen.push(error);
+                    continue;
+                }
+            };
+            let mut known_until = Timestamp::now();
+            if let Err(error) = cluster.wait(await_renewal(&cluster.api, &self.lease)) {
+                // With no controller, a period that has no end may have ended at any time.
+                known_until = Timestamp::MIN;
+                unseen.push(context.unseen(
+                    Cause::NotRecorded,
+                    &error.context("its statuses may be out of date"),
+                ));
+            }
+            let stored = |monitor| Timeline::stored(monitor, context.name.as_deref(), known_until);
+            timelines.extend(monitors.iter().map(stored));
+        }
+        timelines
+    }
+}
