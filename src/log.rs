@@ -34,9 +34,9 @@ pub fn stderr_queue() -> Arc<LogQueue> {
 }
 
 /// Adds an entry to the record, unless `RUST_LOG` turns that off.
-pub fn record(entry: impl FnOnce() -> Entry) {
+pub fn record(entry: Entry) {
     if tracing::enabled!(Level::INFO) {
-        STDERR.push(line(Level::INFO, entry()).as_bytes());
+        STDERR.push(line(Level::INFO, entry).as_bytes());
     }
 }
 

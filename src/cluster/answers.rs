@@ -65,13 +65,6 @@ pub(super) struct Due {
     since: Instant,
 }
 
-/// What a Deployment's URLs have to say about it now.
-pub(super) struct Evidence {
-    has_settled: bool,
-    readiness: Probe<u16>,
-    versions: Probe<Values>,
-}
-
 impl Answers {
     pub fn new(mut timing: ProbeTiming, stale_after: Duration) -> Self {
         // An answer must be renewed well before it counts as stale.
@@ -178,21 +171,21 @@ impl Answers {
     }
 
     /// `workload` is the Deployment as it is cached now, which the prober may not have seen yet.
-    pub fn evidence(&self, key: &ObjectKey, workload: &Arc<Workload>) -> Evidence {
+    pub fn probes(&self, key: &ObjectKey, workload: &Arc<Workload>) -> Probes {
         if !workload.has_urls_to_call() {
-            return Evidence::not_called_yet(true);
+            return no_answers_yet(true);
         }
         let records = self.records.read();
         // With no sign of a rollout there is none to report, and the answer is simply not known.
         let Some(record) = records.get(key) else {
-            return Evidence::not_called_yet(workload.has_rolled_out());
+            return no_answers_yet(workload.has_rolled_out());
         };
         let Some(round) = &record.last_round else {
             let is_at_rest = workload.has_rolled_out() && record.is_as_first_found(workload);
-            return Evidence::not_called_yet(is_at_rest);
+            return no_answers_yet(is_at_rest);
         };
         let is_same_url = round.workload.readiness_url == workload.readiness_url;
-        Evidence {
+        Probes {
             has_settled: Arc::ptr_eq(&record.workload, workload) && record.counts(round),
             readiness: if is_same_url {
                 self.unless_stale(round, &round.readiness)
@@ -267,30 +260,14 @@ impl Record {
     }
 }
 
-impl Evidence {
-    fn not_called_yet(has_settled: bool) -> Self {
-        Self {
-            has_settled,
-            readiness: not_called_yet(),
-            versions: not_called_yet(),
-        }
+fn no_answers_yet(has_settled: bool) -> Probes {
+    Probes {
+        has_settled,
+        readiness: not_called_yet(),
+        versions: not_called_yet(),
     }
 }
 
 fn not_called_yet<T>() -> Probe<T> {
     Probe::Silent("has not been called yet".into())
-}
-
-impl Probes for Evidence {
-    fn has_settled(&self) -> bool {
-        self.has_settled
-    }
-
-    fn readiness(&self) -> Probe<u16> {
-        self.readiness.clone()
-    }
-
-    fn versions(&self) -> Probe<Values> {
-        self.versions.clone()
-    }
 }

@@ -230,8 +230,8 @@ impl Observer for Cache {
             ),
             None => None,
         };
-        let evidence = self.answers.evidence(&key, &workload);
-        assemble(target, &workload, config_map.as_deref(), &evidence)
+        let probes = self.answers.probes(&key, &workload);
+        assemble(target, &workload, config_map.as_deref(), probes)
     }
 }
 

@@ -18,29 +18,21 @@ pub enum Probe<T> {
 }
 
 /// What the URLs of one Deployment answered.
-pub trait Probes {
+pub struct Probes {
     /// False from the start of a rollout until only its own pods can have given these answers.
-    fn has_settled(&self) -> bool;
+    pub has_settled: bool,
     /// The HTTP status code.
-    fn readiness(&self) -> Probe<u16>;
-    fn versions(&self) -> Probe<Values>;
+    pub readiness: Probe<u16>,
+    pub versions: Probe<Values>,
 }
 
-/// For sources that call no URLs.
-pub(super) struct NoProbes;
-
-impl Probes for NoProbes {
-    fn has_settled(&self) -> bool {
-        true
-    }
-
-    fn readiness(&self) -> Probe<u16> {
-        Probe::Skipped
-    }
-
-    fn versions(&self) -> Probe<Values> {
-        Probe::Skipped
-    }
+impl Probes {
+    /// For sources that call no URLs.
+    pub(super) const SKIPPED: Self = Self {
+        has_settled: true,
+        readiness: Probe::Skipped,
+        versions: Probe::Skipped,
+    };
 }
 
 /// Combines a runtime's objects. The version URL outranks the ConfigMap, which outranks annotations.
@@ -48,14 +40,14 @@ pub fn assemble(
     target: &Target<'_>,
     workload: &Workload,
     config_map: Option<&Values>,
-    probes: &impl Probes,
+    probes: Probes,
 ) -> Observation {
     let unavailable = |problem| {
         ObjectKey::new(target.namespace, target.workload).unavailable(DEPLOYMENT, problem)
     };
     workload.image_of(target.container).map_err(unavailable)?;
 
-    let has_settled = probes.has_settled();
+    let has_settled = probes.has_settled;
     let rollout = match workload.rollout {
         Rollout::Finished if !has_settled => Rollout::Settling,
         rollout => rollout,
@@ -72,7 +64,7 @@ pub fn assemble(
             values = Values::default();
             VersionUrl::Unsettled
         }
-        Some(_) => match probes.versions() {
+        Some(_) => match probes.versions {
             Probe::Answered(answer) => {
                 values = answer.or(&values);
                 VersionUrl::Settled
@@ -85,7 +77,7 @@ pub fn assemble(
     let health = match &workload.readiness_url {
         _ if !workload.available => Health::WorkloadUnavailable,
         None => Health::Healthy,
-        Some(_) => match probes.readiness() {
+        Some(_) => match probes.readiness {
             Probe::Skipped => Health::ReadinessSkipped,
             Probe::Answered(200..300) => Health::Healthy,
             // A stalled rollout does not end by waiting, so a failure during it is reported.

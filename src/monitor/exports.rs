@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::assemble::{NoProbes, assemble};
+use super::assemble::{Probes, assemble};
 use super::key::ObjectKey;
 use super::names::{CONFIG_MAP, DEPLOYMENT, KIND};
 use super::observed::{Observation, Observer, RuntimeState, Target};
@@ -129,6 +129,6 @@ impl Observer for Exports {
             Some(name) => Some(find(&self.config_maps, CONFIG_MAP, &key(name))?),
             None => None,
         };
-        assemble(target, workload, config_map, &NoProbes)
+        assemble(target, workload, config_map, Probes::SKIPPED)
     }
 }

@@ -11,6 +11,7 @@ mod index;
 mod lint;
 mod load;
 mod matching;
+mod operating_change;
 mod overview;
 #[cfg(test)]
 mod promise_tests;
@@ -29,7 +30,6 @@ mod validation;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use advisory::{Advisory, Validated};
 pub use diff::{AffectedMonitor, ChangeEffect, PolicyChange, PolicyDiff};
 #[cfg(test)]
 pub use document::ThresholdPolicy;
@@ -39,7 +39,6 @@ pub use matching::{Match, Missing};
 pub use request::{Operation, Request, User};
 pub use resource::{POLICY_KIND, POLICY_PLURAL, PolicyManifest, policy_resource_definition};
 pub use rules::{RULES, check_rule_id};
-pub use validation::{Measure, Reading};
 
 use crate::manifest::Source;
 use crate::monitor::{Finding, Monitor, Values};
@@ -69,7 +68,7 @@ pub struct Policy {
 pub struct Assessment {
     /// Every rule that is broken, each with its final severity.
     pub findings: Vec<Finding>,
-    pub advisories: Vec<Advisory>,
+    pub advisories: Vec<String>,
 }
 
 impl Policy {

@@ -17,8 +17,6 @@ pub enum Measure {
 }
 
 impl Measure {
-    pub const ALL: [Self; 3] = [Self::Sensitivity, Self::Ppv, Self::Alerts];
-
     pub fn of(self, row: &Row) -> Option<f64> {
         match self {
             Self::Sensitivity => row.sensitivity,

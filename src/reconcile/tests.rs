@@ -217,19 +217,11 @@ fn ready_says_when_the_threshold_was_not_compared() {
     );
 }
 
-struct Answers(Probe<u16>, Probe<Values>);
-
-impl Probes for Answers {
-    fn has_settled(&self) -> bool {
-        true
-    }
-
-    fn readiness(&self) -> Probe<u16> {
-        self.0.clone()
-    }
-
-    fn versions(&self) -> Probe<Values> {
-        self.1.clone()
+fn answered(readiness: Probe<u16>, versions: Probe<Values>) -> Probes {
+    Probes {
+        has_settled: true,
+        readiness,
+        versions,
     }
 }
 
@@ -239,16 +231,16 @@ fn urls_refine_what_the_objects_claim() {
     let (same, other) = (|| Probe::Answered(Values::default()), || Probe::Answered(crate::testing::with_model("m0")));
     let unknown = ["RuntimeStateUnavailable"; 6].join(" ");
     for (answers, available, expected, drifts) in [
-        (Answers(Probe::Answered(204), same()), 1, "True InSync Applied Applied Applied Applied Healthy none".to_owned(), 0),
-        (Answers(Probe::Answered(503), same()), 1, "False RuntimeUnhealthy Applied Applied Applied Applied HealthCheckFailed investigate-runtime".into(), 0),
-        (Answers(Probe::Silent("timed out".into()), other()), 1, "Unknown RuntimeStateUnavailable RuntimeDrift Applied Applied Applied RuntimeStateUnavailable retry-observation".into(), 1),
-        (Answers(Probe::Answered(200), Probe::Silent("timed out".into())), 1, format!("Unknown {unknown} retry-observation"), 0),
-        (Answers(Probe::Answered(200), other()), 0, "False RuntimeUnhealthy Applied Applied Applied Applied RuntimeUnhealthy investigate-runtime".into(), 0),
+        (answered(Probe::Answered(204), same()), 1, "True InSync Applied Applied Applied Applied Healthy none".to_owned(), 0),
+        (answered(Probe::Answered(503), same()), 1, "False RuntimeUnhealthy Applied Applied Applied Applied HealthCheckFailed investigate-runtime".into(), 0),
+        (answered(Probe::Silent("timed out".into()), other()), 1, "Unknown RuntimeStateUnavailable RuntimeDrift Applied Applied Applied RuntimeStateUnavailable retry-observation".into(), 1),
+        (answered(Probe::Answered(200), Probe::Silent("timed out".into())), 1, format!("Unknown {unknown} retry-observation"), 0),
+        (answered(Probe::Answered(200), other()), 0, "False RuntimeUnhealthy Applied Applied Applied Applied RuntimeUnhealthy investigate-runtime".into(), 0),
     ] {
         let urls = patched(annotated("readiness-url", "http://m/r"), annotated("version-url", "http://m/v"));
         let workload = Workload::from_deployment(deployment(patched(urls, json!({"status": {"availableReplicas": available}})))).unwrap();
         let monitor = monitor(json!({}));
-        let status = status_of(&monitor, &assemble(&monitor.target(), &workload, None, &answers), None, now());
+        let status = status_of(&monitor, &assemble(&monitor.target(), &workload, None, answers), None, now());
         assert_eq!((outline(&status), status.drifts.len()), (expected, drifts));
     }
 }

@@ -1,18 +1,17 @@
 //! What a request is predicted to do. An effect never refuses anything.
 
-use crate::monitor::{
-    Action, ConditionStatus, Drift, Field, ObjectKey, Reason, RuleId, Unavailable,
-};
-use crate::policy::Advisory;
+use crate::monitor::{Drift, ObjectKey, RuleId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
-    NotReady(NotReady),
+    /// The monitor's Ready condition will not be True. The text says what it will be, and why.
+    NotReady(String),
     ThresholdMoves {
         from: f64,
         to: f64,
     },
-    Advisory(Advisory),
+    /// What the policy advises, as one escaped line.
+    Advisory(String),
     Drift {
         drift: Drift,
         /// The monitor had the same drift before this update.
@@ -37,22 +36,4 @@ pub enum Effect {
     NeedsTheNewPolicy {
         rules: Vec<RuleId>,
     },
-}
-
-/// The monitor's Ready condition will not be True.
-#[derive(Clone, Debug, PartialEq)]
-pub struct NotReady {
-    pub status: ConditionStatus,
-    pub reason: Reason,
-    pub action: Action,
-    pub cause: Option<Cause>,
-}
-
-/// What the reason and the drifts alone do not tell whoever edits the monitor.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Cause {
-    Unavailable(Unavailable),
-    NotReported(Vec<Field>),
-    /// The message of the RuntimeHealthy condition.
-    Unhealthy(String),
 }

@@ -1,16 +1,14 @@
 //! The one function behind the webhook, the command line and the controller.
 
-mod advice;
 mod effect;
 mod prediction;
 mod runtime_edit;
 #[cfg(test)]
 mod tests;
-mod warnings;
+pub mod warnings;
 
 pub use effect::Effect;
 pub use runtime_edit::{RuntimeEdit, drifts_with, judge_runtime_edit};
-pub use warnings::{MAX_TOTAL_WARNING_CHARS, MAX_WARNING_CHARS};
 
 use crate::monitor::{
     Drift, Finding, ObjectKey, Observer, PolicyFinding, RuleId, Severity, Status, Values,
@@ -103,24 +101,18 @@ impl Verdict {
 
     /// The lines that kubectl shows.
     pub fn warnings(&self) -> Vec<String> {
-        let lines = warnings::lines(&self.subject, &self.findings, &self.effects);
-        lines.into_iter().map(|line| line.text).collect()
+        warnings::of_verdict(&self.subject, &self.findings, &self.effects)
     }
 
     /// The warnings that repeat no finding, for a report that shows findings in its own way.
     pub fn remarks(&self) -> Vec<String> {
-        let lines = warnings::lines(&self.subject, &self.findings, &self.effects);
-        lines
-            .into_iter()
-            .filter(|line| !line.is_finding)
-            .map(|line| line.text)
-            .collect()
+        warnings::of_verdict(&self.subject, &[], &self.effects)
     }
 
     /// What the policy advises, for a report that shows the other effects in its own way.
-    pub fn advice(&self) -> impl Iterator<Item = String> {
+    pub fn advice(&self) -> impl Iterator<Item = &String> {
         self.effects.iter().filter_map(|effect| match effect {
-            Effect::Advisory(advisory) => Some(advice::describe(advisory)),
+            Effect::Advisory(advice) => Some(advice),
             _ => None,
         })
     }

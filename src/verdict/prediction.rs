@@ -1,12 +1,12 @@
 //! The status that a monitor will get, and the effects that follow from it.
 
-use super::effect::{Cause, Effect, NotReady};
+use super::effect::Effect;
 use crate::monitor::{
     ConditionStatus, ConditionType, Drift, Field, Health, Monitor, Observation, Observer, Reason,
     Runtime, Status, Values, VersionUrl,
 };
 use crate::policy::{Operation, Request};
-use crate::reconcile::{Context, drifts, reconcile, unreported};
+use crate::reconcile::{Context, describe_unreported, drifts, reconcile, unreported};
 
 pub(super) struct Prediction {
     pub status: Status,
@@ -90,38 +90,42 @@ fn drifts_of(monitor: &Monitor, observation: &Observation) -> Vec<Drift> {
     }
 }
 
-fn not_ready(desired: &Values, observation: &Observation, predicted: &Status) -> Option<NotReady> {
+fn not_ready(desired: &Values, observation: &Observation, predicted: &Status) -> Option<String> {
     let (status, reason) = predicted.ready();
     if status == ConditionStatus::True {
         return None;
     }
-    Some(NotReady {
-        status,
-        reason,
-        action: predicted.action,
-        cause: cause(desired, observation, predicted),
+    let line = format!(
+        "predicted Ready={status} ({reason}), action {}",
+        predicted.action
+    );
+    Some(match cause(desired, observation, predicted) {
+        Some(cause) => format!("{line}: {cause}"),
+        None => line,
     })
 }
 
-fn cause(desired: &Values, observation: &Observation, predicted: &Status) -> Option<Cause> {
+/// What the reason and the drifts alone do not tell whoever edits the monitor.
+fn cause(desired: &Values, observation: &Observation, predicted: &Status) -> Option<String> {
     let runtime = match observation {
         Ok(Runtime {
             misspelling: Some(why),
             ..
         })
-        | Err(why) => return Some(Cause::Unavailable(why.clone())),
+        | Err(why) => return Some(why.to_string()),
         Ok(runtime) => runtime,
     };
     match (&runtime.health, predicted.ready().1) {
-        (Health::Unknown(why), _) => Some(Cause::Unavailable(why.clone())),
-        (_, Reason::NotReported) => Some(Cause::NotReported(unreported(desired, &runtime.values))),
+        (Health::Unknown(why), _) => Some(why.to_string()),
+        (_, Reason::NotReported) => {
+            Some(describe_unreported(&unreported(desired, &runtime.values)))
+        }
         // Having no pods is the point of scaling to zero.
         (_, Reason::ScaledToZero) => None,
         // A drift outranks bad health in Ready, but the person who edits should hear of both.
         _ => {
             let health = predicted.condition(ConditionType::RuntimeHealthy)?;
-            (health.status == ConditionStatus::False)
-                .then(|| Cause::Unhealthy(health.message.to_string()))
+            (health.status == ConditionStatus::False).then(|| health.message.to_string())
         }
     }
 }

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use super::warnings::{MAX_TOTAL_WARNING_CHARS, MAX_WARNING_CHARS};
 use super::*;
 use crate::monitor::Monitor;
 use crate::testing::*;

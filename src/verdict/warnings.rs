@@ -2,73 +2,74 @@
 
 use sha2::{Digest, Sha256};
 
-use super::advice;
-use super::effect::{Cause, Effect, NotReady};
+use super::effect::Effect;
 use crate::monitor::{Drift, Finding, ObjectKey, RuleId, Severity};
-use crate::reconcile::describe_unreported;
 use crate::text::{clip, escape, listed};
 
 /// Where the API server cuts every line, without a mark, once the total passes 4,096.
-pub const MAX_WARNING_CHARS: usize = 256;
+pub(super) const MAX_WARNING_CHARS: usize = 256;
 /// Leaves a quarter of the API server's total for its own warnings, which come first.
-pub const MAX_TOTAL_WARNING_CHARS: usize = 3000;
+pub(super) const MAX_TOTAL_WARNING_CHARS: usize = 3000;
 /// A namespace and a name can fill a line by themselves. This leaves room to say something.
 const MAX_SUBJECT_CHARS: usize = 150;
 
-pub(super) struct Line {
-    pub text: String,
-    pub is_finding: bool,
-}
-
 /// The prediction first, then the findings that warn, then the other effects.
-pub(super) fn lines(subject: &ObjectKey, findings: &[Finding], effects: &[Effect]) -> Vec<Line> {
+pub(super) fn of_verdict(
+    subject: &ObjectKey,
+    findings: &[Finding],
+    effects: &[Effect],
+) -> Vec<String> {
     if findings.is_empty() && effects.is_empty() {
         return Vec::new();
     }
-    // Every line names the monitor, as kubectl drops a line that it has shown for another object.
-    let prefix = format!("{}: ", short_name(subject));
-    let room = MAX_WARNING_CHARS - width(&prefix);
-    let line = |body: String, is_finding| Line {
-        text: [&*prefix, &clip(&escape(&body), room)].concat(),
-        is_finding,
-    };
-
-    let mut lines = Vec::new();
-    for finding in findings {
-        if finding.severity == Severity::Warning {
-            lines.push(line(finding.to_string(), true));
-        }
-    }
+    let subject = subject.to_string();
+    let room = MAX_WARNING_CHARS - width(&prefix(&subject));
+    let warns = |finding: &&Finding| finding.severity == Severity::Warning;
+    let mut lines: Vec<_> = findings
+        .iter()
+        .filter(warns)
+        .map(Finding::to_string)
+        .collect();
     for effect in effects {
         let position = if matches!(effect, Effect::NotReady(_)) {
             0
         } else {
             lines.len()
         };
-        lines.insert(position, line(describe(effect, room), false));
+        lines.insert(position, describe(effect, room));
     }
-    fit_in_total(&mut lines, &prefix);
-    lines
+    about(&subject, &lines)
 }
 
-/// Replaces the lines that do not fit with one that counts them.
-fn fit_in_total(lines: &mut Vec<Line>, prefix: &str) {
-    let count = lines.len();
-    let mut total: usize = lines.iter().map(|line| width(&line.text)).sum();
+/// Puts `subject` in front of each line, as kubectl drops a line that it has shown for another object, and keeps to
+/// both limits.
+pub fn about(subject: &str, lines: &[String]) -> Vec<String> {
+    let prefix = prefix(subject);
+    let room = MAX_WARNING_CHARS - width(&prefix);
+    let warning = |line: &String| [&*prefix, &clip(&escape(line), room)].concat();
+    fit_in_total(subject, lines.iter().map(warning).collect())
+}
+
+/// Replaces the warnings that do not fit with one that counts them.
+pub fn fit_in_total(subject: &str, mut warnings: Vec<String>) -> Vec<String> {
+    let count = warnings.len();
+    let mut total: usize = warnings.iter().map(|warning| width(warning)).sum();
     if total <= MAX_TOTAL_WARNING_CHARS {
-        return;
+        return warnings;
     }
-    while let Some(dropped) = lines.pop() {
-        total -= width(&dropped.text);
-        let text = format!("{prefix}and {} more", count - lines.len());
-        if total + width(&text) <= MAX_TOTAL_WARNING_CHARS {
-            lines.push(Line {
-                text,
-                is_finding: false,
-            });
-            return;
+    while let Some(dropped) = warnings.pop() {
+        total -= width(&dropped);
+        let rest = format!("{}and {} more", prefix(subject), count - warnings.len());
+        if total + width(&rest) <= MAX_TOTAL_WARNING_CHARS {
+            warnings.push(rest);
+            break;
         }
     }
+    warnings
+}
+
+fn prefix(subject: &str) -> String {
+    short_name(subject) + ": "
 }
 
 /// The length in code points, which is what the API server counts.
@@ -80,9 +81,9 @@ fn width(text: &str) -> usize {
     }
 }
 
-/// `namespace/name`. One that is too long ends in a hash, which keeps it distinct.
-fn short_name(key: &ObjectKey) -> String {
-    let whole = format!("{}/{}", escape(&key.namespace), escape(&key.name));
+/// A name that is too long ends in a hash, which keeps it distinct.
+fn short_name(name: &str) -> String {
+    let whole = escape(name).into_owned();
     if width(&whole) <= MAX_SUBJECT_CHARS {
         return whole;
     }
@@ -95,7 +96,7 @@ fn short_name(key: &ObjectKey) -> String {
 
 fn describe(effect: &Effect, room: usize) -> String {
     match effect {
-        Effect::NotReady(not_ready) => describe_not_ready(not_ready),
+        Effect::NotReady(text) | Effect::Advisory(text) => text.clone(),
         Effect::ThresholdMoves { from, to } => {
             let (verb, amount) = if to > from {
                 ("raising", "fewer")
@@ -110,7 +111,7 @@ fn describe(effect: &Effect, room: usize) -> String {
             drift,
             is_inherited,
         } => describe_drift(drift, *is_inherited, room),
-        Effect::Advisory(advisory) => advice::describe(advisory),
+
         Effect::ThresholdUnconfirmable => {
             "the runtime does not report its threshold, so this change can never be confirmed"
                 .to_owned()
@@ -127,30 +128,13 @@ fn describe(effect: &Effect, room: usize) -> String {
             };
             format!(
                 "seems to replace {}, which is removed; the threshold {threshold}, and no step is checked",
-                short_name(removed)
+                short_name(&removed.to_string())
             )
         }
         Effect::NeedsTheNewPolicy { rules } => format!(
             "passes only because this change also edits the policy; the old one refuses it by {}",
             listed(rules.iter().map(RuleId::as_str))
         ),
-    }
-}
-
-fn describe_not_ready(
-    NotReady {
-        status,
-        reason,
-        action,
-        cause,
-    }: &NotReady,
-) -> String {
-    let line = format!("predicted Ready={status} ({reason}), action {action}");
-    match cause {
-        None => line,
-        Some(Cause::Unavailable(why)) => format!("{line}: {why}"),
-        Some(Cause::NotReported(fields)) => format!("{line}: {}", describe_unreported(fields)),
-        Some(Cause::Unhealthy(how)) => format!("{line}: {how}"),
     }
 }
 
@@ -178,4 +162,17 @@ fn describe_drift(drift: &Drift, is_inherited: bool, room: usize) -> String {
     );
     let desired = clip(&desired, spare.saturating_sub(width(&observed)));
     line(&observed, &desired)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_escaped_and_clipped_and_the_rest_are_counted() {
+        let warnings = about("p", &vec![format!("a\nb{}", "한".repeat(300)); 30]);
+        assert!(warnings[0].starts_with("p: a\\nb한"), "{}", warnings[0]);
+        assert_eq!(warnings[0].chars().count(), MAX_WARNING_CHARS);
+        assert_eq!(warnings[11..], ["p: and 19 more"]);
+    }
 }

@@ -11,6 +11,7 @@ use super::record::recorded;
 use super::reply::Reply;
 use super::review::{self, AdmissionRequest, Route, Unreadable};
 use super::{monitor_admission, policy_admission, runtime_admission};
+use crate::log;
 
 impl Admission {
     pub(super) fn review(
@@ -21,23 +22,22 @@ impl Admission {
     ) -> Result<Vec<u8>, Unreadable> {
         let started = Instant::now();
         let mut request = review::read(body)?;
-        let (decision, reply) = if request.is_out_of_scope(route) {
-            (Decision::Skipped, Reply::admit(&request.uid).to_json())
+        let reply = if request.is_out_of_scope(route) {
+            Reply::admit(Decision::Skipped)
         } else {
             catch_unwind(AssertUnwindSafe(|| self.decide(route, &mut request, now)))
-                .unwrap_or_else(|_| (Decision::Errored, after_a_panic(route, &request.uid)))
+                .unwrap_or_else(|_| after_a_panic(route, &request.uid))
         };
+        let json = reply.to_json(&request.uid);
+        if let Some(entry) = reply.entry {
+            log::record(entry);
+        }
         self.metrics
-            .count_request(route, request.operation, decision, started.elapsed());
-        Ok(reply)
+            .count_request(route, request.operation, reply.decision, started.elapsed());
+        Ok(json)
     }
 
-    fn decide(
-        &self,
-        route: Route,
-        request: &mut AdmissionRequest<'_>,
-        now: Timestamp,
-    ) -> (Decision, Vec<u8>) {
+    fn decide(&self, route: Route, request: &mut AdmissionRequest<'_>, now: Timestamp) -> Reply {
         match route {
             Route::Monitor => monitor_admission::decide(self, request, now),
             Route::Runtime => runtime_admission::decide(self, request, now),
@@ -50,13 +50,12 @@ impl Admission {
 }
 
 /// Only the runtime route fails open.
-fn after_a_panic(route: Route, uid: &str) -> Vec<u8> {
+fn after_a_panic(route: Route, uid: &str) -> Reply {
     if route == Route::Runtime {
         tracing::error!(uid = %recorded(uid), "admitted after a panic");
-        let warnings =
-            ["riskgate failed while judging this edit, and admitted it; see its log".to_owned()];
-        return Reply::admit(uid).with_warnings(&warnings).to_json();
+        let warning = "riskgate failed while judging this edit, and admitted it; see its log";
+        return Reply::admit(Decision::Errored).with_warnings(vec![warning.to_owned()]);
     }
     tracing::error!(uid = %recorded(uid), "denied after a panic");
-    Reply::fail(uid).to_json()
+    Reply::fail()
 }

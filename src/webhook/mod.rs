@@ -21,7 +21,6 @@ mod submitted;
 #[cfg(test)]
 mod tests;
 mod tls;
-mod warnings;
 
 pub use admin::AdminSources;
 pub use admission::Admission;

@@ -4,32 +4,31 @@ use jiff::Timestamp;
 
 use super::admission::Admission;
 use super::metrics::Decision;
-use super::record::{self, AuditAnnotations, answer_to, recorded};
+use super::record::{self, answer_to, recorded};
 use super::reply::Reply;
 use super::review::{AdmissionRequest, Verb};
-use super::warnings::within_budget;
-use crate::log;
 use crate::manifest::FieldPath;
 use crate::monitor::{Finding, Monitor, ObjectKey, RuleId};
 use crate::policy::{Operation, POLICY_KIND, Request};
 use crate::record::Entry;
 use crate::schema::Violation;
 use crate::text::shown;
-use crate::verdict::{Verdict, judge};
+use crate::verdict::{Verdict, judge, warnings};
 
 pub(super) fn decide(
     admission: &Admission,
     request: &mut AdmissionRequest<'_>,
     now: Timestamp,
-) -> (Decision, Vec<u8>) {
+) -> Reply {
     let (old, new) = request.take_monitors();
+    // A delete has only an old object, and a deletecollection does not even name it.
+    let subject = match new.as_ref().or(old.as_ref()) {
+        Some(monitor) if !monitor.name().is_empty() => monitor.key(),
+        _ => request.key_named(None),
+    };
     let in_force = admission.policy.get();
     let Some(policy) = in_force.as_deref() else {
-        return without_a_policy(
-            admission,
-            request,
-            &request.subject(new.as_ref().or(old.as_ref())),
-        );
+        return without_a_policy(admission, request, &subject);
     };
     let verdict = match operation(request, old.as_ref(), new.as_ref()) {
         Ok(operation) => {
@@ -48,25 +47,13 @@ pub(super) fn decide(
     };
     admission.metrics.count_findings(&verdict.findings);
 
-    // A delete has only an old object, and a deletecollection does not even name it.
-    let monitor = new.as_ref().or(old.as_ref());
-    let subject = request.subject(monitor);
     let answer = answer_to(request, &subject.to_string(), verdict.allowed());
     let record = record::decision(answer, &verdict, policy.id(), old.as_ref(), new.as_ref());
 
     let errors: Vec<_> = verdict.errors().collect();
-    let warnings = verdict.warnings();
-    let reply = Reply::decide(&request.uid, &subject.name, &errors)
-        .with_warnings(&warnings)
-        .with_record(AuditAnnotations(&record))
-        .to_json();
-    log::record(|| Entry::Decision(Box::new(record)));
-    let decision = if errors.is_empty() {
-        Decision::Allowed
-    } else {
-        Decision::Denied
-    };
-    (decision, reply)
+    Reply::decide(&subject.name, &errors)
+        .with_warnings(verdict.warnings())
+        .with_entry(Entry::Decision(Box::new(record)))
 }
 
 /// Refuses a write, since nothing says that it is allowed. A delete stays possible, as a way out.
@@ -74,7 +61,7 @@ fn without_a_policy(
     admission: &Admission,
     request: &AdmissionRequest<'_>,
     subject: &ObjectKey,
-) -> (Decision, Vec<u8>) {
+) -> Reply {
     let name = admission.policy.resource().unwrap_or_default();
     let why = format!("no policy is in force: the {POLICY_KIND} {name} is missing or invalid");
     let is_delete = request.operation == Some(Verb::Delete);
@@ -86,23 +73,11 @@ fn without_a_policy(
         allowed = is_delete,
         "answered without a policy"
     );
-    if is_delete {
-        let warnings = within_budget(
-            &subject.to_string(),
-            vec![format!("{why}, so this delete was not judged")],
-        );
-        (
-            Decision::Skipped,
-            Reply::admit(&request.uid)
-                .with_warnings(&warnings)
-                .to_json(),
-        )
-    } else {
-        (
-            Decision::Denied,
-            Reply::unavailable(&request.uid, &format!("{why}; apply a valid one first")).to_json(),
-        )
+    if !is_delete {
+        return Reply::unavailable(&format!("{why}; apply a valid one first"));
     }
+    let warning = format!("{why}, so this delete was not judged");
+    Reply::admit(Decision::Skipped).with_warnings(warnings::about(&subject.to_string(), &[warning]))
 }
 
 /// What the request asks for, or why its object cannot be judged.

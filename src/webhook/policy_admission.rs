@@ -8,47 +8,43 @@ use super::policy_preview;
 use super::record::answer_to;
 use super::reply::Reply;
 use super::review::AdmissionRequest;
-use super::warnings::within_budget;
-use crate::log;
 use crate::policy::{InvalidPolicy, Policy, PolicyManifest};
 use crate::record::Entry;
-use crate::text::shown;
+use crate::text::{clip, shown};
+use crate::verdict::warnings;
+
+/// Leaves room in a warning for a whole line of the preview.
+const MAX_NAME_CHARS: usize = 50;
 
 pub(super) fn decide(
     admission: &Admission,
     request: &mut AdmissionRequest<'_>,
     now: Timestamp,
-) -> (Decision, Vec<u8>) {
+) -> Reply {
     let (_, object) = request.take_objects();
     let manifest = object.as_ref().map(PolicyManifest::of);
     let name = manifest.as_ref().map_or("", PolicyManifest::name);
     let loaded = load(request, manifest.as_ref());
 
-    log::record(|| Entry::PolicyDecision {
+    let entry = Entry::PolicyDecision {
         answer: answer_to(request, name, loaded.is_ok()),
         policy_digest: loaded
             .as_ref()
             .ok()
             .map(|(_, policy)| policy.id().digest.clone()),
-    });
-    match loaded {
+    };
+    let reply = match loaded {
         Ok((manifest, policy)) => {
-            let warnings = within_budget(name, preview(admission, manifest, &policy, now));
-            (
-                Decision::Allowed,
-                Reply::admit(&request.uid)
-                    .with_warnings(&warnings)
-                    .to_json(),
-            )
+            let lines = preview(admission, manifest, &policy, now);
+            Reply::admit(Decision::Allowed)
+                .with_warnings(warnings::about(&clip(name, MAX_NAME_CHARS), &lines))
         }
-        Err(mistakes) => {
-            let heading = format!("the policy {} is not valid", shown(name));
-            (
-                Decision::Denied,
-                Reply::invalid(&request.uid, &heading, &mistakes).to_json(),
-            )
-        }
-    }
+        Err(mistakes) => Reply::invalid(
+            &format!("the policy {} is not valid", shown(name)),
+            &mistakes,
+        ),
+    };
+    reply.with_entry(entry)
 }
 
 /// The submitted policy, or each of its mistakes.

@@ -1,113 +1,120 @@
-//! The AdmissionReview that goes back.
+//! What a route answers, and the AdmissionReview that carries it back.
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::metrics::Decision;
 use super::record::AuditAnnotations;
 use crate::monitor::{Finding, GROUP, KIND};
-use crate::text::{escape, shown};
+use crate::record::Entry;
+use crate::text::clipped_and_escaped;
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Reply<'a> {
-    uid: &'a str,
-    allowed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
+pub(super) struct Reply {
+    pub decision: Decision,
+    /// Why the request is refused, if it is.
     status: Option<Value>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    warnings: &'a [String],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    audit_annotations: Option<AuditAnnotations<'a>>,
+    warnings: Vec<String>,
+    /// What the record gets. A monitor's decision also goes into the audit annotations.
+    pub entry: Option<Entry>,
 }
 
-impl<'a> Reply<'a> {
-    pub fn admit(uid: &'a str) -> Self {
+impl Reply {
+    /// `decision` says whether it was judged at all.
+    pub fn admit(decision: Decision) -> Self {
         Self {
-            uid,
-            allowed: true,
+            decision,
             status: None,
-            warnings: &[],
-            audit_annotations: None,
+            warnings: Vec::new(),
+            entry: None,
         }
     }
 
     /// Denies the monitor `name` if there are `errors`.
     ///
     /// kubectl shows the causes when one object fails and the message when several do, so each has them all.
-    pub fn decide(uid: &'a str, name: &str, errors: &[&Finding]) -> Self {
+    pub fn decide(name: &str, errors: &[&Finding]) -> Self {
         if errors.is_empty() {
-            return Self::admit(uid);
+            return Self::admit(Decision::Allowed);
         }
         let lines: Vec<_> = errors.iter().map(ToString::to_string).collect();
         let causes: Vec<_> = errors.iter().copied().map(cause).collect();
-        let status = json!({
-            "status": "Failure",
-            "code": 422,
-            "reason": "Invalid",
-            "message": lines.join("\n"),
-            "details": {"group": GROUP, "kind": KIND, "name": shown_name(name), "causes": causes},
-        });
-        Self::deny(uid, status)
+        // Any legal name stays whole.
+        let name = clipped_and_escaped(name, 253);
+        let mut status = failure(422, "Invalid", &lines.join("\n"));
+        status["details"] = json!({"group": GROUP, "kind": KIND, "name": name, "causes": causes});
+        Self::deny(Decision::Denied, status)
     }
 
     /// Denies with a heading, and each of `problems` on a line below it.
-    pub fn invalid(uid: &'a str, heading: &str, problems: &[String]) -> Self {
+    pub fn invalid(heading: &str, problems: &[String]) -> Self {
         let message = format!("{heading}:\n* {}", problems.join("\n* "));
-        Self::deny(
-            uid,
-            json!({"status": "Failure", "code": 422, "reason": "Invalid", "message": message}),
-        )
+        Self::deny(Decision::Denied, failure(422, "Invalid", &message))
     }
 
     /// Denies because of a fault of ours. An HTTP error would let `failurePolicy: Ignore` admit.
-    pub fn fail(uid: &'a str) -> Self {
+    pub fn fail() -> Self {
         let message =
             "riskgate failed while judging this object, so it is not admitted; see its log";
-        Self::deny(
-            uid,
-            json!({"status": "Failure", "code": 500, "reason": "InternalError", "message": message}),
-        )
+        Self::deny(Decision::Errored, failure(500, "InternalError", message))
     }
 
     /// Denies a request that may well be admitted later.
-    pub fn unavailable(uid: &'a str, message: &str) -> Self {
-        Self::deny(
-            uid,
-            json!({"status": "Failure", "code": 503, "reason": "ServiceUnavailable", "message": message}),
-        )
+    pub fn unavailable(message: &str) -> Self {
+        let status = failure(503, "ServiceUnavailable", message);
+        Self::deny(Decision::Denied, status)
     }
 
-    fn deny(uid: &'a str, status: Value) -> Self {
+    fn deny(decision: Decision, status: Value) -> Self {
         Self {
-            allowed: false,
             status: Some(status),
-            ..Self::admit(uid)
+            ..Self::admit(decision)
         }
     }
 
-    pub fn with_warnings(self, warnings: &'a [String]) -> Self {
+    pub fn with_warnings(self, warnings: Vec<String>) -> Self {
         Self { warnings, ..self }
     }
 
-    pub fn with_record(self, record: AuditAnnotations<'a>) -> Self {
+    pub fn with_entry(self, entry: Entry) -> Self {
         Self {
-            audit_annotations: Some(record),
+            entry: Some(entry),
             ..self
         }
     }
 
-    pub fn to_json(&self) -> Vec<u8> {
+    pub fn to_json(&self, uid: &str) -> Vec<u8> {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
         struct Review<'a> {
             api_version: &'static str,
             kind: &'static str,
-            response: &'a Reply<'a>,
+            response: Response<'a>,
+        }
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Response<'a> {
+            uid: &'a str,
+            allowed: bool,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            status: &'a Option<Value>,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            warnings: &'a [String],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            audit_annotations: Option<AuditAnnotations<'a>>,
         }
         let review = Review {
             api_version: "admission.k8s.io/v1",
             kind: "AdmissionReview",
-            response: self,
+            response: Response {
+                uid,
+                allowed: self.status.is_none(),
+                status: &self.status,
+                warnings: &self.warnings,
+                audit_annotations: match &self.entry {
+                    Some(Entry::Decision(decision)) => Some(AuditAnnotations(decision)),
+                    _ => None,
+                },
+            },
         };
         let mut json = Vec::with_capacity(1000);
         serde_json::to_writer(&mut json, &review).expect("a reply has only string keys");
@@ -116,19 +123,14 @@ impl<'a> Reply<'a> {
     }
 }
 
+fn failure(code: u16, reason: &str, message: &str) -> Value {
+    json!({"status": "Failure", "code": code, "reason": reason, "message": message})
+}
+
 fn cause(error: &Finding) -> Value {
     json!({
         "reason": "FieldValueInvalid",
         "field": error.field,
         "message": format!("[{}] {}", error.rule, error.message()),
     })
-}
-
-/// Any legal name stays whole.
-fn shown_name(name: &str) -> std::borrow::Cow<'_, str> {
-    if name.len() <= 253 {
-        escape(name)
-    } else {
-        shown(name)
-    }
 }

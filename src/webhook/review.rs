@@ -210,21 +210,10 @@ impl AdmissionRequest<'_> {
         (old.map(monitor), new.map(monitor))
     }
 
-    /// The key of `monitor`, or failing that of the object that the request names.
-    pub fn subject(&self, monitor: Option<&Monitor>) -> ObjectKey {
-        let namespace = monitor.map_or(self.namespace(), Monitor::namespace);
-        match monitor.map(Monitor::name) {
-            None | Some("") => ObjectKey::new(namespace, self.name.as_deref().unwrap_or_default()),
-            Some(name) => ObjectKey::new(namespace, name),
-        }
-    }
-
     /// The key of an object in the request's namespace that has `name`, or else the request's name.
     pub fn key_named(&self, name: Option<&str>) -> ObjectKey {
-        ObjectKey::new(
-            self.namespace(),
-            name.or(self.name.as_deref()).unwrap_or_default(),
-        )
+        let name = name.or(self.name.as_deref()).unwrap_or_default();
+        ObjectKey::new(self.namespace(), name)
     }
 
     fn namespace(&self) -> &str {

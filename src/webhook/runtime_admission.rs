@@ -13,13 +13,11 @@ use super::metrics::Decision;
 use super::record::{answer_to, joined, recorded};
 use super::reply::Reply;
 use super::review::{AdmissionRequest, RuntimeKind, Verb};
-use super::warnings::{fit_in_total, within_budget};
 use crate::cluster::Cache;
-use crate::log;
 use crate::monitor::{CONFIG_MAP, DEPLOYMENT, Monitor, ObjectKey, Problem, RuntimeObject};
 use crate::record::Entry;
 use crate::text::shown;
-use crate::verdict::{RuntimeEdit, Verdict, judge_runtime_edit};
+use crate::verdict::{RuntimeEdit, Verdict, judge_runtime_edit, warnings};
 
 /// The object of a request, before and after.
 struct Submission {
@@ -50,7 +48,7 @@ pub(super) fn decide(
     admission: &Admission,
     request: &mut AdmissionRequest<'_>,
     now: Timestamp,
-) -> (Decision, Vec<u8>) {
+) -> Reply {
     let (old, new) = request.take_objects();
     // A deletecollection names its object only in `oldObject`.
     let own_name = new
@@ -59,7 +57,7 @@ pub(super) fn decide(
         .and_then(|object| object["metadata"]["name"].as_str());
     let key = request.key_named(own_name);
     let Some(kind) = request.runtime_kind() else {
-        return not_judged(request, &key, &NotJudged::Unreadable);
+        return not_judged(&key, &NotJudged::Unreadable);
     };
     let submission = Submission {
         kind,
@@ -68,11 +66,9 @@ pub(super) fn decide(
         new,
     };
     match judge(admission, request, &submission, now) {
-        Ok(verdicts) if verdicts.is_empty() => {
-            (Decision::Skipped, Reply::admit(&request.uid).to_json())
-        }
+        Ok(verdicts) if verdicts.is_empty() => Reply::admit(Decision::Skipped),
         Ok(verdicts) => answer(request, &submission, &verdicts),
-        Err(why) => not_judged(request, &submission.key, &why),
+        Err(why) => not_judged(&submission.key, &why),
     }
 }
 
@@ -189,11 +185,7 @@ impl Submission {
     }
 }
 
-fn answer(
-    request: &AdmissionRequest<'_>,
-    submission: &Submission,
-    verdicts: &[Verdict],
-) -> (Decision, Vec<u8>) {
+fn answer(request: &AdmissionRequest<'_>, submission: &Submission, verdicts: &[Verdict]) -> Reply {
     let mut errors = Vec::new();
     let mut warnings = Vec::new();
     let mut rules = Vec::new();
@@ -210,48 +202,27 @@ fn answer(
     }
     rules.sort_unstable();
     rules.dedup();
-    log::record(|| Entry::RuntimeDecision {
+    let entry = Entry::RuntimeDecision {
         answer: answer_to(request, &submission.key.to_string(), errors.is_empty()),
         kind: submission.kind.name().to_owned(),
         monitors: recorded(&monitors.join(",")).into_owned(),
         rules: joined(&rules, ","),
-    });
-
-    let warnings = fit_in_total(&submission.key.to_string(), warnings);
-    if errors.is_empty() {
-        return (
-            Decision::Allowed,
-            Reply::admit(&request.uid)
-                .with_warnings(&warnings)
-                .to_json(),
+    };
+    let reply = if errors.is_empty() {
+        Reply::admit(Decision::Allowed)
+    } else {
+        let heading = format!(
+            "{} {} would break the policy",
+            submission.kind,
+            shown(&submission.key.name)
         );
-    }
-    let heading = format!(
-        "{} {} would break the policy",
-        submission.kind,
-        shown(&submission.key.name)
-    );
-    (
-        Decision::Denied,
-        Reply::invalid(&request.uid, &heading, &errors)
-            .with_warnings(&warnings)
-            .to_json(),
-    )
+        Reply::invalid(&heading, &errors)
+    };
+    let warnings = warnings::fit_in_total(&submission.key.to_string(), warnings);
+    reply.with_warnings(warnings).with_entry(entry)
 }
 
-fn not_judged(
-    request: &AdmissionRequest<'_>,
-    key: &ObjectKey,
-    why: &NotJudged,
-) -> (Decision, Vec<u8>) {
-    let warnings = within_budget(
-        &key.to_string(),
-        vec![format!("riskgate did not judge this edit, as {why}")],
-    );
-    (
-        Decision::Errored,
-        Reply::admit(&request.uid)
-            .with_warnings(&warnings)
-            .to_json(),
-    )
+fn not_judged(key: &ObjectKey, why: &NotJudged) -> Reply {
+    let warning = format!("riskgate did not judge this edit, as {why}");
+    Reply::admit(Decision::Errored).with_warnings(warnings::about(&key.to_string(), &[warning]))
 }

@@ -122,13 +122,8 @@ pub(super) fn log_end(
 }
 
 fn log(key: &ObjectKey, uid: Option<&str>, period: &Period) {
-    log::record(|| {
-        Entry::Period(Box::new(LoggedPeriod::new(
-            key.clone(),
-            uid,
-            period.clone(),
-        )))
-    });
+    let period = LoggedPeriod::new(key.clone(), uid, period.clone());
+    log::record(Entry::Period(Box::new(period)));
 }
 
 #[cfg(test)]
