@@ -163,6 +163,22 @@ pub fn two_decimals(value: f64) -> String {
     }
 }
 
+/// A number as Go prints it, with an exponent under 0.0001 and from a million up: `1.234567e+06`.
+pub fn go_float(number: f64) -> String {
+    let scientific = format!("{number:e}");
+    match scientific
+        .split_once('e')
+        .map(|(digits, exponent)| (digits, exponent.parse::<i32>()))
+    {
+        Some((digits, Ok(exponent))) if !(-4..6).contains(&exponent) => {
+            format!("{digits}e{exponent:+03}")
+        }
+        _ if number == f64::INFINITY => "+Inf".to_owned(),
+        _ if number == f64::NEG_INFINITY => "-Inf".to_owned(),
+        _ => number.to_string(),
+    }
+}
+
 /// `1 monitor`, `2 monitors`.
 pub fn counted(count: usize, noun: impl Display) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -14,6 +14,7 @@ use cel::{Env, ExecutionError};
 use regex::Regex;
 
 use super::pattern::Pattern;
+use crate::text::go_float;
 
 /// What one evaluation may cost. Reading a value costs 1, and 1 more for each 16 bytes of text.
 pub(super) const BUDGET: usize = 100_000;
@@ -21,8 +22,8 @@ pub(super) const BYTES_PER_UNIT: usize = 16;
 
 /// `@charge(value)` pays for the whole of a value, and returns it.
 pub(super) const CHARGE: &str = "@charge";
-/// `@if_solvent(value)` returns its value, and fails once the budget is spent.
-pub(super) const IF_SOLVENT: &str = "@if_solvent";
+/// `@within_budget(value)` returns its value, and fails once the budget is spent.
+pub(super) const WITHIN_BUDGET: &str = "@within_budget";
 /// `@range(collection, cost)` pays for a loop whose body has this cost, and returns the items.
 pub(super) const RANGE: &str = "@range";
 /// `@matches(text, index)` uses a pattern that was compiled with the expression.
@@ -37,7 +38,7 @@ pub(super) const RFC3339: &str = "@rfc3339";
 pub(super) static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let guards: [(&str, usize, Function); 8] = [
         (CHARGE, 1, charge),
-        (IF_SOLVENT, 1, if_solvent),
+        (WITHIN_BUDGET, 1, within_budget),
         (RANGE, 2, range),
         (MATCHES, 2, matches),
         (REPLACE, 3, replace),
@@ -138,7 +139,7 @@ fn charge<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
     Ok(arguments.swap_remove(0))
 }
 
-fn if_solvent<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+fn within_budget<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
     spend(0)?;
     Ok(arguments.swap_remove(0))
 }
@@ -221,19 +222,7 @@ fn go_double<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
     else {
         return Ok(arguments.swap_remove(0));
     };
-    // Go's %g has an exponent of two digits or more, for numbers under 1e-4 and from 1e6 on.
-    let scientific = format!("{value:e}");
-    let written = match scientific
-        .split_once('e')
-        .map(|(digits, exponent)| (digits, exponent.parse::<i32>()))
-    {
-        Some((digits, Ok(exponent))) if !(-4..6).contains(&exponent) => {
-            format!("{digits}e{exponent:+03}")
-        }
-        _ if value.is_infinite() => format!("{}Inf", if value > 0.0 { '+' } else { '-' }),
-        _ => value.to_string(),
-    };
-    Ok(CowVal::owned(CelString::from(written)))
+    Ok(CowVal::owned(CelString::from(go_float(value))))
 }
 
 /// The crate would also take a space for the `T`, small letters, and a leap second.

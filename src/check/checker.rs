@@ -20,7 +20,7 @@ use crate::unseen::Cause;
 use crate::verdict::Verdict;
 
 pub struct Checker<'a> {
-    pub gate: Gate<'a>,
+    pub gate: &'a Gate<'a>,
     pub old_monitors: &'a OldMonitors,
     /// Without it, each monitor's own `runtimeState` is observed.
     pub observed: Option<&'a Exports>,

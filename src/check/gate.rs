@@ -12,32 +12,21 @@ use crate::schema::Violation;
 use crate::text::shown;
 use crate::verdict::{Effect, RuntimeEdit, Verdict, judge, judge_runtime_edit};
 
-#[derive(Clone, Copy)]
 pub struct Gate<'a> {
     pub policy: &'a Policy,
     /// `None` unless the same change edits the policy.
-    pub base: Option<&'a BasePolicy>,
+    pub base: Option<BasePolicy>,
     /// Whether an edit must pass the base's policy too, so that it cannot bring its own exception.
     pub must_pass_base: bool,
-    pub writer: Option<&'a User>,
+    pub writer: Option<User>,
     pub now: Timestamp,
 }
 
-impl<'a> Gate<'a> {
-    pub fn new(policy: &'a Policy, now: Timestamp) -> Self {
-        Self {
-            policy,
-            base: None,
-            must_pass_base: false,
-            writer: None,
-            now,
-        }
-    }
-
+impl Gate<'_> {
     fn judge(&self, operation: Operation<'_>, observer: Option<&dyn Observer>) -> Verdict {
         let request = Request {
             operation,
-            user: self.writer,
+            user: self.writer.as_ref(),
             now: self.now,
         };
         let mut verdict = judge(request, self.policy, observer);
@@ -97,7 +86,7 @@ impl<'a> Gate<'a> {
 
     /// Adds to the `verdict` on an edit what the base's policy says of it.
     fn hold_to_base(&self, verdict: &mut Verdict, judge_by: impl FnOnce(&Policy) -> Verdict) {
-        let Some(base) = self.base else { return };
+        let Some(base) = &self.base else { return };
         let Some(policy) = base.policy() else {
             if self.must_pass_base {
                 let message = format!(

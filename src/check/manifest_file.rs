@@ -77,6 +77,16 @@ impl ManifestFile {
             .chain(unrendered)
     }
 
+    /// Each way in which one of its monitors does not fit the schema.
+    pub fn schema_errors(&self) -> impl Iterator<Item = FileError> {
+        self.found.iter().flat_map(|(node, monitor)| {
+            monitor.violations().map(|violation| {
+                self.source
+                    .field_error(node, &violation.field, &violation.message)
+            })
+        })
+    }
+
     pub fn has_runtime_parts(&self) -> bool {
         !self.runtime_parts.is_empty()
     }

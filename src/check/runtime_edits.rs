@@ -11,7 +11,7 @@ use crate::verdict::{Effect, RuntimeEdit, Verdict, drifts_with};
 
 #[derive(Clone, Copy)]
 pub struct RuntimeJudge<'a> {
-    pub gate: Gate<'a>,
+    pub gate: &'a Gate<'a>,
     /// Whether an old part that the input lacks was deleted. One in a cluster was just not given.
     pub sees_deletions: bool,
     /// Whether to report a drift even if the parts were not edited.

@@ -29,16 +29,10 @@ impl RuntimePart {
     /// `None` for an object of another kind, or with no name.
     pub fn read(json: &Value, default_namespace: &str, defined_in: &DefinedIn) -> Option<Self> {
         let kind = Self::kind_of(json["apiVersion"].as_str(), json["kind"].as_str())?;
-        let metadata = &json["metadata"];
-        let namespace = metadata["namespace"]
-            .as_str()
-            .filter(|namespace| !namespace.is_empty());
-        Some(Self {
+        let key = ObjectKey::in_metadata(&json["metadata"], default_namespace);
+        (!key.name.is_empty()).then(|| Self {
             kind,
-            key: ObjectKey::new(
-                namespace.unwrap_or(default_namespace),
-                metadata["name"].as_str()?,
-            ),
+            key,
             defined_in: defined_in.clone(),
             object: RuntimeObject::read(kind, json).map_err(|error| error.to_string()),
         })

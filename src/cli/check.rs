@@ -113,8 +113,10 @@ pub fn run(args: &Args) -> Result<Exit> {
 
     let now = args.verdict.clock.now();
     let at_base = base.as_ref().map(|base| (&base.repository, &base.snapshot));
-    let gate_inputs = args.gate.read(at_base, args.policy.as_deref(), &policy)?;
-    report.policy_change = gate_inputs
+    let gate = args
+        .gate
+        .gate(at_base, args.policy.as_deref(), &policy, now)?;
+    report.policy_change = gate
         .base
         .as_ref()
         .map(|old| old.compare(&policy, &monitors, now));
@@ -125,7 +127,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     };
 
     let checker = Checker {
-        gate: gate_inputs.gate(&policy, now),
+        gate: &gate,
         old_monitors: &old_monitors,
         observed: observed.as_ref(),
         removals: &Removals::new(removed.iter().map(|old| &old.monitor)),

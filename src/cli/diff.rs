@@ -111,14 +111,16 @@ fn compare(args: &Args) -> Result<Diff> {
         not_deployed: &args.not_deployed,
     };
     let at_base = Some((repository, &*base.snapshot));
-    let gate_inputs = args.gate.read(at_base, args.policy.as_deref(), &policy)?;
+    let gate = args
+        .gate
+        .gate(at_base, args.policy.as_deref(), &policy, args.clock.now())?;
     let comparison = Comparison {
         base,
         head,
         changed_files,
         roots,
         renderer,
-        gate: gate_inputs.gate(&policy, args.clock.now()),
+        gate: &gate,
         ignores: &args.ignore,
         strict: args.strict,
     };

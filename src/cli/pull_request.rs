@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
-use crate::check::{BasePolicy, Gate};
+use crate::check::Gate;
 use crate::files;
 use crate::git::{Repository, Snapshot};
 use crate::policy::{Policy, User};
@@ -23,21 +23,15 @@ pub struct GateFlags {
     writer_group: Vec<String>,
 }
 
-/// All that a [`Gate`] borrows besides the policy.
-pub struct GateInputs {
-    pub base: Option<BasePolicy>,
-    must_pass_base: bool,
-    writer: Option<User>,
-}
-
 impl GateFlags {
     /// `base` is the merge base, if there is one, and `path` is what `--policy` names.
-    pub fn read(
+    pub fn gate<'a>(
         &self,
         base: Option<(&Repository, &Snapshot)>,
         path: Option<&Path>,
-        policy: &Policy,
-    ) -> Result<GateInputs> {
+        policy: &'a Policy,
+        now: Timestamp,
+    ) -> Result<Gate<'a>> {
         let mut old_policy = None;
         if let (Some((repository, snapshot)), Some(path)) = (base, path)
             && path.is_file()
@@ -50,7 +44,9 @@ impl GateFlags {
                 "--policy-from-base needs a --policy that is a file of this repository"
             );
         }
-        Ok(GateInputs {
+        Ok(Gate {
+            policy,
+            now,
             base: old_policy,
             must_pass_base: self.policy_from_base,
             writer: self.writer.clone().map(|name| User {
@@ -58,17 +54,5 @@ impl GateFlags {
                 groups: self.writer_group.clone(),
             }),
         })
-    }
-}
-
-impl GateInputs {
-    pub fn gate<'a>(&'a self, policy: &'a Policy, now: Timestamp) -> Gate<'a> {
-        Gate {
-            policy,
-            base: self.base.as_ref(),
-            must_pass_base: self.must_pass_base,
-            writer: self.writer.as_ref(),
-            now,
-        }
     }
 }

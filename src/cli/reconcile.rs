@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 
 use super::options::{Clock, namespace};
 use super::{Exit, inputs, output};
-use crate::check::{Checker, FailOn, Gate, ManifestFile, OldMonitors, Removals};
+use crate::check::ManifestFile;
 use crate::files;
-use crate::monitor::{Observer, RuleId, Severity, Unavailable};
-use crate::policy::Policy;
+use crate::monitor::{Observer, Unavailable};
+
 use crate::reconcile::{Context, reconcile};
 use crate::report::json;
 use crate::text::counted;
@@ -41,9 +40,11 @@ pub fn run(args: &Args) -> Result<Exit> {
             counted(file.monitors().count(), "RiskMonitor")
         );
     };
-    let now = args.clock.now();
+
     if !monitor.fits_the_schema() {
-        complain_of_schema_errors(file, now);
+        for error in file.schema_errors() {
+            output::complain(&error.to_string());
+        }
         return Ok(Exit::Failed);
     }
     let observation = match (observed, monitor.runtime_state()) {
@@ -54,29 +55,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let context = Context {
         generation: monitor.generation(),
         previous: monitor.status(),
-        now,
+        now: args.clock.now(),
     };
     output::print(&json::pretty(&reconcile(monitor, &observation, context)))?;
     Ok(Exit::Passed)
-}
-
-fn complain_of_schema_errors(file: ManifestFile, now: Timestamp) {
-    let policy = Policy::builtin();
-    let checker = Checker {
-        gate: Gate::new(&policy, now),
-        old_monitors: &OldMonitors::default(),
-        observed: None,
-        removals: &Removals::default(),
-        sees_deletions: false,
-        fail_on: FailOn::Error,
-    };
-    for checked in checker.check(&[file]).results {
-        for (finding, location) in checked.findings() {
-            if finding.rule == RuleId::SCHEMA && finding.severity == Severity::Error {
-                let at = location
-                    .map(|at| format!("{}:{}:{}: ", at.file, at.position.line, at.position.column));
-                output::complain(&format!("{}{finding}", at.unwrap_or_default()));
-            }
-        }
-    }
 }

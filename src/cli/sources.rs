@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use kube::core::Selector;
 
 use super::contexts::ContextFlags;
 use super::inputs;
 use super::options::{ConnectionFlags, namespace};
 use super::repository::RepositoryFlags;
-use crate::fleet::{Filter, Readings, Selector};
+use crate::fleet::{Filter, Readings, parse_selector};
 use crate::gitops::rendered_monitors;
 use crate::policy::Policy;
 use crate::sources::{self, Clusters};
@@ -48,7 +49,7 @@ struct FilterFlags {
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
     /// Only monitors with these labels, as for kubectl
-    #[arg(short = 'l', long, value_name = "SELECTOR")]
+    #[arg(short = 'l', long, value_name = "SELECTOR", value_parser = parse_selector)]
     selector: Option<Selector>,
     /// Only this site; repeatable
     #[arg(long, value_name = "ID")]

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use super::api::{Api, ApiError, Resource};
-use super::snapshot::{deployments_of, observe_config_maps};
+use super::snapshot::{deployment_keys, get_each, observe_config_maps};
 use crate::fleet::{Pod, Runtimes};
 use crate::monitor::{Monitor, ObjectKey};
 
@@ -45,14 +45,18 @@ pub async fn read_runtimes(
     runtimes: &mut Runtimes,
 ) -> Result<()> {
     let of_monitors = Vec::from_iter(monitors);
-    let listed = api.objects(Resource::DEPLOYMENTS, namespace).await;
-    let (deployments, outcome) = match listed {
-        Ok(deployments) => (deployments, Ok(())),
-        Err(error) => (
-            deployments_of(api, &of_monitors, &error, &mut runtimes.exports).await,
-            Err(error),
-        ),
-    };
+    let resource = Resource::DEPLOYMENTS;
+    let mut listed = api.objects(resource, namespace).await;
+    let mut deployments = listed.as_mut().map(std::mem::take).unwrap_or_default();
+    if let Err(refusal) = &listed {
+        let wanted = deployment_keys(&of_monitors);
+        for (key, outcome) in get_each(api, resource, &wanted, Some(refusal)).await {
+            match outcome {
+                Ok(deployment) => deployments.push(deployment),
+                Err(cause) => runtimes.exports.add_failure(resource.kind, key, cause),
+            }
+        }
+    }
     for deployment in deployments {
         runtimes.add(deployment, "").map_err(anyhow::Error::msg)?;
     }
@@ -60,7 +64,7 @@ pub async fn read_runtimes(
     if let Err(error) = add_pods(api, namespace, monitors, runtimes).await {
         runtimes.pods_error = Some(error.to_string());
     }
-    outcome.context("cannot list Deployments")
+    listed.map(drop).context("cannot list Deployments")
 }
 
 async fn add_pods(

@@ -1,6 +1,6 @@
 //! What a command reads from a cluster, once.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, anyhow, bail};
 use futures_util::{StreamExt, stream};
@@ -12,39 +12,20 @@ use crate::manifest::Source;
 use crate::monitor::{Exports, Monitor, ObjectKey};
 use crate::text::listed;
 
-/// Namespaces that are read at once, and requests in flight for each.
-const CONCURRENCY: usize = 8;
-/// With more objects than this to read in one namespace, listing it is cheaper than asking for each.
-const MOST_GETS: usize = 50;
-/// With more namespaces than this to read from, so is one list of the whole cluster.
-const MOST_NAMESPACES: usize = 100;
-
-/// The names of the objects to read, by namespace.
-#[derive(Default)]
-struct Wanted<'a>(BTreeMap<&'a str, BTreeSet<&'a str>>);
+/// Requests in flight.
+const CONCURRENCY: usize = 32;
+/// With more objects than this to read, one list is cheaper than asking for each.
+const MOST_GETS: usize = 200;
 
 /// An object's key, and the object or why it cannot be read.
 type Fetched = (ObjectKey, Result<Value, String>);
 
-impl<'a> Wanted<'a> {
-    fn add(&mut self, namespace: &'a str, name: &'a str) {
-        if could_exist(namespace) && could_exist(name) {
-            self.0.entry(namespace).or_default().insert(name);
-        }
-    }
-
-    fn contains(&self, key: &ObjectKey) -> bool {
-        let names = self.0.get(key.namespace.as_str());
-        names.is_some_and(|names| names.contains(key.name.as_str()))
-    }
-
-    /// The same outcome for each object of `namespace`.
-    fn all_failed(&self, namespace: &str, error: &ApiError) -> Vec<Fetched> {
-        let names = self.0[namespace].iter();
-        names
-            .map(|name| (ObjectKey::new(namespace, name), Err(error.to_string())))
-            .collect()
-    }
+/// The object of each monitor that `name_of` gives, in the monitor's namespace.
+fn keys(monitors: &[&Monitor], name_of: fn(&Monitor) -> Option<&str>) -> BTreeSet<ObjectKey> {
+    let key = |monitor: &&Monitor| Some(ObjectKey::new(monitor.namespace(), name_of(monitor)?));
+    let keys = monitors.iter().filter_map(key);
+    keys.filter(|key| could_exist(&key.namespace) && could_exist(&key.name))
+        .collect()
 }
 
 /// The API server allows no object such a name, since in a URL's path it would mean something else.
@@ -54,10 +35,7 @@ fn could_exist(name: &str) -> bool {
 
 /// The versions of `monitors` that the cluster has stored, for those that it has.
 pub async fn stored_monitors(api: &Api, monitors: &[&Monitor]) -> Result<Vec<Monitor>> {
-    let mut wanted = Wanted::default();
-    for monitor in monitors {
-        wanted.add(monitor.namespace(), monitor.name());
-    }
+    let wanted = keys(monitors, |monitor| Some(monitor.name()));
     let mut stored = Vec::new();
     for (key, outcome) in fetch(api, Resource::MONITORS, &wanted).await {
         let object =
@@ -70,55 +48,28 @@ pub async fn stored_monitors(api: &Api, monitors: &[&Monitor]) -> Result<Vec<Mon
 /// The Deployments and ConfigMaps that `monitors` observe. One that cannot be read is recorded as such.
 pub async fn observed_state(api: &Api, monitors: &[&Monitor]) -> Exports {
     let mut exports = Exports::default();
-    observe(
-        api,
-        Resource::DEPLOYMENTS,
-        wanted_deployments(monitors),
-        &mut exports,
-    )
-    .await;
+    let wanted = deployment_keys(monitors);
+    observe(api, Resource::DEPLOYMENTS, &wanted, &mut exports).await;
     observe_config_maps(api, monitors, &mut exports).await;
     exports
 }
 
-fn wanted_deployments<'a>(monitors: &[&'a Monitor]) -> Wanted<'a> {
-    let mut deployments = Wanted::default();
-    for target in monitors.iter().map(|monitor| monitor.target()) {
-        deployments.add(target.namespace, target.workload);
-    }
-    deployments
-}
-
-/// The Deployments of `monitors`, after a list of all of them got `refusal`. Those that cannot be read go to `failures`.
-pub(super) async fn deployments_of(
-    api: &Api,
-    monitors: &[&Monitor],
-    refusal: &ApiError,
-    failures: &mut Exports,
-) -> Vec<Value> {
-    let (resource, wanted) = (Resource::DEPLOYMENTS, wanted_deployments(monitors));
-    let mut deployments = Vec::new();
-    for (key, outcome) in fetch_after(refusal, api, resource, &wanted).await {
-        match outcome {
-            Ok(deployment) => deployments.push(deployment),
-            Err(cause) => failures.add_failure(resource.kind, key, cause),
-        }
-    }
-    deployments
+pub(super) fn deployment_keys(monitors: &[&Monitor]) -> BTreeSet<ObjectKey> {
+    keys(monitors, |monitor| Some(monitor.target().workload))
 }
 
 pub(super) async fn observe_config_maps(api: &Api, monitors: &[&Monitor], exports: &mut Exports) {
-    let mut config_maps = Wanted::default();
-    for target in monitors.iter().map(|monitor| monitor.target()) {
-        if let Some(name) = target.config_map {
-            config_maps.add(target.namespace, name);
-        }
-    }
-    observe(api, Resource::CONFIG_MAPS, config_maps, exports).await;
+    let wanted = keys(monitors, |monitor| monitor.target().config_map);
+    observe(api, Resource::CONFIG_MAPS, &wanted, exports).await;
 }
 
-async fn observe(api: &Api, resource: Resource, wanted: Wanted<'_>, exports: &mut Exports) {
-    for (key, outcome) in fetch(api, resource, &wanted).await {
+async fn observe(
+    api: &Api,
+    resource: Resource,
+    wanted: &BTreeSet<ObjectKey>,
+    exports: &mut Exports,
+) {
+    for (key, outcome) in fetch(api, resource, wanted).await {
         let added = outcome.and_then(|object| exports.add(object, &key.namespace));
         if let Err(cause) = added {
             exports.add_failure(resource.kind, key, cause);
@@ -150,103 +101,47 @@ pub async fn config_map_source(api: &Api, namespace: &str, name: &str) -> Result
 }
 
 /// Reads the `wanted` objects. One is left out only if the API server says that it does not exist.
-async fn fetch(api: &Api, resource: Resource, wanted: &Wanted<'_>) -> Vec<Fetched> {
-    if wanted.0.len() <= MOST_NAMESPACES {
-        return fetch_by_namespace(api, resource, wanted).await;
+async fn fetch(api: &Api, resource: Resource, wanted: &BTreeSet<ObjectKey>) -> Vec<Fetched> {
+    if wanted.len() <= MOST_GETS {
+        return get_each(api, resource, wanted, None).await;
     }
-    match list(api, resource, None, wanted).await {
-        Ok(outcomes) => outcomes,
-        Err(refusal) => fetch_after(&refusal, api, resource, wanted).await,
+    let [first, last] =
+        [wanted.first(), wanted.last()].map(|key| key.map(|key| key.namespace.as_str()));
+    let only_namespace = first.filter(|_| first == last);
+    let key_of = |object: &Value| ObjectKey::in_metadata(&object["metadata"], "");
+    let is_wanted = |object: &Value| wanted.contains(&key_of(object));
+    match api.objects_where(resource, only_namespace, is_wanted).await {
+        Ok(objects) => objects
+            .into_iter()
+            .map(|object| (key_of(&object), Ok(object)))
+            .collect(),
+        Err(refusal) => get_each(api, resource, wanted, Some(&refusal)).await,
     }
 }
 
-/// A user who may not list everything may still have rights in each namespace, or to each object.
-async fn fetch_after(
-    refusal: &ApiError,
+/// Asks for each object, unless an `earlier` error would befall them too.
+///
+/// A user who may not list may still get, and a Role can allow some names and not others. So a 403 is one request's.
+pub(super) async fn get_each(
     api: &Api,
     resource: Resource,
-    wanted: &Wanted<'_>,
+    wanted: &BTreeSet<ObjectKey>,
+    earlier: Option<&ApiError>,
 ) -> Vec<Fetched> {
-    if refusal.is(StatusCode::FORBIDDEN) {
-        return fetch_by_namespace(api, resource, wanted).await;
-    }
-    wanted
-        .0
-        .keys()
-        .flat_map(|namespace| wanted.all_failed(namespace, refusal))
-        .collect()
-}
-
-async fn fetch_by_namespace(api: &Api, resource: Resource, wanted: &Wanted<'_>) -> Vec<Fetched> {
-    stream::iter(wanted.0.keys())
-        .map(async |namespace| {
-            let outcomes = fetch_in(api, resource, namespace, wanted).await;
-            outcomes.unwrap_or_else(|error| wanted.all_failed(namespace, &error))
-        })
-        .buffered(CONCURRENCY)
-        .concat()
-        .await
-}
-
-async fn fetch_in(
-    api: &Api,
-    resource: Resource,
-    namespace: &str,
-    wanted: &Wanted<'_>,
-) -> Result<Vec<Fetched>, ApiError> {
-    let names = &wanted.0[namespace];
-    if names.len() > MOST_GETS {
-        match list(api, resource, Some(namespace), wanted).await {
-            // The right to get does not imply the right to list.
-            Err(error) if error.is(StatusCode::FORBIDDEN) => {}
-            listed => return listed,
-        }
-    }
-    get_each(api, resource, namespace, names).await
-}
-
-async fn list(
-    api: &Api,
-    resource: Resource,
-    namespace: Option<&str>,
-    wanted: &Wanted<'_>,
-) -> Result<Vec<Fetched>, ApiError> {
-    let objects = api
-        .objects_where(resource, namespace, |object| {
-            wanted.contains(&key_of(object))
-        })
-        .await?;
-    Ok(objects
-        .into_iter()
-        .map(|object| (key_of(&object), Ok(object)))
-        .collect())
-}
-
-fn key_of(object: &Value) -> ObjectKey {
-    ObjectKey::in_metadata(&object["metadata"], "")
-}
-
-/// A Role can allow some names and not others, so a 403 is one object's. Any other error would befall the rest too.
-async fn get_each(
-    api: &Api,
-    resource: Resource,
-    namespace: &str,
-    names: &BTreeSet<&str>,
-) -> Result<Vec<Fetched>, ApiError> {
-    let mut answers = stream::iter(names)
-        .map(async |name| (*name, api.get(resource, namespace, name).await))
+    let befalls_the_rest =
+        |error: &ApiError| (!error.is(StatusCode::FORBIDDEN)).then(|| error.to_string());
+    let mut failure = earlier.and_then(befalls_the_rest);
+    let mut answers = stream::iter(wanted)
+        .map(|key| api.get(resource, &key.namespace, &key.name))
         .buffered(CONCURRENCY);
     let mut outcomes = Vec::new();
-    while let Some((name, answer)) = answers.next().await {
-        let key = ObjectKey::new(namespace, name);
-        match answer {
-            Ok(Some(object)) => outcomes.push((key, Ok(object))),
-            Ok(None) => {}
-            Err(error) if error.is(StatusCode::FORBIDDEN) => {
-                outcomes.push((key, Err(error.to_string())));
-            }
-            Err(error) => return Err(error),
+    for key in wanted {
+        if let Some(why) = &failure {
+            outcomes.push((key.clone(), Err(why.clone())));
+        } else if let Some(answer) = answers.next().await.and_then(Result::transpose) {
+            failure = answer.as_ref().err().and_then(befalls_the_rest);
+            outcomes.push((key.clone(), answer.map_err(|error| error.to_string())));
         }
     }
-    Ok(outcomes)
+    outcomes
 }

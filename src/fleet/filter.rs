@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use kube::core::{Selector, SelectorExt};
+
 use super::row::Row;
-use super::selector::Selector;
+
 use crate::monitor::{Field, Monitor};
 use crate::policy::Policy;
 use crate::text::{nearest, shown};
@@ -32,9 +34,15 @@ impl Filter {
 
     pub(super) fn allows(&self, monitor: &Monitor) -> bool {
         let spec = monitor.desired();
-        let has_labels = |selector: &Selector| selector.matches(|key| monitor.labels().get(key));
+        let labels = monitor
+            .labels()
+            .iter()
+            .map(|(key, value)| (key.into(), value.into()));
         self.allows_namespace(monitor.namespace())
-            && self.selector.as_ref().is_none_or(has_labels)
+            && self
+                .selector
+                .as_ref()
+                .is_none_or(|selector| selector.matches(&labels.collect()))
             && self.allows_site(spec.site())
             && allows(&self.channels, spec.channel())
     }

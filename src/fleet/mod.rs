@@ -19,6 +19,6 @@ pub use history::{History, Log, Query, SitePeriod, Span, Timeline};
 pub use overview::{Fleet, Progress};
 pub use readings::{Inventory, ListedMonitor, Pod, Readings, Runtimes};
 pub use row::Row;
-pub use selector::Selector;
+pub use selector::parse_selector;
 pub use sought::Sought;
 pub use survey::Survey;

@@ -1,8 +1,8 @@
 //! A label selector, as `kubectl get -l` takes it.
 
-use std::str::FromStr;
 use std::sync::LazyLock;
 
+use kube::core::{Expression, Selector};
 use regex::Regex;
 
 use crate::text::quoted;
@@ -21,57 +21,26 @@ static REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-#[derive(Clone, Debug)]
-pub struct Selector(Vec<Requirement>);
-
-#[derive(Clone, Debug)]
-struct Requirement {
-    key: String,
-    /// The label must have one of these values. `None` allows any.
-    values: Option<Vec<String>>,
-    is_negated: bool,
-}
-
-impl Selector {
-    pub fn matches<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
-        self.0.iter().all(|requirement| {
-            let holds = match (label(&requirement.key), &requirement.values) {
-                (None, _) => false,
-                (Some(_), None) => true,
-                (Some(value), Some(values)) => values.iter().any(|wanted| wanted == value),
-            };
-            holds != requirement.is_negated
-        })
+pub fn parse_selector(text: &str) -> Result<Selector, String> {
+    let mut requirements = Vec::new();
+    let mut rest = text;
+    while !rest.trim().is_empty() {
+        let found = REQUIREMENT.captures(rest).ok_or_else(|| {
+            format!("cannot read {}; expected KEY=VALUE, KEY!=VALUE, KEY in (A,B), KEY notin (A,B), KEY or !KEY", quoted(rest))
+        })?;
+        let part = |name| found.name(name).map(|part| part.as_str());
+        let key = part("key").unwrap_or_default().to_owned();
+        let list = part("value").or(part("values")).unwrap_or_default();
+        let values = list.split(',').map(|value| value.trim().into()).collect();
+        requirements.push(
+            match (part("absent"), part("comparison").or(part("membership"))) {
+                (Some(key), _) => Expression::DoesNotExist(key.to_owned()),
+                (None, None) => Expression::Exists(key),
+                (None, Some("!=" | "notin")) => Expression::NotIn(key, values),
+                (None, Some(_)) => Expression::In(key, values),
+            },
+        );
+        rest = &rest[found[0].len()..];
     }
-}
-
-impl FromStr for Selector {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let mut requirements = Vec::new();
-        let mut rest = text;
-        while !rest.trim().is_empty() {
-            let found = REQUIREMENT.captures(rest).ok_or_else(|| {
-                format!(
-                    "cannot read {}; expected KEY=VALUE, KEY!=VALUE, KEY in (A,B), KEY notin (A,B), KEY or !KEY",
-                    quoted(rest)
-                )
-            })?;
-            let part = |name| found.name(name).map(|part| part.as_str());
-            let values = part("value").or(part("values"));
-            let operator = part("comparison").or(part("membership"));
-            requirements.push(Requirement {
-                key: part("key")
-                    .or(part("absent"))
-                    .unwrap_or_default()
-                    .to_owned(),
-                values: values
-                    .map(|list| list.split(',').map(|value| value.trim().into()).collect()),
-                is_negated: part("absent").is_some() || matches!(operator, Some("!=" | "notin")),
-            });
-            rest = &rest[found[0].len()..];
-        }
-        Ok(Self(requirements))
-    }
+    Ok(requirements.into_iter().collect())
 }

@@ -3,10 +3,11 @@
 //! Planning turns an application into jobs that carry every file they need. Equal jobs give equal
 //! output, which is how unchanged applications are skipped and how a render is kept inside the repository.
 //!
-//! The modules are floors, each of which imports only from those below. `docs/architecture.md` lists them.
+//! Each module imports only from the layers below it. `docs/architecture.md` lists them.
 
 pub mod diff;
 mod discovery;
+mod glob;
 mod inventory;
 mod model;
 mod plan;

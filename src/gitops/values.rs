@@ -11,7 +11,7 @@ use crate::gitops::secrets::Collector;
 use crate::gitops::stop::Stop;
 use crate::text::{escape, listed, nearest, shown};
 
-pub struct Values {
+pub struct AppValues {
     /// The leaves of each Helm source, with secrets masked.
     pub sources: Vec<Vec<Leaf>>,
     pub warnings: Vec<String>,
@@ -32,7 +32,7 @@ pub fn values_of(
     roots: &Roots,
     revision: &Revision<'_>,
     renderer: &Renderer,
-) -> Result<Values, LookupError> {
+) -> Result<AppValues, LookupError> {
     let forest = roots.discover(revision, renderer, Scope::Discovery)?;
     let app = find(wanted, &forest)?;
     let key = &app.definition.key;
@@ -77,7 +77,7 @@ pub fn values_of(
         .iter()
         .map(|warning| secrets.mask(warning))
         .collect();
-    Ok(Values { sources, warnings })
+    Ok(AppValues { sources, warnings })
 }
 
 fn find<'a>(wanted: &str, forest: &'a Forest) -> anyhow::Result<&'a App> {

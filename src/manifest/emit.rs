@@ -12,7 +12,14 @@ const MAX_SIMPLE_KEY: usize = 1000;
 /// A document with sorted keys. A string of several lines takes several lines, so it diffs well.
 pub fn to_yaml(value: &Value) -> String {
     let mut out = String::new();
-    write_value(&mut out, value, 0);
+    write_value(&mut out, value, 0, 2);
+    out
+}
+
+/// The same in the layout of Go's library, which does not indent a list under its key.
+pub fn to_go_yaml(value: &Value) -> String {
+    let mut out = String::new();
+    write_value(&mut out, value, 0, 0);
     out
 }
 
@@ -25,7 +32,7 @@ pub fn yaml_scalar(value: &Value) -> String {
 }
 
 /// Writes `value` from the current column on, with any further lines at `indent`.
-fn write_value(out: &mut String, value: &Value, indent: usize) {
+fn write_value(out: &mut String, value: &Value, indent: usize, list_indent: usize) {
     match value {
         Value::Object(map) if !map.is_empty() => {
             for (index, (key, child)) in map.iter().enumerate() {
@@ -36,15 +43,16 @@ fn write_value(out: &mut String, value: &Value, indent: usize) {
                     key if key.len() <= MAX_SIMPLE_KEY => out.push_str(&key),
                     key => out.push_str(&format!("? {key}\n{:indent$}", "")),
                 }
+                let inner = indent + if child.is_array() { list_indent } else { 2 };
                 let is_nested = child.as_object().is_some_and(|map| !map.is_empty())
                     || child.as_array().is_some_and(|list| !list.is_empty());
                 if is_nested {
                     out.push_str(":\n");
-                    pad(out, indent + 2);
+                    pad(out, inner);
                 } else {
                     out.push_str(": ");
                 }
-                write_value(out, child, indent + 2);
+                write_value(out, child, inner, list_indent);
             }
         }
         Value::Array(items) if !items.is_empty() => {
@@ -53,7 +61,7 @@ fn write_value(out: &mut String, value: &Value, indent: usize) {
                     pad(out, indent);
                 }
                 out.push_str("- ");
-                write_value(out, item, indent + 2);
+                write_value(out, item, indent + 2, list_indent);
             }
         }
         Value::String(text)

@@ -6,7 +6,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Deserializer, Value};
 
 use super::Fault;
-use super::node::{Content, Entry, Node, Span, number};
+use super::node::{Content, Member, Node, Span, number};
 use super::tree::{MapBuilder, Reading};
 
 /// Checks that a whole JSON value starts at `offset`.
@@ -107,7 +107,7 @@ impl Cursor<'_, '_> {
                 let (key, key_span) = self.string()?;
                 let value = self.node(depth + 1)?;
                 map.insert(
-                    Entry {
+                    Member {
                         key,
                         key_span,
                         value,

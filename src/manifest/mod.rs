@@ -16,7 +16,7 @@ mod yaml;
 
 use serde_json::Value;
 
-pub use emit::{to_yaml, yaml_scalar};
+pub use emit::{to_go_yaml, to_yaml, yaml_scalar};
 pub use node::{Node, Span, number};
 
 pub use path::FieldPath;

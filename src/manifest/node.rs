@@ -49,11 +49,11 @@ pub(super) enum Content {
     String(Arc<str>),
     List(Arc<[Node]>),
     /// Sorted by key.
-    Map(Arc<[Entry]>),
+    Map(Arc<[Member]>),
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(super) struct Member {
     pub key: Arc<str>,
     pub key_span: Span,
     pub value: Node,
@@ -123,14 +123,14 @@ impl Node {
         }
     }
 
-    pub(super) fn entries(&self) -> Option<&[Entry]> {
+    pub(super) fn entries(&self) -> Option<&[Member]> {
         match &self.content {
             Content::Map(entries) => Some(entries),
             _ => None,
         }
     }
 
-    fn entry(&self, key: &str) -> Option<&Entry> {
+    fn entry(&self, key: &str) -> Option<&Member> {
         let entries = self.entries()?;
         entries
             .binary_search_by(|entry| (*entry.key).cmp(key))

@@ -1,6 +1,6 @@
 //! Lists to their items. To kubectl, anything with `items` is a list.
 
-use super::node::{Content, Entry, Node};
+use super::node::{Content, Member, Node};
 use super::{DataLoss, Fault};
 
 pub(super) fn flatten(documents: Vec<Node>, loss: DataLoss) -> Result<Vec<Node>, Fault> {
@@ -42,7 +42,7 @@ fn inherit_type(item: &Node, api_version: Option<&str>, kind: &str) -> Node {
     let (true, Some(entries), Some(api_version)) = (untyped, item.entries(), api_version) else {
         return item.clone();
     };
-    let inherited = [("apiVersion", api_version), ("kind", kind)].map(|(key, text)| Entry {
+    let inherited = [("apiVersion", api_version), ("kind", kind)].map(|(key, text)| Member {
         key: key.into(),
         key_span: item.span,
         value: Node {

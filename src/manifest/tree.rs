@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::node::{Content, Entry, Node, Span};
+use super::node::{Content, Member, Node, Span};
 use super::{DataLoss, Fault, Source};
 use crate::text::quoted;
 
@@ -83,10 +83,10 @@ enum Arrival {
 
 /// A mapping under construction. As in kubectl, whatever comes later wins.
 #[derive(Default)]
-pub(super) struct MapBuilder(BTreeMap<Arc<str>, (Arrival, Entry)>);
+pub(super) struct MapBuilder(BTreeMap<Arc<str>, (Arrival, Member)>);
 
 impl MapBuilder {
-    pub fn insert(&mut self, entry: Entry, reading: &Reading<'_>) -> Result<(), Fault> {
+    pub fn insert(&mut self, entry: Member, reading: &Reading<'_>) -> Result<(), Fault> {
         let offset = entry.key_span.start();
         match self.0.insert(entry.key.clone(), (Arrival::Written, entry)) {
             Some((Arrival::Written, first)) => reading.lose(offset, || {

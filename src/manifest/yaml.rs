@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
-use super::node::{Content, Entry, Node, Span};
+use super::node::{Content, Member, Node, Span};
 use super::tree::{BYTES_PER_VALUE, MapBuilder, Reading};
 use super::{Fault, scalar};
 use crate::text::{escape, every_byte};
@@ -253,7 +253,7 @@ impl<'a> Builder<'a, '_> {
             let value = self.child(value, depth, &mut cost)?;
             if !is_merge {
                 map.insert(
-                    Entry {
+                    Member {
                         key: key_text(&key)?,
                         key_span: key.span,
                         value,

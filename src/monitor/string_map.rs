@@ -10,12 +10,12 @@ use serde_json::Value;
 pub struct StringMap {
     /// Every key and value, one after the other.
     text: Box<str>,
-    entries: Box<[Entry]>,
+    entries: Box<[Offsets]>,
 }
 
 /// Offsets into the text. No file or request that riskgate reads comes near 4 GiB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Entry {
+struct Offsets {
     key_start: u32,
     value_start: u32,
     end: u32,
@@ -41,7 +41,7 @@ impl StringMap {
             text.push_str(key);
             let value_start = text.len() as u32;
             text.push_str(value);
-            entries.push(Entry {
+            entries.push(Offsets {
                 key_start,
                 value_start,
                 end: text.len() as u32,
@@ -82,11 +82,11 @@ impl StringMap {
         self.text.len() + size_of_val(&*self.entries)
     }
 
-    fn key(&self, entry: &Entry) -> &str {
+    fn key(&self, entry: &Offsets) -> &str {
         &self.text[entry.key_start as usize..entry.value_start as usize]
     }
 
-    fn value(&self, entry: &Entry) -> &str {
+    fn value(&self, entry: &Offsets) -> &str {
         &self.text[entry.value_start as usize..entry.end as usize]
     }
 }

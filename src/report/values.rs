@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::grid::padded;
 use super::style::FAINT;
 use crate::gitops::provenance::{LayerKind, Leaf, Origin, Setting};
-use crate::gitops::values::Values;
+use crate::gitops::values::AppValues;
 use crate::manifest::yaml_scalar;
 use crate::text::{clip, escape};
 
@@ -17,7 +17,7 @@ use crate::text::{clip, escape};
 const MAX_COLUMN: usize = 48;
 
 /// YAML that reads back as the values, with a document for each Helm source.
-pub fn text(values: &Values) -> String {
+pub fn text(values: &AppValues) -> String {
     values
         .sources
         .iter()
@@ -26,9 +26,9 @@ pub fn text(values: &Values) -> String {
         .join("---\n")
 }
 
-pub fn json(values: &Values) -> String {
+pub fn json(values: &AppValues) -> String {
     #[derive(Serialize)]
-    struct Entry<'a> {
+    struct SourcedLeaf<'a> {
         /// Which of the application's Helm sources it belongs to.
         source: usize,
         #[serde(flatten)]
@@ -37,12 +37,12 @@ pub fn json(values: &Values) -> String {
     }
     #[derive(Serialize)]
     struct Output<'a> {
-        values: Vec<Entry<'a>>,
+        values: Vec<SourcedLeaf<'a>>,
     }
     let sources = values.sources.iter().enumerate();
     let values = sources
         .flat_map(|(source, leaves)| {
-            leaves.iter().map(move |leaf| Entry {
+            leaves.iter().map(move |leaf| SourcedLeaf {
                 source,
                 leaf,
                 history: &leaf.history,

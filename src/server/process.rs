@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::OnceCell;
 
 use super::config::{CertificateSource, Config, ObservedSource, PolicySource};
 use super::listen::{listen, raise_open_file_limit};
@@ -13,7 +14,7 @@ use super::metrics::Exporter;
 use super::reload_metrics::ReloadMetrics;
 use super::supervisor::Supervisor;
 use super::{certificate, live, policy};
-use crate::cluster::{Access, Api, PolicyFollower};
+use crate::cluster::PolicyFollower;
 use crate::monitor::Observer;
 use crate::webhook::{AdminSources, Admission, Metrics, Server, Tls};
 
@@ -41,7 +42,7 @@ async fn serve(config: Config, on_listening: impl FnOnce(SocketAddr) -> Result<(
     let mut interrupt = signal(SignalKind::interrupt())?;
     let shutdown_delay = config.shutdown_delay;
 
-    let mut supervisor = Supervisor::new();
+    let mut supervisor = Supervisor::default();
     let address = start(config, &mut supervisor).await?;
     on_listening(address)?;
 
@@ -61,13 +62,20 @@ async fn serve(config: Config, on_listening: impl FnOnce(SocketAddr) -> Result<(
 /// Starts every task, and returns the webhook's address.
 async fn start(config: Config, supervisor: &mut Supervisor) -> Result<SocketAddr> {
     let reloads = ReloadMetrics::default();
-    let mut cluster = LazyCluster::new(config.access);
+    // A server with files for everything needs no cluster, so this connects on first use.
+    let connection = OnceCell::new();
+    let connect = async || {
+        connection
+            .get_or_try_init(|| config.access.connect())
+            .await
+            .cloned()
+    };
     let mut follower = None;
     let policy = match config.policy {
         PolicySource::Builtin => policy::builtin(),
         PolicySource::File(file) => policy::follow_file(file, &reloads, supervisor)?,
         PolicySource::Resource { name, stale_after } => {
-            let api = cluster.api().await?;
+            let api = connect().await?;
             follower
                 .insert(Arc::new(PolicyFollower::new(api, name, stale_after)))
                 .in_force()
@@ -88,7 +96,7 @@ async fn start(config: Config, supervisor: &mut Supervisor) -> Result<SocketAddr
             certificate::follow_files(certificate, key, tls.clone(), &reloads, supervisor)?;
         }
         CertificateSource::Secret(managed) => {
-            let api = cluster.api().await?;
+            let api = connect().await?;
             certificate::manage_secret(managed, api, tls.clone(), &reloads, supervisor);
         }
     }
@@ -98,7 +106,7 @@ async fn start(config: Config, supervisor: &mut Supervisor) -> Result<SocketAddr
         ObservedSource::Nothing => None,
         ObservedSource::Exports(exports) => Some(Arc::new(exports)),
         ObservedSource::Live(config) => {
-            let started = live::start(config, cluster.api().await?, &policy, supervisor);
+            let started = live::start(config, connect().await?, &policy, supervisor);
             let cache = started.cache.clone();
             live = Some(started);
             Some(cache)
@@ -142,24 +150,4 @@ async fn start(config: Config, supervisor: &mut Supervisor) -> Result<SocketAddr
     tracing::info!(%address, %admin_address, version = env!("CARGO_PKG_VERSION"), "listening");
     supervisor.spawn_graceful("webhook", |shutdown| server.run(shutdown.requested()));
     Ok(address)
-}
-
-/// Connects on first use, since a server with files for everything needs no cluster.
-struct LazyCluster {
-    access: Access,
-    api: Option<Api>,
-}
-
-impl LazyCluster {
-    fn new(access: Access) -> Self {
-        Self { access, api: None }
-    }
-
-    async fn api(&mut self) -> Result<Api> {
-        if let Some(api) = &self.api {
-            return Ok(api.clone());
-        }
-        let api = self.access.connect().await?;
-        Ok(self.api.insert(api).clone())
-    }
 }

@@ -3,23 +3,20 @@
 //! A server that has lost its watch or its reloader would look healthy and be wrong. So the death
 //! of any task shuts the server down with an error, and Kubernetes starts it again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::task::{self, JoinSet};
 
+#[derive(Default)]
 pub(super) struct Supervisor {
     running: JoinSet<()>,
-    tasks: HashMap<task::Id, Task>,
+    names: HashMap<task::Id, &'static str>,
+    /// The running tasks that end by themselves at shutdown, and are waited for.
+    graceful: HashSet<task::Id>,
     /// Set once, to the shutdown delay.
     shutdown: watch::Sender<Option<Duration>>,
-}
-
-struct Task {
-    name: &'static str,
-    /// Whether it ends by itself at shutdown, and is waited for.
-    graceful: bool,
 }
 
 /// Tells a graceful task that it should finish.
@@ -34,36 +31,16 @@ pub(super) enum TaskFailure {
 }
 
 impl Supervisor {
-    pub fn new() -> Self {
-        Self {
-            running: JoinSet::new(),
-            tasks: HashMap::new(),
-            shutdown: watch::Sender::new(None),
-        }
-    }
-
     /// Starts a task that must run until the process exits.
     pub fn spawn(&mut self, name: &'static str, work: impl Future<Output = ()> + Send + 'static) {
         let id = self.running.spawn(work).id();
-        self.tasks.insert(
-            id,
-            Task {
-                name,
-                graceful: false,
-            },
-        );
+        self.names.insert(id, name);
     }
 
     /// Like [`Self::spawn`], for work that blocks. It gets a thread of its own.
     pub fn spawn_blocking(&mut self, name: &'static str, work: impl FnOnce() + Send + 'static) {
         let id = self.running.spawn_blocking(work).id();
-        self.tasks.insert(
-            id,
-            Task {
-                name,
-                graceful: false,
-            },
-        );
+        self.names.insert(id, name);
     }
 
     /// Starts a task that must run until shutdown, and then finish within a time limit of its own.
@@ -73,53 +50,36 @@ impl Supervisor {
     {
         let shutdown = Shutdown(self.shutdown.subscribe());
         let id = self.running.spawn(work(shutdown)).id();
-        self.tasks.insert(
-            id,
-            Task {
-                name,
-                graceful: true,
-            },
-        );
+        self.names.insert(id, name);
+        self.graceful.insert(id);
     }
 
     /// Waits until a task ends, which before shutdown none should.
     pub async fn failure(&mut self) -> TaskFailure {
-        match self.join_next().await {
-            Ok(task) => TaskFailure::Ended(task.name),
-            Err(failure) => failure,
-        }
+        self.join_next().await.0
     }
 
     /// Tells the graceful tasks to finish, and waits for them. The others run on meanwhile.
     pub async fn shut_down(mut self, delay: Duration) -> Result<(), TaskFailure> {
         self.shutdown.send_replace(Some(delay));
         let mut outcome = Ok(());
-        while self.tasks.values().any(|task| task.graceful) {
-            let ended = match self.join_next().await {
-                Ok(task) if task.graceful => Ok(()),
-                Ok(task) => Err(TaskFailure::Ended(task.name)),
-                Err(failure) => Err(failure),
-            };
-            outcome = outcome.and(ended);
+        while !self.graceful.is_empty() {
+            match self.join_next().await {
+                (TaskFailure::Ended(_), true) => {}
+                (failure, _) => outcome = outcome.and(Err(failure)),
+            }
         }
         outcome
     }
 
-    /// The next task to return, or the failure of the next to panic.
-    async fn join_next(&mut self) -> Result<Task, TaskFailure> {
-        let (id, panicked) = match self.running.join_next_with_id().await {
-            Some(Ok((id, ()))) => (id, false),
-            Some(Err(error)) => (error.id(), true),
+    /// How the next task ends, and whether it is a graceful one.
+    async fn join_next(&mut self) -> (TaskFailure, bool) {
+        let (id, ending) = match self.running.join_next_with_id().await {
+            Some(Ok((id, ()))) => (id, TaskFailure::Ended(self.names[&id])),
+            Some(Err(error)) => (error.id(), TaskFailure::Panicked(self.names[&error.id()])),
             None => std::future::pending().await,
         };
-        let task = self
-            .tasks
-            .remove(&id)
-            .expect("every spawned task is recorded");
-        if panicked {
-            return Err(TaskFailure::Panicked(task.name));
-        }
-        Ok(task)
+        (ending, self.graceful.remove(&id))
     }
 }
 
@@ -150,7 +110,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_task_that_returns_is_a_failure() {
-        let mut supervisor = Supervisor::new();
+        let mut supervisor = Supervisor::default();
         supervisor.spawn("healthy task", pending());
         supervisor.spawn("watch", sleep(SECOND));
         let failure = supervisor.failure().await;
@@ -159,7 +119,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_thread_that_panics_is_a_failure() {
-        let mut supervisor = Supervisor::new();
+        let mut supervisor = Supervisor::default();
         supervisor.spawn_blocking("reloader", || panic!("on purpose"));
         let failure = supervisor.failure().await;
         assert_eq!(failure.to_string(), "the reloader panicked");
@@ -167,7 +127,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn shutdown_waits_for_graceful_tasks_and_for_no_others() {
-        let mut supervisor = Supervisor::new();
+        let mut supervisor = Supervisor::default();
         supervisor.spawn("watch", pending());
         supervisor.spawn_graceful("webhook", finish_after_the_delay);
         let started = Instant::now();
@@ -177,7 +137,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_failure_during_shutdown_is_reported_once_the_others_have_finished() {
-        let mut supervisor = Supervisor::new();
+        let mut supervisor = Supervisor::default();
         supervisor.spawn("watch", sleep(SECOND));
         supervisor.spawn_graceful("webhook", finish_after_the_delay);
         let started = Instant::now();

@@ -256,7 +256,7 @@ fn check_and_the_webhook_agree_under_any_policy_with_custom_rules() {
             };
             let olds = OldMonitors::new([read(&old)]);
             let checker = Checker {
-                gate: Gate::new(&policy, now()),
+                gate: &gate(&policy),
                 old_monitors: &olds,
                 observed: None,
                 removals: &Removals::default(),
@@ -295,7 +295,7 @@ proptest! {
         let read = |object: &Value| ManifestFile::read(Source::new("m.yaml", to_yaml(object)), "default", true);
         let olds = OldMonitors::new(old.iter().map(read));
         let policy = policy(&policy_text);
-        let gate = Gate::new(&policy, now());
+        let gate = &gate(&policy);
         let checker = Checker { gate, old_monitors: &olds, observed: observed.as_deref(), removals: &Removals::default(), sees_deletions: false, fail_on: FailOn::Error };
         let report = checker.check(&[read(&new)]);
         let [result] = &report.results[..] else { panic!("one monitor was checked") };
@@ -306,5 +306,15 @@ proptest! {
         prop_assert_eq!(webhook["status"]["message"].as_str().unwrap_or_default(), errors.join("\n"));
         let rules: Vec<_> = result.verdict.rules().into_iter().map(|rule| rule.as_str()).collect();
         prop_assert_eq!(webhook["auditAnnotations"]["rules"].as_str().unwrap_or_default(), rules.join(","));
+    }
+}
+
+fn gate(policy: &crate::policy::Policy) -> Gate<'_> {
+    Gate {
+        policy,
+        base: None,
+        must_pass_base: false,
+        writer: None,
+        now: now(),
     }
 }

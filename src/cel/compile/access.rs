@@ -5,7 +5,7 @@ use cel::common::ast::{CallExpr, Expr, LiteralValue, operators};
 
 use super::checker::{Checked, Checker};
 use super::tree::{call, literal, string_literal, wrap};
-use crate::cel::runtime::IF_SOLVENT;
+use crate::cel::runtime::WITHIN_BUDGET;
 use crate::cel::types::Type;
 use crate::text::shown;
 
@@ -49,7 +49,7 @@ impl Checker<'_> {
             return Ok(part);
         }
         // An optional holds a copy, which can be paid for only once it is made.
-        wrap(container, IF_SOLVENT);
+        wrap(container, WITHIN_BUDGET);
         Ok(match part {
             Type::Optional(_) => part,
             _ => part.optional(),

@@ -68,7 +68,7 @@ struct Visit {
 
 /// What the statuses depend on, apart from the changes that the cache signals. The controller may
 /// rest for as long as this holds.
-struct Basis {
+struct Inputs {
     policy: Arc<Policy>,
     /// The time in which the clock alone changes no status, and makes no period due for the log.
     lasts: Range<Timestamp>,
@@ -119,13 +119,13 @@ impl Controller {
             let now = now_to_the_millisecond();
             if resting_on
                 .as_ref()
-                .is_some_and(|basis| self.holds(basis, now))
+                .is_some_and(|inputs| self.holds(inputs, now))
             {
                 self.look_without_judging(&mut tracked, now);
             } else {
-                let basis = self.basis(now);
+                let inputs = self.inputs(now);
                 let found_all_right = self.pass(&mut tracked, now).await;
-                resting_on = if found_all_right { basis } else { None };
+                resting_on = if found_all_right { inputs } else { None };
             }
             if changes.next().await == Wake::Change {
                 resting_on = None;
@@ -134,7 +134,7 @@ impl Controller {
     }
 
     /// `None` if the controller may not rest: it has no policy, does not lead, or has a stale cache.
-    fn basis(&self, now: Timestamp) -> Option<Basis> {
+    fn inputs(&self, now: Timestamp) -> Option<Inputs> {
         let policy = self.policy.get().clone()?;
         // Even at rest, no status goes unjudged for longer than the cache may be silent.
         let latest = now.checked_add(self.cache.stale_after()).ok()?;
@@ -144,15 +144,15 @@ impl Controller {
             .min(next_midnight(now));
         let lasts = now..end;
         self.leads_with_a_current_cache()
-            .then_some(Basis { policy, lasts })
+            .then_some(Inputs { policy, lasts })
     }
 
-    fn holds(&self, basis: &Basis, now: Timestamp) -> bool {
+    fn holds(&self, inputs: &Inputs, now: Timestamp) -> bool {
         let in_force = self.policy.get();
         let is_same_policy = in_force
             .as_ref()
-            .is_some_and(|policy| Arc::ptr_eq(policy, &basis.policy));
-        is_same_policy && basis.lasts.contains(&now) && self.leads_with_a_current_cache()
+            .is_some_and(|policy| Arc::ptr_eq(policy, &inputs.policy));
+        is_same_policy && inputs.lasts.contains(&now) && self.leads_with_a_current_cache()
     }
 
     fn leads_with_a_current_cache(&self) -> bool {

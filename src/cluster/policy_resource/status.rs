@@ -1,9 +1,9 @@
 //! What a ThresholdPolicy's status says: whether its spec is in force.
 
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::monitor::ConditionStatus;
 use crate::text::clip;
 
 const MAX_MESSAGE_CHARS: usize = 2000;
@@ -14,18 +14,7 @@ pub(super) struct PolicyStatus {
     pub observed_generation: Option<i64>,
     /// Of the policy in force, which is an earlier one while this spec is invalid.
     digest: Option<String>,
-    conditions: [Ready; 1],
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Ready {
-    r#type: String,
-    status: ConditionStatus,
-    reason: String,
-    message: String,
-    observed_generation: Option<i64>,
-    last_transition_time: Timestamp,
+    conditions: [Condition; 1],
 }
 
 impl PolicyStatus {
@@ -37,22 +26,22 @@ impl PolicyStatus {
         previous: Option<&Self>,
     ) -> Self {
         let (status, reason, message) = match mistakes {
-            None => (ConditionStatus::True, "InForce", "this policy is in force"),
-            Some(mistakes) => (ConditionStatus::False, "Invalid", mistakes),
+            None => ("True", "InForce", "this policy is in force"),
+            Some(mistakes) => ("False", "Invalid", mistakes),
         };
         let last_transition_time = match previous {
             Some(Self {
                 conditions: [ready],
                 ..
-            }) if ready.status == status => ready.last_transition_time,
-            _ => now_to_the_second(),
+            }) if ready.status == status => ready.last_transition_time.clone(),
+            _ => Time(now_to_the_second()),
         };
         Self {
             observed_generation: generation,
             digest: digest_in_force,
-            conditions: [Ready {
-                r#type: "Ready".to_owned(),
-                status,
+            conditions: [Condition {
+                type_: "Ready".to_owned(),
+                status: status.to_owned(),
                 reason: reason.to_owned(),
                 message: clip(message, MAX_MESSAGE_CHARS).into_owned(),
                 observed_generation: generation,

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::trace::{HeadValue, Trace};
 use crate::check::Location;
 use crate::git::File;
-use crate::gitops::model::{Definition, Fields, Object};
+use crate::gitops::model::{Definition, Fields, Object, map_scalars};
 use crate::gitops::provenance::Origin;
 use crate::gitops::render::{Build, Job, Renderer, Resource};
 use crate::manifest::{FieldPath, Position, Source};
@@ -184,24 +184,14 @@ fn is_alike(first: &Value, second: &Value) -> bool {
 
 /// `value`, changed so little that it should still pass the chart's own checks. In a list, only what is like `actual` changes.
 fn nudged(value: &Value, actual: &Value) -> Value {
-    let nudged_inside = |inner: &Value| {
-        if inner.is_object() || inner.is_array() || is_alike(inner, actual) {
-            nudged(inner, actual)
-        } else {
-            inner.clone()
-        }
-    };
-    match value {
-        Value::Array(items) => items.iter().map(nudged_inside).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .map(|(key, field)| (key, nudged_inside(field)))
-            .collect(),
+    let is_a_list = value.is_array();
+    map_scalars(value, &mut |scalar| match scalar {
+        _ if is_a_list && !is_alike(scalar, actual) => scalar.clone(),
         Value::Number(number) => match number.as_i64() {
             Some(integer) => integer.saturating_sub(1).into(),
             None => number.as_f64().map(|float| float - 0.01).into(),
         },
         Value::String(text) => format!("{text}1").into(),
         other => other.clone(),
-    }
+    })
 }

@@ -34,7 +34,7 @@ pub struct Comparison<'a> {
     pub changed_files: ChangedFiles<'a>,
     pub roots: &'a Roots,
     pub renderer: &'a Renderer,
-    pub gate: Gate<'a>,
+    pub gate: &'a Gate<'a>,
     pub ignores: &'a [Ignore],
     /// Whether it counts as unseen that the change may be in what was not rendered or not read.
     pub strict: bool,
@@ -227,7 +227,7 @@ impl Comparison<'_> {
 
     /// What the change does to the policy, and to every monitor at the head, changed or not.
     fn policy_change(&self, pairs: &[Pair<'_>], secrets: &Secrets) -> Option<PolicyEdit> {
-        let base = self.gate.base?;
+        let base = self.gate.base.as_ref()?;
         let rendered: Vec<_> = pairs
             .iter()
             .flat_map(|pair| monitors::monitors(pair.head))

@@ -25,7 +25,7 @@ pub(super) struct AcrossApps<'a> {
 
 /// What is needed to judge the monitors of one application, and to find the lines behind the findings.
 pub(super) struct Judge<'a> {
-    pub gate: Gate<'a>,
+    pub gate: &'a Gate<'a>,
     pub across_apps: &'a AcrossApps<'a>,
     pub renderer: &'a Renderer,
     pub definition: &'a Definition,

@@ -10,7 +10,7 @@ use super::ignore::Ignore;
 use super::outcome::{Change, ResourceDiff};
 use super::pairing::Pair;
 use crate::gitops::discovery::App;
-use crate::gitops::model::Kind;
+use crate::gitops::model::{Kind, map_scalars};
 use crate::gitops::render::{Renderer, ResourceKey};
 use crate::gitops::secrets::{Numbering, Secrets};
 use crate::manifest::{FieldPath, merge_patch, to_yaml};
@@ -90,7 +90,10 @@ fn describe(
     };
     let mut numbering = Numbering::default();
     let [old, new] = [old, new].map(|object| match object {
-        Some(object) => to_yaml(&printable(secrets.mask_object(&object, &mut numbering))),
+        Some(object) => {
+            let masked = secrets.mask_object(&object, &mut numbering);
+            to_yaml(&map_scalars(&masked, &mut printable))
+        }
         None => String::new(),
     });
     ResourceDiff {
@@ -153,20 +156,12 @@ fn differing_fields(first: &Value, second: &Value, path: FieldPath, found: &mut 
 }
 
 /// Escapes within each line of a long string, so that it is still compared line by line.
-fn printable(value: Value) -> Value {
-    match value {
-        Value::String(text) if text.contains('\n') => text
-            .split('\n')
-            .map(escape)
-            .collect::<Vec<_>>()
+fn printable(scalar: &Value) -> Value {
+    match scalar {
+        Value::String(text) if text.contains('\n') => Vec::from_iter(text.split('\n').map(escape))
             .join("\n")
             .into(),
-        Value::Array(items) => items.into_iter().map(printable).collect(),
-        Value::Object(fields) => fields
-            .into_iter()
-            .map(|(key, field)| (key, printable(field)))
-            .collect(),
-        other => other,
+        other => other.clone(),
     }
 }
 

@@ -12,11 +12,11 @@ use crate::gitops::render::Resource;
 #[derive(Default)]
 pub struct Index {
     /// By kind and name.
-    objects: HashMap<(String, String), Vec<Entry>>,
+    objects: HashMap<(String, String), Vec<Provided>>,
     cluster_secrets: Vec<Arc<Object>>,
 }
 
-struct Entry {
+struct Provided {
     /// Empty if nothing says which it will get.
     namespace: String,
     /// The application that renders it.
@@ -32,7 +32,7 @@ impl Index {
                 provided.push((&key.kind, &key.name));
             }
             for (kind, name) in provided {
-                let entry = Entry {
+                let provided_here = Provided {
                     namespace: key.namespace.clone(),
                     app: index,
                     resource: resource.clone(),
@@ -40,7 +40,7 @@ impl Index {
                 self.objects
                     .entry((kind.to_owned(), name.to_owned()))
                     .or_default()
-                    .push(entry);
+                    .push(provided_here);
             }
             if resource.object.is_cluster_secret() {
                 self.cluster_secrets.push(resource.object.clone());
@@ -63,18 +63,9 @@ impl View<'_> {
     fn nearness(&self, other_root: usize) -> Option<usize> {
         let own = &self.apps[self.apps[self.viewer].root].definition;
         let other = &self.apps[other_root].definition;
-        let nearness = own.object.nearness(&other.object);
-        // Two roots of one name are two clusters. Each has the roots that are stored nearer to it than to the other.
-        let mut roots = self
-            .apps
-            .iter()
-            .take_while(|app| app.parent.is_none())
-            .map(|app| &app.definition);
-        let belongs_elsewhere = own.identity() == other.identity()
-            || roots.any(|twin| {
-                twin.identity() == own.identity() && twin.object.nearness(&other.object) > nearness
-            });
-        (!belongs_elsewhere).then_some(nearness)
+        let roots = self.apps.iter().take_while(|app| app.parent.is_none());
+        let belongs_elsewhere = own.is_in_another_cluster(other, roots.map(|app| &app.definition));
+        (!belongs_elsewhere).then(|| own.object.nearness(&other.object))
     }
 }
 
@@ -85,25 +76,25 @@ impl Catalog for View<'_> {
             .objects
             .get(&(reference.kind.clone(), reference.name.clone()))?;
         let candidates = || {
-            named.iter().filter(|entry| {
-                entry.namespace.is_empty() || entry.namespace == reference.namespace
+            named.iter().filter(|provided| {
+                provided.namespace.is_empty() || provided.namespace == reference.namespace
             })
         };
         for ancestor in lineage(self.apps, self.viewer) {
-            if let Some(entry) = candidates().find(|entry| entry.app == ancestor) {
-                return Some(entry.resource.clone());
+            if let Some(provided) = candidates().find(|provided| provided.app == ancestor) {
+                return Some(provided.resource.clone());
             }
         }
 
-        let rank = |entry: &Entry| match self.apps[entry.app].root {
+        let rank = |provided: &Provided| match self.apps[provided.app].root {
             root if root == self.apps[self.viewer].root => Some(usize::MAX),
             root if self.sees_other_roots => self.nearness(root),
             _ => None,
         };
         let best = candidates().filter_map(rank).max()?;
         let mut nearest = candidates()
-            .filter(|entry| rank(entry) == Some(best))
-            .map(|entry| &entry.resource);
+            .filter(|provided| rank(provided) == Some(best))
+            .map(|provided| &provided.resource);
         // If the nearest disagree, it is unknown which the cluster has.
         let first = nearest.next()?;
         let content = |resource: &'_ Resource| {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use kube::core::Selector;
+use serde::de::{Error, IgnoredAny};
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::json::Fields;
@@ -172,7 +174,8 @@ pub struct Generator {
     pub clusters: Option<ClusterGenerator>,
     pub matrix: Option<CombiningGenerator>,
     pub merge: Option<CombiningGenerator>,
-    pub selector: LabelSelector,
+    #[serde(deserialize_with = "selector")]
+    pub selector: Selector,
     /// The kinds that ask a server, such as `pullRequest`.
     #[serde(flatten)]
     pub others: BTreeMap<String, IgnoredAny>,
@@ -208,7 +211,8 @@ pub struct PathRule {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ClusterGenerator {
-    pub selector: LabelSelector,
+    #[serde(deserialize_with = "selector")]
+    pub selector: Selector,
     pub values: BTreeMap<String, Option<String>>,
     pub flat_list: bool,
 }
@@ -222,48 +226,7 @@ pub struct CombiningGenerator {
     pub merge_keys: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct LabelSelector {
-    match_labels: BTreeMap<String, String>,
-    match_expressions: Vec<Requirement>,
-}
-
-#[derive(Deserialize)]
-struct Requirement {
-    key: String,
-    operator: Operator,
-    #[serde(default)]
-    values: Vec<String>,
-}
-
-#[derive(Deserialize)]
-enum Operator {
-    In,
-    NotIn,
-    Exists,
-    DoesNotExist,
-}
-
-impl LabelSelector {
-    pub fn is_empty(&self) -> bool {
-        self.match_labels.is_empty() && self.match_expressions.is_empty()
-    }
-
-    pub fn matches(&self, labels: &BTreeMap<String, String>) -> bool {
-        let is_met = |requirement: &Requirement| {
-            let label = labels.get(&requirement.key);
-            let is_listed = label.is_some_and(|label| requirement.values.contains(label));
-            match requirement.operator {
-                Operator::In => is_listed,
-                Operator::NotIn => !is_listed,
-                Operator::Exists => label.is_some(),
-                Operator::DoesNotExist => label.is_none(),
-            }
-        };
-        self.match_labels
-            .iter()
-            .all(|(key, value)| labels.get(key) == Some(value))
-            && self.match_expressions.iter().all(is_met)
-    }
+fn selector<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Selector, D::Error> {
+    let written = LabelSelector::deserialize(deserializer)?;
+    written.try_into().map_err(D::Error::custom)
 }

@@ -111,6 +111,18 @@ impl Definition {
         &self.object.json["spec"]
     }
 
+    /// Two roots of one name are two clusters. Each has the roots that are stored nearer to it than to the other.
+    pub fn is_in_another_cluster<'a>(
+        &self,
+        other_root: &Self,
+        mut roots: impl Iterator<Item = &'a Self>,
+    ) -> bool {
+        let nearness = |root: &Self| root.object.nearness(&other_root.object);
+        self.identity() == other_root.identity()
+            || roots
+                .any(|twin| twin.identity() == self.identity() && nearness(twin) > nearness(self))
+    }
+
     /// The namespace of rendered objects that name none.
     pub fn destination(&self) -> Option<&str> {
         let target_namespace = self.spec()["targetNamespace"].text();

@@ -87,6 +87,18 @@ pub fn scalars(value: &Value) -> Vec<&Value> {
     }
 }
 
+/// `value` with each null, string, number and boolean in it replaced by what `change` makes of that.
+pub fn map_scalars(value: &Value, change: &mut impl FnMut(&Value) -> Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(|item| map_scalars(item, change)).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, field)| (key, map_scalars(field, change)))
+            .collect(),
+        scalar => change(scalar),
+    }
+}
+
 /// The value that `keys` lead to.
 pub fn at<'a>(value: &'a Value, keys: &[impl AsRef<str>]) -> Option<&'a Value> {
     keys.iter()

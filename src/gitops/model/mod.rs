@@ -9,6 +9,6 @@ mod object;
 mod typed;
 
 pub use definition::{Definition, Kind};
-pub use json::{Fields, at, each_leaf, parse, scalars, with_go_escapes};
+pub use json::{Fields, at, each_leaf, map_scalars, parse, scalars, with_go_escapes};
 pub use object::Object;
 pub use typed::typed;

@@ -5,8 +5,9 @@ mod catalog;
 mod chart;
 mod flux;
 mod folder;
-mod glob;
+
 pub mod kustomize;
+mod matching_files;
 mod planner;
 mod revision;
 mod schema;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::layers::{Layers, ValueRef};
-use crate::gitops::model::scalars;
+use crate::gitops::model::{map_scalars, scalars};
 use crate::gitops::render::{Release, ValuesInput};
 
 const PREFIX: &str = "riskgate-tag-";
@@ -40,15 +40,10 @@ impl Tags {
 
     /// `value` with a tag in place of each scalar in it.
     fn cover(&mut self, place: &ValueRef, value: &Value) -> Value {
-        match value {
+        map_scalars(value, &mut |scalar| match scalar {
             Value::Null => Value::Null,
-            Value::Array(items) => items.iter().map(|item| self.cover(place, item)).collect(),
-            Value::Object(fields) => fields
-                .iter()
-                .map(|(key, field)| (key, self.cover(place, field)))
-                .collect(),
             scalar => self.issue(place, scalar),
-        }
+        })
     }
 
     fn issue(&mut self, place: &ValueRef, value: &Value) -> Value {
@@ -74,17 +69,10 @@ impl Tags {
     }
 
     fn restore(&self, tagged: &Value) -> Value {
-        match tagged {
-            Value::Array(items) => items.iter().map(|item| self.restore(item)).collect(),
-            Value::Object(fields) => fields
-                .iter()
-                .map(|(key, field)| (key, self.restore(field)))
-                .collect(),
-            scalar => self
-                .find(scalar)
-                .map_or(scalar, |(_, original)| original)
-                .clone(),
-        }
+        map_scalars(tagged, &mut |scalar| {
+            let found = self.find(scalar);
+            found.map_or(scalar, |(_, original)| original).clone()
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Flux's substitution language: a subset of the shell's `${…}`, with quirks of its own.
 
-use regex::Regex;
+use crate::gitops::glob::{Dialect, Glob};
 
 /// How deeply expressions may nest. The limit keeps a hostile manifest from overflowing the stack.
 const MAX_DEPTH: usize = 32;
@@ -219,40 +219,13 @@ fn trim(value: &str, operator: &str, pattern: &str) -> String {
         }
     };
     let text = oriented(value);
-    let Some(glob) = glob(&oriented(pattern)) else {
-        return value.to_owned();
-    };
+    let glob = Glob::new(&oriented(pattern), Dialect::Envsubst);
     let mut ends =
-        (1..=text.len()).filter(|&end| text.get(..end).is_some_and(|prefix| glob.is_match(prefix)));
+        (1..=text.len()).filter(|&end| text.get(..end).is_some_and(|prefix| glob.matches(prefix)));
     let end = if operator.len() == 1 {
         ends.next()
     } else {
         ends.next_back()
     };
     oriented(&text[end.unwrap_or(0)..])
-}
-
-/// A shell pattern in which `*` crosses `/`. `None` if it is not valid.
-fn glob(pattern: &str) -> Option<Regex> {
-    let mut regex = String::from("(?s)^");
-    let mut is_in_class = false;
-    let mut chars = pattern.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' => regex += &regex::escape(&chars.next()?.to_string()),
-            '*' if !is_in_class => regex += ".*",
-            '?' if !is_in_class => regex += ".",
-            '[' if !is_in_class => {
-                is_in_class = true;
-                regex.push(c);
-            }
-            ']' if is_in_class => {
-                is_in_class = false;
-                regex.push(c);
-            }
-            '-' | '^' if is_in_class => regex.push(c),
-            _ => regex += &regex::escape(&c.to_string()),
-        }
-    }
-    Regex::new(&(regex + "$")).ok()
 }

@@ -14,6 +14,7 @@ use crate::gitops::model::{Fields, Object, parse, scalars, with_go_escapes};
 use crate::gitops::provenance::Layers;
 use crate::gitops::render::{Job, Rendered};
 use crate::manifest::Source;
+use crate::text::go_float;
 
 /// A shorter secret is masked where it is known to stand, but not searched for elsewhere.
 const SEARCHABLE: usize = 4;
@@ -199,13 +200,8 @@ fn spellings(text: &str) -> Vec<String> {
             .replace("%20", "+"),
     ];
     // Helm reads every number as a float, and prints a large one as 8.7654321e+07.
-    if let Some(number) = text
-        .parse::<u64>()
-        .ok()
-        .filter(|number| *number >= 1_000_000)
-        && let Some((digits, exponent)) = format!("{:e}", number as f64).split_once('e')
-    {
-        all.push(format!("{digits}e+{exponent:0>2}"));
+    if let Ok(number @ 1_000_000..) = text.parse::<u64>() {
+        all.push(go_float(number as f64));
     }
     all.retain(|spelling| !spelling.is_empty());
     all.dedup();

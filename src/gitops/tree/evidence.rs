@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::input::Member;
 use super::{Evidence, Input, references};
-use crate::gitops::model::{Definition, Kind};
+use crate::gitops::model::Kind;
 use crate::monitor::ObjectKey;
 
 /// How one member relates to the others, which are named by their index.
@@ -191,7 +191,9 @@ fn nearest(input: &Input, member: &Member, wanted: &ObjectKey) -> Option<usize> 
         let has_the_same_root = member.cluster == candidate.cluster;
         let mut nearness = 0;
         if let (Some(own), Some(theirs)) = (root_of(member), root_of(candidate)) {
-            if !has_the_same_root && is_another_clusters(input, own, theirs) {
+            let twins = input.with_key(own.kind, &own.key).into_iter();
+            let twins = twins.map(|index| &input.members[index].definition);
+            if !has_the_same_root && own.is_in_another_cluster(theirs, twins) {
                 continue;
             }
             nearness = own.object.nearness(&theirs.object);
@@ -199,14 +201,4 @@ fn nearest(input: &Input, member: &Member, wanted: &ObjectKey) -> Option<usize> 
         best = best.max(Some((has_the_same_root, nearness, Reverse(index))));
     }
     best.map(|(_, _, Reverse(index))| index)
-}
-
-/// Two roots of one name are two clusters. Each has the roots that are stored nearer to it than to the other.
-fn is_another_clusters(input: &Input, own_root: &Definition, other_root: &Definition) -> bool {
-    let nearness = |root: &Definition| root.object.nearness(&other_root.object);
-    let same_name = input.with_key(own_root.kind, &own_root.key);
-    own_root.identity() == other_root.identity()
-        || same_name
-            .iter()
-            .any(|&index| nearness(&input.members[index].definition) > nearness(own_root))
 }

@@ -4,7 +4,7 @@ use super::variables::{self, ABOUT_A_CHANGE};
 use crate::cel::{Program, Type};
 use crate::manifest::FieldPath;
 use crate::monitor::RuleId;
-use crate::policy::document::{CustomRule, Verb};
+use crate::policy::document::{CustomRule, RuleOperation};
 use crate::text::{listed, quoted};
 
 /// With the budget of one expression, this bounds what one request can cost.
@@ -85,7 +85,10 @@ fn compile(key: &'static str, source: &str, result: &Type) -> Result<Program, Mi
 
 fn compile_expression(rule: &CustomRule) -> Result<Program, Mistake> {
     let program = compile("expression", &rule.expression, &Type::Bool)?;
-    if rule.operations == [Verb::Delete] && program.reads("object") && !program.reads("oldObject") {
+    if rule.operations == [RuleOperation::Delete]
+        && program.reads("object")
+        && !program.reads("oldObject")
+    {
         let message =
             "reads object, which is null on a delete; the monitor is oldObject".to_owned();
         return Err(Mistake {

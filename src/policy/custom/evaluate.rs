@@ -6,7 +6,7 @@ use super::compiled::CompiledRule;
 use super::variables;
 use crate::cel::Variables;
 use crate::monitor::{Finding, Leniency, Severity};
-use crate::policy::document::{Enforcement, Verb};
+use crate::policy::document::{Enforcement, RuleOperation};
 use crate::policy::edit::Edit;
 use crate::policy::enforcement::{enforce, is_excepted, policy_severity};
 use crate::policy::request::Operation;
@@ -60,11 +60,12 @@ pub fn findings(edit: &Edit<'_>) -> Vec<Finding> {
 fn applies(rule: &CompiledRule, edit: &Edit<'_>) -> bool {
     let judges = |verb| rule.written.operations.contains(&verb);
     let fits_the_operation = match edit.request.operation {
-        Operation::Create(_) => judges(Verb::Create),
-        Operation::Update { .. } => judges(Verb::Update),
-        Operation::Delete(_) => judges(Verb::Delete),
+        Operation::Create(_) => judges(RuleOperation::Create),
+        Operation::Update { .. } => judges(RuleOperation::Update),
+        Operation::Delete(_) => judges(RuleOperation::Delete),
         Operation::Audit(_) => {
-            !rule.is_about_a_change && (judges(Verb::Create) || judges(Verb::Update))
+            !rule.is_about_a_change
+                && (judges(RuleOperation::Create) || judges(RuleOperation::Update))
         }
     };
     // Otherwise a monitor could escape a rule by leaving its channel in the same write.

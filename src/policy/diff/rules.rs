@@ -3,7 +3,7 @@
 use super::change::ChangeEffect::{Loosened, Tightened, Unclear};
 use super::change::{Comparison, ListClaim, Scope, Section};
 use crate::manifest::FieldPath;
-use crate::policy::document::{CustomRule, Verb};
+use crate::policy::document::{CustomRule, RuleOperation};
 use crate::text::clipped_and_escaped;
 
 pub(super) fn compare(comparison: &mut Comparison<'_>, old: &[CustomRule], new: &[CustomRule]) {
@@ -82,7 +82,8 @@ fn compare_rule(section: &mut Section<'_>, old: &CustomRule, new: &CustomRule) {
         if_wider: Tightened,
         if_narrower: Loosened,
     };
-    let names = |verbs: &[Verb]| Vec::from_iter(verbs.iter().map(Verb::to_string));
+    let names =
+        |verbs: &[RuleOperation]| Vec::from_iter(verbs.iter().map(RuleOperation::to_string));
     section.list(
         "channels",
         claim("covers", "channel"),

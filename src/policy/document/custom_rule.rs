@@ -38,17 +38,17 @@ pub struct CustomRule {
     /// What the rule judges. Left out, create and update.
     #[serde(default = "writes")]
     #[schemars(length(min = 1))]
-    pub operations: Vec<Verb>,
+    pub operations: Vec<RuleOperation>,
 }
 
 vocabulary! {
-    Verb {
+    RuleOperation {
         Create = "create",
         Update = "update",
         Delete = "delete",
     }
 }
 
-fn writes() -> Vec<Verb> {
-    vec![Verb::Create, Verb::Update]
+fn writes() -> Vec<RuleOperation> {
+    vec![RuleOperation::Create, RuleOperation::Update]
 }

@@ -19,7 +19,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use channel::{Channel, MaxStep};
-pub use custom_rule::{CustomRule, Verb};
+pub use custom_rule::{CustomRule, RuleOperation};
 pub use enforcement::Enforcement;
 pub use exception::Exception;
 pub use operating_points::{OperatingPoints, Row};

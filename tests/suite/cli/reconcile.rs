@@ -45,7 +45,7 @@ fn it_needs_one_monitor_that_fits_the_schema() {
     riskgate("reconcile -")
         .feed(with_threshold("2"))
         .exits(1)
-        .says("<stdin>:12:22: [schema] spec.highRiskThreshold")
+        .says("<stdin>:12:22: spec.highRiskThreshold")
         .omits("threshold-range");
     riskgate("reconcile examples/demo/runtime.yaml")
         .run()

@@ -38,9 +38,9 @@ fn a_recalled_model_or_a_threshold_out_of_range_is_denied_at_its_own_line() {
     let folder = repository(&deployment("m", "v1"));
     folder.edit("site/deployment.json", "model-1", "model-0");
     folder.edit("site/config.yaml", "0.8", "0.99");
-    for door in COMMANDS {
+    for command in COMMANDS {
         folder
-            .riskgate(door)
+            .riskgate(command)
             .exits(1)
             .says("runtime-recalled")
             .says("site/deployment.json:6")
@@ -56,8 +56,8 @@ fn another_image_is_a_drift_and_fails_only_on_drift() {
     folder.riskgate(&on_drift).exits(0).omits("skipped");
     folder.edit("site/deployment.json", "risk:v1", "risk:v9");
     let drift = "drift desiredImageTag: running v9, desired v1";
-    for door in COMMANDS {
-        folder.riskgate(door).exits(0).says(drift);
+    for command in COMMANDS {
+        folder.riskgate(command).exits(0).says(drift);
     }
     folder.riskgate(&on_drift).exits(1).says(drift);
 
@@ -78,8 +78,8 @@ fn scaling_or_deleting_what_was_recalled_before_is_allowed() {
         "model-0",
     ));
     folder.edit("site/deployment.json", "\"replicas\": 1", "\"replicas\": 3");
-    for door in COMMANDS {
-        folder.riskgate(door).exits(0).omits("runtime-recalled");
+    for command in COMMANDS {
+        folder.riskgate(command).exits(0).omits("runtime-recalled");
     }
     // With no old version, it is new.
     folder
@@ -88,8 +88,11 @@ fn scaling_or_deleting_what_was_recalled_before_is_allowed() {
         .says("runtime-recalled");
 
     folder.git("rm -f site/deployment.json");
-    for door in COMMANDS {
-        folder.riskgate(door).exits(0).says("loses its Deployment");
+    for command in COMMANDS {
+        folder
+            .riskgate(command)
+            .exits(0)
+            .says("loses its Deployment");
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::source::OpenSource;
 use crate::git::Files;
+use crate::gitops::glob::{Dialect, Glob};
 use crate::gitops::model::argo::Directory;
-use crate::gitops::plan::glob::{Dialect, Glob};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::{Job, decode};
 use crate::gitops::stop::{Result, not_rendered};

@@ -10,7 +10,7 @@ use crate::git::{Snapshot, join};
 use crate::gitops::model::argo::{Helm, Source, WrittenSource, sources};
 use crate::gitops::model::{Definition, typed};
 use crate::gitops::plan::chart::{self, Builder};
-use crate::gitops::plan::glob;
+use crate::gitops::plan::matching_files;
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::{Job, Release, Tools, ValuesInput};
 use crate::gitops::repository::without_credentials;
@@ -159,7 +159,7 @@ fn value_files(
         let Location { snapshot, path } = &location;
         let mut found = Vec::new();
         if is_glob(path) {
-            found = glob::expand(snapshot, path)?;
+            found = matching_files::expand(snapshot, path)?;
         } else if snapshot.is_file(path) || snapshot.is_folder(path) {
             found.push(path.clone());
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use kube::core::SelectorExt;
 use serde_json::{Map, Value};
 
 use super::functions::normalize;
@@ -32,7 +33,7 @@ pub fn generate(
     }
     let mut sets: Vec<_> = by_name.into_values().collect();
     // Argo CD's own cluster needs no Secret. Without one it has no labels, so any selector leaves it out.
-    if generator.selector.is_empty()
+    if generator.selector.selects_all()
         && !sets
             .iter()
             .any(|cluster| cluster.values["server"] == IN_CLUSTER)

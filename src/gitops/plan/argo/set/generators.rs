@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use kube::core::SelectorExt;
 use serde_json::{Map, Value};
 
 use super::parameters::Parameters;

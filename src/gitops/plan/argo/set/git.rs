@@ -8,8 +8,9 @@ use super::functions::normalize;
 use super::parameters::Parameters;
 use super::template::Language;
 use crate::git::Snapshot;
+use crate::gitops::glob::{Dialect, Glob};
 use crate::gitops::model::argo::{GitGenerator, PathRule};
-use crate::gitops::plan::glob::{self, Dialect, Glob};
+use crate::gitops::plan::matching_files;
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::stop::{Result, fail};
 
@@ -80,7 +81,7 @@ fn select_files<'a>(snapshot: &'a Snapshot, rules: &[PathRule]) -> Result<BTreeS
         } else {
             &mut included
         };
-        paths.extend(glob::list_files(snapshot, &rule.path)?);
+        paths.extend(matching_files::list_files(snapshot, &rule.path)?);
     }
     Ok(&included - &excluded)
 }

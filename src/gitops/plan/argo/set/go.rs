@@ -6,6 +6,7 @@ use gotmpl::Value as Go;
 use serde_json::{Value, json};
 
 use crate::manifest::number;
+use crate::text::go_float;
 
 /// As Go decodes JSON, in which every number is a float.
 pub fn from_json(value: &Value) -> Go {
@@ -49,7 +50,7 @@ pub fn map<K: Into<Arc<str>>>(entries: impl IntoIterator<Item = (K, Go)>) -> Go 
 /// `fmt.Sprintf("%v", value)`.
 pub fn print(value: &Go) -> String {
     match value {
-        Go::Float(number) => print_float(*number),
+        Go::Float(number) => go_float(*number),
         Go::List(items) => format!(
             "[{}]",
             items.iter().map(print).collect::<Vec<_>>().join(" ")
@@ -62,19 +63,5 @@ pub fn print(value: &Go) -> String {
             format!("map[{}]", entries.join(" "))
         }
         other => other.to_string(),
-    }
-}
-
-/// Go turns to an exponent from a million up, so that 1234567 is `1.234567e+06`.
-fn print_float(number: f64) -> String {
-    let scientific = format!("{number:e}");
-    match scientific
-        .split_once('e')
-        .map(|(digits, exponent)| (digits, exponent.parse::<i32>()))
-    {
-        Some((digits, Ok(exponent))) if !(-4..6).contains(&exponent) => {
-            format!("{digits}e{exponent:+03}")
-        }
-        _ => number.to_string(),
     }
 }

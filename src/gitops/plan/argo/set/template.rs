@@ -12,6 +12,7 @@ use super::functions::{self, PRINT};
 use super::go;
 use super::parameters::Parameters;
 use crate::gitops::model::argo::ApplicationSetSpec;
+use crate::gitops::model::map_scalars;
 use crate::gitops::stop::{Result, fail, not_rendered};
 
 const MAX_ITERATIONS: u64 = 100_000;
@@ -172,15 +173,10 @@ fn print_as_go_does(list: &mut ListNode) {
 
 /// The template with `*` for each placeholder, which makes globs of its paths.
 pub fn with_wildcards(template: &Value) -> Value {
-    match template {
+    map_scalars(template, &mut |scalar| match scalar {
         Value::String(text) => PLACEHOLDER.replace_all(text, "*").into(),
-        Value::Array(items) => items.iter().map(with_wildcards).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .map(|(key, field)| (key, with_wildcards(field)))
-            .collect(),
         other => other.clone(),
-    }
+    })
 }
 
 #[cfg(test)]

@@ -3,9 +3,10 @@
 use gotmpl::{Value, is_true};
 
 use super::arguments::{Function, exactly, list, map, string, strings, text, texts};
-use super::yaml;
+
 use crate::gitops::model::{parse, with_go_escapes};
 use crate::gitops::plan::argo::set::go;
+use crate::manifest::to_go_yaml;
 
 pub const FUNCTIONS: &[(&str, Function)] = &[
     ("empty", |args| {
@@ -155,7 +156,8 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     }),
     ("toYaml", |args| {
         let [value] = exactly(args)?;
-        Some(string(yaml::marshal(&go::to_json(value))))
+        let yaml = to_go_yaml(&go::to_json(value));
+        yaml.strip_suffix('\n').map(string)
     }),
     ("fromYaml", |args| {
         from_yaml(args).filter(|value| map(value).is_some())

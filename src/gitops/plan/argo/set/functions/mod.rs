@@ -6,7 +6,6 @@
 mod arguments;
 mod data;
 mod text;
-mod yaml;
 
 use std::sync::Arc;
 

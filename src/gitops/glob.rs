@@ -5,9 +5,6 @@ use std::str::Chars;
 
 use regex::Regex;
 
-use crate::git::{Snapshot, join, parent};
-use crate::gitops::stop::{Result, fail, not_rendered};
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
     /// gobwas/glob, for a directory's `include` and `exclude`. `*` crosses `/`, and `{a,b}` is a choice.
@@ -18,11 +15,13 @@ pub enum Dialect {
     Pathspec,
     /// One segment of a doublestar pattern, for `valueFiles`. `*` stops at `/`, and `{a,b}` is a choice.
     Doublestar,
+    /// Flux's copy of `path.Match`, for `${NAME#PATTERN}`. `*` crosses `/`.
+    Envsubst,
 }
 
 impl Dialect {
     fn crosses_slashes(self) -> bool {
-        matches!(self, Self::Gobwas | Self::Pathspec)
+        matches!(self, Self::Gobwas | Self::Pathspec | Self::Envsubst)
     }
 
     fn has_choices(self) -> bool {
@@ -32,7 +31,7 @@ impl Dialect {
     fn negates_a_class(self, first: char) -> bool {
         match self {
             Self::Gobwas => first == '!',
-            Self::GoPath => first == '^',
+            Self::GoPath | Self::Envsubst => first == '^',
             Self::Pathspec | Self::Doublestar => first == '!' || first == '^',
         }
     }
@@ -44,6 +43,10 @@ pub struct Glob(Option<Regex>);
 impl Glob {
     pub fn new(pattern: &str, dialect: Dialect) -> Self {
         Self(translate(pattern, dialect).and_then(|regex| Regex::new(&regex).ok()))
+    }
+
+    pub fn is_valid(&self) -> bool {
+        self.0.is_some()
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -95,7 +98,7 @@ fn class(chars: &mut Peekable<Chars<'_>>, dialect: Dialect) -> Option<String> {
         let low = match chars.next()? {
             ']' if !members.is_empty() => break,
             ']' if dialect != Dialect::Pathspec => return None,
-            '-' if dialect == Dialect::GoPath => return None,
+            '-' if matches!(dialect, Dialect::GoPath | Dialect::Envsubst) => return None,
             '\\' => chars.next()?,
             c => c,
         };
@@ -121,89 +124,6 @@ fn class(chars: &mut Peekable<Chars<'_>>, dialect: Dialect) -> Option<String> {
 
 fn literal(c: char) -> String {
     regex::escape(c.encode_utf8(&mut [0; 4]))
-}
-
-/// The paths that `git ls-files -- PATHSPEC` lists.
-pub fn list_files<'a>(snapshot: &'a Snapshot, pathspec: &str) -> Result<Vec<&'a str>> {
-    if pathspec.starts_with(':') || pathspec.contains("[:") {
-        not_rendered!(
-            "the path {pathspec} uses a form of git pathspec that riskgate does not have"
-        );
-    }
-    if pathspec.is_empty() || pathspec.starts_with('/') {
-        fail!("git does not accept the path \"{pathspec}\"");
-    }
-    let pattern = join("", pathspec)?;
-    let must_be_a_folder = pathspec.ends_with('/');
-    let (glob, as_folder) = (
-        Glob::new(&pattern, Dialect::Pathspec),
-        format!("{pattern}/"),
-    );
-    let is_listed = |path: &&str| {
-        let matches_whole = *path == pattern || glob.matches(path);
-        pattern.is_empty() || path.starts_with(&as_folder) || (matches_whole && !must_be_a_folder)
-    };
-    Ok(snapshot.paths_under("").filter(is_listed).collect())
-}
-
-/// The files and folders that a doublestar pattern matches, in its order: under `**`, a folder comes before those in it.
-pub fn expand(snapshot: &Snapshot, pattern: &str) -> Result<Vec<String>> {
-    let segments: Vec<_> = pattern.split('/').collect();
-    let mut matches = vec![String::new()];
-    for (index, &segment) in segments.iter().enumerate() {
-        if segment.matches('{').count() != segment.matches('}').count() {
-            not_rendered!(
-                "the glob {pattern} has a / between braces, whose order riskgate cannot tell"
-            );
-        }
-        let glob = Glob::new(segment, Dialect::Doublestar);
-        if glob.0.is_none() {
-            fail!("the glob {pattern} is not valid");
-        }
-        let is_last = index + 1 == segments.len();
-        let mut next = Vec::new();
-        for folder in matches.iter().filter(|path| snapshot.is_folder(path)) {
-            if segment == "**" {
-                if is_last {
-                    fail!("the glob {pattern} also matches the folder {folder}");
-                }
-                next.extend(folder_and_subfolders(snapshot, folder)?);
-                continue;
-            }
-            for name in snapshot.names_in(folder)? {
-                if glob.matches(name) {
-                    next.push(join(folder, name)?);
-                }
-            }
-        }
-        matches = next;
-    }
-    // With braces, doublestar merges the matches of each choice in a way that upsets the order of folders.
-    if pattern.contains('{')
-        && matches
-            .windows(2)
-            .any(|pair| parent(&pair[0]) != parent(&pair[1]))
-    {
-        not_rendered!(
-            "the glob {pattern} has braces and matches in several folders, so its order is in doubt; give a glob for each choice"
-        );
-    }
-    Ok(matches)
-}
-
-fn folder_and_subfolders(snapshot: &Snapshot, top: &str) -> Result<Vec<String>> {
-    let files = snapshot.files_under(top)?;
-    let mut folders = vec![top];
-    for path in &files {
-        let ends = path
-            .match_indices('/')
-            .map(|(end, _)| end)
-            .filter(|&end| end > top.len());
-        folders.extend(ends.map(|end| &path[..end]));
-    }
-    folders.sort_by(|first, second| first.split('/').cmp(second.split('/')));
-    folders.dedup();
-    Ok(folders.into_iter().map(str::to_owned).collect())
 }
 
 #[cfg(test)]
