@@ -344,7 +344,7 @@ fn the_audit_log_names_riskgate() {
         .flags("-n marked-for-the-audit-log")
         .riskgate_gives(&Outcome::Listed);
     let event: Value = until("the request is in the audit log", || {
-        let log = site.file("audit.log");
+        let log = site.cluster.audit_log();
         let line = log.lines().find(|line| line.contains("marked-for-the"))?;
         serde_json::from_str(line).ok()
     });

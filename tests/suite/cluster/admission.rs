@@ -41,8 +41,7 @@ fn kubectl_shows_the_verdict_and_the_predicted_drift() {
     );
     assert!(
         cluster
-            .folder
-            .read("audit.log")
+            .audit_log()
             .contains(r#""riskgate.samd.tirosh.ai/predicted-action":"rollout-runtime""#)
     );
 

@@ -1,11 +1,13 @@
-//! A real API server of a test's own.
+//! A real API server that a test has to itself.
 
 use std::net::TcpListener;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU16, Ordering};
 
 use rustix::process::Signal;
 
+use super::control_plane::ControlPlane;
 use super::*;
 
 pub const MONITORS: &str = "/apis/samd.tirosh.ai/v1alpha1/namespaces/default/riskmonitors";
@@ -14,8 +16,8 @@ pub const EVENTS: &str = "/api/v1/namespaces/default/events";
 pub const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
 
 pub struct Cluster {
-    // First, so that it ends before its folder goes.
-    _control_plane: Daemon,
+    /// `None` for a cluster that something else runs.
+    control_plane: Option<ControlPlane>,
     pub folder: Folder,
     pub port: u16,
     /// Where the webhook's Service leads.
@@ -33,29 +35,49 @@ pub fn free_port() -> u16 {
         .unwrap()
 }
 
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.service.cut();
+        if let Some(control_plane) = self.control_plane.take()
+            && !std::thread::panicking()
+        {
+            control_plane.give_back();
+        }
+    }
+}
+
 impl Cluster {
     pub fn start() -> Self {
-        let (folder, [port, etcd, peer]) = (Folder::new(), [(); 3].map(|()| free_port()));
-        let script = folder
-            .command(
-                &project("scripts/control-plane.sh"),
-                &format!(". {port} {etcd} {peer}"),
-            )
-            .spawn();
-        let mut control_plane = Daemon(script.unwrap(), Signal::TERM);
-        eventually("the API server is ready", || {
-            assert!(
-                !control_plane.has_ended(),
-                "the control plane has exited; scripts/test.sh installs it"
-            );
-            folder.path("kubeconfig").exists()
-        });
+        let control_plane = ControlPlane::take();
+        let mut cluster = Self::at(&control_plane.folder.path(""), control_plane.port);
+        cluster.control_plane = Some(control_plane);
+        cluster
+    }
+
+    /// The API server on `port`, whose administrator's credentials are in `state`.
+    pub fn at(state: &Path, port: u16) -> Self {
+        let folder = Folder::new();
+        for file in [
+            "kubeconfig",
+            "token",
+            "ca.crt",
+            "ca.key",
+            "server.crt",
+            "server.key",
+        ] {
+            std::fs::copy(state.join(file), folder.path(file)).unwrap();
+        }
         Self {
-            _control_plane: control_plane,
+            control_plane: None,
             folder,
             port,
             service: Relay::new(),
         }
+    }
+
+    /// A line of JSON for each request since the test began.
+    pub fn audit_log(&self) -> String {
+        self.control_plane.as_ref().unwrap().audit_log()
     }
 
     /// With the CRD and no webhook.

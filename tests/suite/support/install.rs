@@ -58,8 +58,7 @@ impl Cluster {
     /// The requests that riskgate's ServiceAccount has made, from the API server's audit log.
     pub fn requests_of_riskgate(&self) -> Vec<Value> {
         let events = self
-            .folder
-            .read("audit.log")
+            .audit_log()
             .lines()
             .flat_map(serde_json::from_str)
             .collect::<Vec<Value>>();

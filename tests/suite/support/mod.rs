@@ -1,5 +1,6 @@
 mod cluster;
 mod command;
+mod control_plane;
 mod fixtures;
 mod folder;
 mod http;
