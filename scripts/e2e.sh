@@ -3,7 +3,7 @@
 #
 #   e2e.sh [--image ARCHIVE] [SCENARIO...]
 #
-# A SCENARIO is a file of scripts/e2e/scenarios; the default is all of them. The pods run the ARCHIVE that scripts/release.sh
+# A SCENARIO is a module of tests/suite/real_node; the default is all of them. The pods run the ARCHIVE that scripts/release.sh
 # made, or by default an image that it makes of a debug build. Commands outside the pods are always that debug build.
 #
 # It needs root, and on Debian or Ubuntu installs containerd and its helpers with apt if they are missing.
@@ -84,19 +84,21 @@ if [[ ${1:-} == --image ]]; then
   [[ -f $image_archive ]] || fail "$image_archive is not a file"
   shift 2
 fi
-scenarios=("$@")
-if ((${#scenarios[@]} == 0)); then
-  scenarios=(rollouts recall upgrade policy-resource host-network)
-fi
-for scenario in "${scenarios[@]}"; do
-  [[ -x scripts/e2e/scenarios/$scenario.sh ]] || fail "scripts/e2e/scenarios has no $scenario.sh"
-done
 
 provide_container_runtime
 provide_renderers
 provide_linters
 provide_control_plane kubelet
 provide node coredns=1.8.4
+
+suite=$("${CARGO:-cargo}" test --locked --no-run --test suite --message-format json-render-diagnostics |
+  jq --raw-output 'select(.target.name == "suite") | .executable')
+filters=()
+for scenario in "${@:-}"; do
+  filters+=("real_node::$scenario")
+  # The harness would pass with no test at all.
+  [[ $("$suite" --list "real_node::$scenario") == real_node::* ]] || fail "tests/suite/real_node has no scenario $scenario"
+done
 
 build_released
 build_static Cargo.toml "$work/image"
@@ -118,8 +120,5 @@ make_runtime_image registry.example/risk-api:1.3.4 risk-24h-1.3.0
 make_runtime_image registry.example/risk-api:1.4.2 risk-24h-1.4.0
 echo "The node is up after $SECONDS s"
 
-for scenario in "${scenarios[@]}"; do
-  node exec env --ignore-environment PATH="$work/image:$PATH" HOME=/run/node KUBECONFIG="$work/node/kubeconfig" \
-    NODE_STATE="$work/node" RELEASED_CHART="$released/source/deploy/chart" "scripts/e2e/scenarios/$scenario.sh"
-  echo "Passed $scenario after $SECONDS s"
-done
+node exec env --ignore-environment PATH="$work/image:$PATH" NODE_STATE="$work/node" RELEASED_CHART="$released/source/deploy/chart" \
+  "$suite" --ignored --test-threads 1 "${filters[@]}"

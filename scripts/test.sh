@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every test, also those that need a real API server, Helm, kustomize, Argo CD and Flux.
-# Arguments go to the test harness.
+# Only those that need a kubelet are left to scripts/e2e.sh. Arguments go to the test harness.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
@@ -10,4 +10,4 @@ provide_test_tools
 export GOGC=${GOGC:-400}
 # Many tests spend their time waiting for a server, which would leave a core idle.
 export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(getconf _NPROCESSORS_ONLN) + 1))}
-cargo test --locked --no-fail-fast -- --include-ignored "$@"
+cargo test --locked --no-fail-fast -- --include-ignored --skip real_node:: "$@"

@@ -170,7 +170,7 @@ write_credentials() (
   openssl ec -in accounts.key -pubout -out accounts.pub
   openssl req -x509 "${new_key[@]}" -subj /CN=ca -keyout ca.key -out ca.crt
   openssl req -x509 "${new_key[@]}" -subj /CN=server -CA ca.crt -CAkey ca.key -keyout server.key -out server.crt \
-    -addext basicConstraints=CA:FALSE -addext "subjectAltName=IP:$node_ip,IP:$api_service_ip,DNS:kubernetes.default.svc"
+    -addext basicConstraints=CA:FALSE -addext "subjectAltName=IP:127.0.0.1,IP:$node_ip,IP:$api_service_ip,DNS:kubernetes.default.svc"
   openssl rand -hex 16 >token
   echo "$(<token),admin,admin,system:masters" >tokens.csv
   cat >kubeconfig <<YAML

@@ -1,6 +1,7 @@
 //! Tests of the built binary, in one program so that it is linked once.
 //!
-//! Those that need other programs are ignored by plain `cargo test`. `scripts/test.sh` runs them all.
+//! Those that need other programs are ignored by plain `cargo test`. `scripts/test.sh` runs them, except for
+//! `real_node`, which `scripts/e2e.sh` runs.
 
 mod architecture;
 mod cli;
@@ -9,6 +10,7 @@ mod cluster;
 mod evidence;
 mod fleet;
 mod gitops;
+mod real_node;
 mod release;
 mod released;
 mod repository;
