@@ -1,5 +1,7 @@
 //! Kubeconfigs as people have them.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::comparison::*;
 use super::proxy_server::ProxyServer;
 use crate::support::*;
@@ -283,7 +285,8 @@ fn the_servers_certificate() {
 
     site.with_cluster("another name", json!({"tls-server-name": "other.test"}))
         .both_fail("not valid for name \"other.test\"");
-    site.with_cluster("another CA", authority(site.base64("accounts.crt")))
+    let another = BASE64_STANDARD.encode(Authority::new().pem);
+    site.with_cluster("another CA", authority(another))
         .both_fail("signed by an unknown authority");
     site.with_cluster("no PEM", authority(site.base64("token")))
         .both_fail("signed by an unknown authority");
