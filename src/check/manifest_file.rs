@@ -191,9 +191,9 @@ fn is_monitor(node: &Node) -> bool {
 }
 
 fn unrendered_monitor(source: &Source, document: &Node) -> Option<FileError> {
-    let (field, verb) = patches::find(&document.to_json())?;
+    let (field, what_it_does) = patches::find(&document.to_json())?;
     Some(source.error_at(
         document.locate(&field).start(),
-        format_args!("this {verb} a RiskMonitor, and is not rendered here; use `riskgate diff`, give the rendered text, or list the file in .riskgateignore"),
+        format_args!("this {what_it_does}, and is not rendered here; use `riskgate diff`, give the rendered text, or list the file in .riskgateignore"),
     ))
 }

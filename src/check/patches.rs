@@ -1,10 +1,13 @@
 //! Documents that are no monitors, and still decide what one will be: patches, and values that embed one.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use super::outline::Outline;
 use crate::manifest::FieldPath;
-use crate::monitor::{Field, KIND};
+use crate::monitor::{Field, GROUP, KIND};
 
 /// The keys under which kustomize, Flux and Argo CD take patches, or name what a transformer changes.
 const PATCH_KEYS: [&str; 5] = [
@@ -15,9 +18,17 @@ const PATCH_KEYS: [&str; 5] = [
     "patch",
 ];
 
-/// Whether `text` has the kind of a monitor, or a field of its spec as a patch would name it.
+const PATCHES: &str = "patches a RiskMonitor or its runtime";
+const HOLDS: &str = "holds a RiskMonitor";
+
+static MONITORS_KIND: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!(r"kind\W+{KIND}\b")).expect("the pattern is a constant"));
+
+/// Whether `text` has the kind or group of a monitor, or a field of its spec as a patch would name it.
 pub(super) fn may_be_about_a_monitor(text: &str) -> bool {
-    text.contains(KIND) || Field::ALL.iter().any(|field| text.contains(field.name()))
+    text.contains(KIND)
+        || text.contains(GROUP)
+        || Field::ALL.iter().any(|field| text.contains(field.name()))
 }
 
 /// Where `document` patches or embeds a monitor, and which of the two it does.
@@ -32,17 +43,17 @@ pub(super) fn find(document: &Value) -> Option<(FieldPath, &'static str)> {
 fn find_below(value: &Value, path: FieldPath) -> Option<(FieldPath, &'static str)> {
     match value {
         Value::Object(_) if value.get("op").is_some() && names_a_monitor(&value["path"]) => {
-            Some((path, "patches"))
+            Some((path, PATCHES))
         }
         Value::Object(_)
             if value.get("spec").is_some() && Outline::from(value).resembles_a_monitor() =>
         {
-            Some((path, "holds"))
+            Some((path, HOLDS))
         }
         Value::Object(fields) => fields.iter().find_map(|(key, field)| {
             let path = path.clone().key(key);
             if PATCH_KEYS.contains(&key.as_str()) && names_a_monitor(field) {
-                return Some((path, "patches"));
+                return Some((path, PATCHES));
             }
             find_below(field, path)
         }),
@@ -50,10 +61,18 @@ fn find_below(value: &Value, path: FieldPath) -> Option<(FieldPath, &'static str
             .iter()
             .enumerate()
             .find_map(|(index, item)| find_below(item, path.clone().index(index))),
+        Value::String(text) if is_a_monitors_text(text) => Some((path, HOLDS)),
         _ => None,
     }
 }
 
+/// Helm's values often hold a manifest as text. It may be a template, so it is not parsed.
+fn is_a_monitors_text(text: &str) -> bool {
+    text.contains(Field::HighRiskThreshold.name()) && MONITORS_KIND.is_match(text)
+}
+
+/// Whether `patch` names a monitor's kind or field, or an annotation by which its runtime states one.
+///
 /// A ConfigMap has some of a monitor's keys too, so a field counts only under `spec`.
 fn names_a_monitor(patch: &Value) -> bool {
     let text = patch.to_string();
@@ -62,5 +81,9 @@ fn names_a_monitor(patch: &Value) -> bool {
             .iter()
             .any(|separator| text.contains(&format!("spec{separator}{field}")))
     };
-    text.contains(KIND) || Field::ALL.iter().any(is_named)
+    let mut annotations = Field::ALL
+        .iter()
+        .filter_map(|field| field.names().annotation);
+    let names_an_annotation = text.contains(GROUP) && annotations.any(|name| text.contains(name));
+    text.contains(KIND) || names_an_annotation || Field::ALL.iter().any(is_named)
 }

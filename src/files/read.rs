@@ -67,9 +67,11 @@ pub fn name(path: &Path) -> String {
 }
 
 pub fn is_manifest(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, extension)| {
+    let has_the_extension = name.rsplit_once('.').is_some_and(|(_, extension)| {
         ["yaml", "yml", "json"]
             .iter()
             .any(|known| extension.eq_ignore_ascii_case(known))
-    })
+    });
+    // kustomize also reads a file of this name.
+    has_the_extension || Path::new(name).ends_with("Kustomization")
 }

@@ -16,6 +16,16 @@ fn a_kustomize_patch_of_a_monitor_is_not_passed_over() {
     check(r#"patches: [{target: {kind: RiskMonitor}, patch: "[{op: replace, path: /spec/highRiskThreshold, value: 0.99}]"}]"#)
         .exits(2)
         .says("site/kustomization.yaml:2:1: this patches a RiskMonitor");
+    check(r#"patches: [{target: {kind: Deployment}, patch: "[{op: replace, path: /metadata/annotations/samd.tirosh.ai~1model-version, value: bad}]"}]"#)
+        .exits(2)
+        .says("site/kustomization.yaml:2:1: this patches a RiskMonitor or its runtime");
+
+    let [usual, bare] =
+        ["site/kustomization.yaml", "site/Kustomization"].map(|name| folder.path(name));
+    std::fs::rename(usual, bare).unwrap();
+    judge(&folder, "check site")
+        .exits(2)
+        .says("site/Kustomization:2:1: this patches");
 }
 
 #[test]
@@ -70,6 +80,15 @@ fn a_monitor_inside_another_document_is_not_passed_over() {
             json!({"kind": "Application", "spec": {"source": {"kustomize": {"patches": [{"target": {"kind": "RiskMonitor"}}]}}}}),
             2,
         ),
+        (json!({"extraObjects": [at_threshold(0.99).to_string()]}), 2),
+        (
+            json!({"data": {"m.yaml": MONITOR.replace("name: m", "name: {{ .Release.Name }}")}}),
+            2,
+        ),
+        (
+            json!({"data": {"notes": "Each RiskMonitor has a highRiskThreshold."}}),
+            0,
+        ),
         (json!({"base": at_threshold(0.99), "cases": []}), 0),
         (
             json!({"kind": "Kustomization", "spec": {"healthCheckExprs": [{"kind": "RiskMonitor"}]}}),
@@ -83,9 +102,6 @@ fn a_monitor_inside_another_document_is_not_passed_over() {
             ("site/other.json", document),
         ]);
         let ran = judge(&folder, "check site").exits(code);
-        assert_eq!(
-            ran.mentions("a RiskMonitor, and is not rendered here"),
-            code == 2
-        );
+        assert_eq!(ran.mentions(", and is not rendered here"), code == 2);
     }
 }
