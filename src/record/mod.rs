@@ -58,7 +58,7 @@ pub enum Entry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NotALine {
     AnotherPrograms,
-    /// It is a period or a decision, and is cut off or was edited.
+    /// It is a period or a decision that was edited, or a piece of what may have been one.
     Damaged,
     /// It is in a format from a later release.
     Newer,
@@ -80,7 +80,7 @@ impl Line {
 
     /// Whatever comes before the JSON is a prefix, such as those of `kubectl logs`.
     pub fn parse(text: &str) -> Result<Self, NotALine> {
-        let json = &text[text.find('{').unwrap_or(0)..];
+        let json = text[text.find('{').unwrap_or(0)..].trim_end();
         if let Ok(line) = serde_json::from_str::<Self>(json) {
             return match &line.entry {
                 Entry::Period(period) if period.version > VERSION => Err(NotALine::Newer),
@@ -96,10 +96,20 @@ impl Line {
             Ok(Envelope {
                 log: Some(inner), ..
             }) => Self::parse(&inner),
+            Err(error) if is_a_fragment(text, &error) => Err(NotALine::Damaged),
             _ if !is_of_the_record => Err(NotALine::AnotherPrograms),
             Ok(Envelope { version, .. }) if version > Some(VERSION) => Err(NotALine::Newer),
             _ => Err(NotALine::Damaged),
         }
+    }
+}
+
+/// Whether `text` is a line of JSON that has lost its end or its start. Its `message` may be in the lost part.
+fn is_a_fragment(text: &str, error: &serde_json::Error) -> bool {
+    if text.contains(r#"{""#) {
+        error.is_eof()
+    } else {
+        text.contains(r#"":"#) && text.trim_end().ends_with('}')
     }
 }
 

@@ -139,7 +139,7 @@ pub fn notes(history: &History) -> Vec<String> {
     notes.extend(history.gaps.iter().map(|gap| format!("gap: {gap}")));
     if history.skipped_lines > 0 {
         notes.push(format!(
-            "skipped: {}, cut off or not riskgate's",
+            "skipped: {}, damaged or not riskgate's",
             counted(history.skipped_lines, "line")
         ));
     }

@@ -15,6 +15,8 @@ fn a_damaged_line_of_the_record_counts_and_another_programs_does_not() {
         .unwrap();
     for damaged in [
         &period[..period.len() - 20],
+        &period[..30],
+        &period[100..],
         &period.replace(r#""from":"2"#, r#""from":"x"#),
     ] {
         history(damaged)

@@ -37,7 +37,7 @@ fn a_log_reads_the_same_however_it_was_kept() {
         .map(|line| format!("[pod/riskgate-1/riskgate] 2027-01-01T00:00:00Z {line}\r\n"));
     folder.write(
         "prefixed",
-        prefixed.collect::<String>() + "a foreign line\n" + &second[0][..40],
+        prefixed.collect::<String>() + "a foreign line\n" + r#"{"msg":"another"}"#,
     );
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(second.join("\n").as_bytes()).unwrap();
