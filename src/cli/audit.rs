@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::options::VerdictFlags;
 use super::sources::SourceFlags;
-use super::{Exit, inputs, output};
+use super::{Exit, output};
 use crate::fleet::{Survey, audit};
 use crate::report::table;
 
@@ -27,9 +27,6 @@ pub fn run(args: &Args) -> Result<Exit> {
 
     let readings = sources.read(false)?;
     drop(progress);
-    if readings.inventories.is_empty() {
-        inputs::refuse(&readings.unseen)?;
-    }
     let mut survey = Survey::new(
         readings,
         &sources.filter,

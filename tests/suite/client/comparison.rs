@@ -128,7 +128,10 @@ impl Outcome {
         let forbidden = Regex::new(r#"User "([^"]+)" cannot list .* in the namespace "([^"]+)""#);
         if ran.code == 0 {
             Self::Listed
-        } else if let Some(found) = forbidden.unwrap().captures(&ran.stderr) {
+        } else if let Some(found) = forbidden
+            .unwrap()
+            .captures(&(ran.stdout.clone() + &ran.stderr))
+        {
             asks_in(&found[1], &found[2])
         } else if ran.mentions("You must be logged in") || ran.mentions("401 Unauthorized") {
             Self::Unauthorized
@@ -222,8 +225,8 @@ impl Case<'_> {
         let outcome = Outcome::of(&ran);
         assert_eq!(
             &outcome, expected,
-            "{}: {program} printed\n{}",
-            self.name, ran.stderr
+            "{}: {program} printed\n{}{}",
+            self.name, ran.stdout, ran.stderr
         );
         Attempt { ran, folder }
     }

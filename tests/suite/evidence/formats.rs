@@ -42,6 +42,25 @@ fn a_skipped_monitor_is_in_the_output_itself() {
 }
 
 #[test]
+fn a_cluster_that_cannot_be_reached_is_in_the_output_itself() {
+    let server = format!("http://127.0.0.1:{}", free_port());
+    let kubeconfig = json!({
+        "current-context": "ward",
+        "contexts": [{"name": "ward", "context": {"cluster": "ward"}}],
+        "clusters": [{"name": "ward", "cluster": {"server": server}}],
+    });
+    let folder = folder(&[("kubeconfig", kubeconfig)]);
+    for command in ["audit", "fleet", "exposure"] {
+        let ran = judge(
+            &folder,
+            &format!("{command} --live --kubeconfig kubeconfig -o json"),
+        );
+        let errors = ran.exits(2).json()["errors"].take();
+        assert_eq!(each(&errors, "cause"), ["unreadable"], "{command}");
+    }
+}
+
+#[test]
 fn a_root_that_was_not_rendered_does_not_pass() {
     let folder = Folder::repository(&[(
         "root.json",
