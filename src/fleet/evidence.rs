@@ -101,7 +101,7 @@ impl From<Observation> for Evidence<'_> {
             is_unread: matches!(
                 &observation,
                 Err(Unavailable::Object {
-                    problem: Problem::RequestFailed(_),
+                    problem: Problem::RequestFailed(_) | Problem::Malformed(_),
                     ..
                 })
             ),

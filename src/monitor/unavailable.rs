@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::key::ObjectKey;
-use super::names::DEPLOYMENT;
+use super::names::{ANNOTATION_PREFIX, DEPLOYMENT};
 use crate::text::{listed, quoted, shown};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,7 +31,8 @@ pub enum Problem {
     NamespaceNotWatched,
     UnknownAnnotation {
         key: String,
-        nearest: String,
+        /// Without its prefix.
+        nearest: Option<&'static str>,
     },
     NoContainers,
     NoSuchContainer {
@@ -106,11 +107,17 @@ impl fmt::Display for Problem {
             }
             Self::CacheFull => f.write_str("cannot be read: the cache is full"),
             Self::NamespaceNotWatched => f.write_str("is outside the watched namespaces"),
-            Self::UnknownAnnotation { key, nearest } => write!(
-                f,
-                "has the annotation {}, which means nothing; did you mean {nearest}?",
-                shown(key)
-            ),
+            Self::UnknownAnnotation { key, nearest } => {
+                write!(
+                    f,
+                    "has the annotation {}, which means nothing; ",
+                    shown(key)
+                )?;
+                match nearest {
+                    Some(name) => write!(f, "did you mean {ANNOTATION_PREFIX}{name}?"),
+                    None => f.write_str("remove it, or give it another prefix"),
+                }
+            }
             Self::NoContainers => f.write_str("has no containers"),
             Self::NoSuchContainer { wanted, present } => {
                 write!(

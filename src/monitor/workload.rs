@@ -11,7 +11,7 @@ use super::observed::{Rollout, Target};
 use super::stated::stated;
 use super::unavailable::Problem;
 use super::values::Values;
-use crate::text::clip;
+use crate::text::{clip, nearest};
 
 const READINESS_URL: &str = "readiness-url";
 const VERSION_URL: &str = "version-url";
@@ -91,11 +91,9 @@ impl Workload {
     pub(super) fn misspelling(&self) -> Option<Problem> {
         let key = self.unknown_annotation.as_deref()?;
         let name = &key[ANNOTATION_PREFIX.len()..];
-        let nearest =
-            known_annotations().min_by_key(|known| strsim::damerau_levenshtein(name, known))?;
         Some(Problem::UnknownAnnotation {
             key: key.to_owned(),
-            nearest: [ANNOTATION_PREFIX, nearest].concat(),
+            nearest: nearest(name, known_annotations()),
         })
     }
 

@@ -56,6 +56,29 @@ fn a_misspelt_annotation_makes_the_observation_unknown() {
 }
 
 #[test]
+fn an_annotation_that_is_like_no_known_one_gets_no_suggestion() {
+    let ready = ready(&observed(annotated(runtime("m"), "owner", "ward-7")));
+    let message = ready["message"].as_str().unwrap();
+    assert!(
+        message.ends_with("which means nothing; remove it, or give it another prefix"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_malformed_runtime_is_exit_2_in_each_view_of_the_survey() {
+    let folder = observed(patched(runtime("m"), json!({"spec": {"replicas": "two"}})));
+    for command in ["audit", "fleet", "exposure"] {
+        judge(
+            &folder,
+            &format!("{command} m.json --observed runtime.json"),
+        )
+        .exits(2)
+        .says("Deployment default/m is unreadable");
+    }
+}
+
+#[test]
 fn a_runtime_that_states_no_threshold_is_ready_and_not_confirmed() {
     let folder = observed(deployment("m", "v1"));
     assert_eq!(ready(&folder)["status"], "True");
