@@ -227,6 +227,10 @@ pub struct CombiningGenerator {
 }
 
 fn selector<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Selector, D::Error> {
-    let written = LabelSelector::deserialize(deserializer)?;
+    let mut written = LabelSelector::deserialize(deserializer)?;
+    // To Go an empty list is no list, which `In` and `NotIn` refuse.
+    for requirement in written.match_expressions.iter_mut().flatten() {
+        requirement.values.take_if(|values| values.is_empty());
+    }
     written.try_into().map_err(D::Error::custom)
 }

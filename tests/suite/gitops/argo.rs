@@ -220,6 +220,24 @@ fn generators_yield_applications_in_both_template_modes() {
 }
 
 #[test]
+fn a_selector_that_needs_values_and_has_none_fails() {
+    for operator in ["In", "NotIn"] {
+        let selector =
+            json!({"matchExpressions": [{"key": "site", "operator": operator, "values": []}]});
+        let generator = json!({"list": {"elements": [{"site": "a"}]}, "selector": selector});
+        let set = application_set(
+            json!({"generators": [generator], "template": template("{{site}}", json!({"path": "m"}))}),
+        );
+        let folder = Folder::repository(&[("m/c.yaml", &config_map("c", "one"))]);
+        folder.write("set.yaml", set);
+        folder
+            .riskgate("diff --base main")
+            .exits(1)
+            .says(&format!("Expected values for {operator} operator"));
+    }
+}
+
+#[test]
 fn a_pinned_application_does_not_follow_the_change() {
     let at = |name: &str, revision: &str| {
         application(name, json!({"path": "m", "targetRevision": revision}))
