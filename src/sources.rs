@@ -15,21 +15,16 @@ use crate::unseen::{Cause, Unseen};
 /// The monitors under `paths`, with the runtimes that were exported to `observed`.
 pub fn read_files(paths: &[PathBuf], observed: &[PathBuf], namespace: &str) -> Readings {
     let manifests = Manifests::read(paths, namespace, || ());
+    let unseen = manifests.all_unseen();
     let mut monitors = Vec::new();
-    for file in &manifests.files {
+    for file in manifests.files {
         monitors.extend(file.monitors().map(|monitor| ListedMonitor {
             monitor: monitor.clone(),
             defined_in: Some(file.defined_in.name.clone()),
         }));
     }
     let sources = paths.iter().map(|path| files::name(path)).collect();
-    with_exports(
-        monitors,
-        sources,
-        manifests.all_unseen(),
-        observed,
-        namespace,
-    )
+    with_exports(monitors, sources, unseen, observed, namespace)
 }
 
 /// Monitors that are in no cluster, with the runtimes that were exported to `observed`.

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytes;
 use flate2::bufread::MultiGzDecoder;
 
@@ -80,7 +81,7 @@ fn for_each_line(path: &Path, mut each: impl FnMut(usize, &str)) -> io::Result<(
         .read_until(b'\n', &mut line)?
         > 0
     {
-        each(number, &String::from_utf8_lossy(&line));
+        each(number, &UTF_8.decode_without_bom_handling(&line).0);
         number += usize::from(line.ends_with(b"\n"));
         line.clear();
     }

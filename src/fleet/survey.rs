@@ -65,9 +65,9 @@ impl<'a> Survey<'a> {
             || inventories
                 .iter()
                 .any(|inventory| inventory.runtimes.is_some());
-        let (rows, of_other_releases) = all
-            .into_iter()
-            .partition(|row| filter.allows_release_of(row));
+        let of_other_releases = all
+            .extract_if(.., |row| !filter.allows_release_of(row))
+            .collect();
 
         let listed = inventories.iter().flat_map(|inventory| &inventory.monitors);
         let monitors: Vec<_> = listed.map(|listed| &listed.monitor).collect();
@@ -81,7 +81,7 @@ impl<'a> Survey<'a> {
             policy,
             filter,
             time,
-            rows,
+            rows: all,
             of_other_releases,
             observed,
             unmonitored_deployments: inventories

@@ -1,5 +1,6 @@
 //! [`Values`] in the JSON that riskgate reads and publishes. Each format is only a choice of fields and keys.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use schemars::{Schema, SchemaGenerator, json_schema};
@@ -103,6 +104,10 @@ fn with_key(fields: &[Field], key: &str) -> Option<Field> {
         .find(|field| field.names().key == key)
 }
 
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
 /// Copies only the values that it keeps, since a ConfigMap may hold a megabyte of others.
 struct ValuesVisitor<F> {
     field_of: F,
@@ -118,7 +123,7 @@ impl<'de, F: Fn(&str) -> Option<Field>> Visitor<'de> for ValuesVisitor<F> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Values, A::Error> {
         let mut values = Values::default();
-        while let Some(key) = map.next_key::<String>()? {
+        while let Some(Key(key)) = map.next_key()? {
             let Some(field) = (self.field_of)(&key) else {
                 map.next_value::<IgnoredAny>()?;
                 continue;

@@ -77,10 +77,12 @@ impl Log {
             new,
             ..
         } = decision;
+        // Most lines end here.
+        if !answer.allowed || answer.dry_run || new == old {
+            return;
+        }
         let [old, new] = [old, new].map(|values| values.recorded_for(&values));
         if let Some(site) = site
-            && answer.allowed
-            && !answer.dry_run
             && new != old
         {
             let changes = self.changes.entry([answer.object, site]).or_default();
