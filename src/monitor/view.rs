@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use serde::de::value::MapDeserializer;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -38,7 +39,8 @@ pub struct Monitor {
     generation: Option<i64>,
     labels: StringMap,
     annotations: StringMap,
-    spec: Value,
+    /// Sorted by name. A list takes a third of the memory that a JSON object does.
+    spec: Box<[(String, Value)]>,
     desired: Values,
     status: Option<StoredStatus>,
     /// What [`Self::pack_history`] took out of the status.
@@ -114,7 +116,10 @@ impl Monitor {
             labels: StringMap::from_json(&metadata["labels"]),
             annotations: StringMap::from_json(&metadata["annotations"]),
             desired: Values::desired_by(&spec),
-            spec,
+            spec: match spec {
+                Value::Object(fields) => fields.into_iter().collect(),
+                _ => Box::default(),
+            },
             status,
             packed_periods: PackedPeriods::default(),
             runtime_state,
@@ -164,9 +169,14 @@ impl Monitor {
         self.annotations.with_prefix(RUNTIME_PREFIX)
     }
 
-    /// The spec as it was written.
-    pub fn raw_spec(&self) -> &Value {
-        &self.spec
+    /// The fields of the spec as they were written, in order of their names.
+    pub fn spec_fields(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.spec.iter().map(|(name, value)| (name.as_str(), value))
+    }
+
+    pub fn spec_field(&self, name: &str) -> Option<&Value> {
+        let (_, value) = self.spec_fields().find(|(known, _)| *known == name)?;
+        Some(value)
     }
 
     /// The fields of the spec that have the right type.
@@ -176,11 +186,11 @@ impl Monitor {
 
     /// Whether the spec has every field that it needs, and each with the right type.
     pub fn has_readable_spec(&self) -> bool {
-        Spec::deserialize(&self.spec).is_ok()
+        Spec::deserialize(MapDeserializer::new(self.spec_fields())).is_ok()
     }
 
     pub fn source_revision(&self) -> Option<&str> {
-        self.spec["sourceRevision"].as_str()
+        self.spec_field("sourceRevision")?.as_str()
     }
 
     /// As much of the object's status as this version of riskgate can read.
@@ -273,6 +283,7 @@ impl Monitor {
             self.key.name.len(),
             self.uid().map_or(0, str::len),
             self.resource_version().map_or(0, str::len),
+            size_of_val(&*self.spec),
             self.desired.weight(),
             self.labels.heap_bytes(),
             self.annotations.heap_bytes(),
@@ -283,8 +294,11 @@ impl Monitor {
             let words = weight::allocation(2 * error.violation.message.capacity());
             size_of::<SchemaError>() + words
         });
+        let spec = self
+            .spec_fields()
+            .map(|(name, value)| weight::allocation(name.len()) + weight::of_json(value));
         texts.into_iter().map(weight::allocation).sum::<usize>()
-            + weight::of_json(&self.spec)
+            + spec.sum::<usize>()
             + self.status().map_or(0, Status::weight)
             + errors.sum::<usize>()
     }

@@ -112,14 +112,7 @@ impl<'a> Edit<'a> {
 
     /// Each field of the spec whose value is new and holds an invisible character, with that character.
     pub fn new_invisible_characters(&self) -> impl Iterator<Item = (&'a str, char)> + use<'a, '_> {
-        let fields = self
-            .new
-            .monitor
-            .raw_spec()
-            .as_object()
-            .into_iter()
-            .flatten();
-        fields.filter_map(|(name, value)| {
+        self.new.monitor.spec_fields().filter_map(|(name, value)| {
             let character = value
                 .as_str()
                 .filter(|text| !text.is_ascii())?
@@ -129,8 +122,8 @@ impl<'a> Edit<'a> {
                 || self
                     .old
                     .as_ref()
-                    .is_some_and(|old| old.monitor.raw_spec()[name] == *value);
-            (!is_stored).then_some((name.as_str(), character))
+                    .is_some_and(|old| old.monitor.spec_field(name) == Some(value));
+            (!is_stored).then_some((name, character))
         })
     }
 
@@ -152,7 +145,8 @@ fn differ_clinically(old: &Monitor, new: &Monitor) -> bool {
     !same_spec || !same_runtime
 }
 
-fn clinical_fields(monitor: &Monitor) -> impl Iterator<Item = (&String, &Value)> {
-    let fields = monitor.raw_spec().as_object().into_iter().flatten();
-    fields.filter(|(name, _)| !matches!(name.as_str(), "desiredReplicas" | "sourceRevision"))
+fn clinical_fields(monitor: &Monitor) -> impl Iterator<Item = (&str, &Value)> {
+    monitor
+        .spec_fields()
+        .filter(|(name, _)| !matches!(*name, "desiredReplicas" | "sourceRevision"))
 }

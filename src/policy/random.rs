@@ -301,7 +301,11 @@ impl fmt::Display for RandomEdit {
                     f,
                     "{side}: {} {} {annotations}",
                     monitor.key(),
-                    monitor.raw_spec()
+                    Value::from_iter(
+                        monitor
+                            .spec_fields()
+                            .map(|(name, value)| (name, value.clone()))
+                    )
                 )?;
             }
         }

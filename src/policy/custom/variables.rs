@@ -99,14 +99,13 @@ fn object(monitor: &Monitor) -> Value<'_> {
         ("labels", Value::map(monitor.labels().iter())),
         ("annotations", Value::map(monitor.annotations().iter())),
     ]);
-    let fields = monitor.raw_spec().as_object().into_iter().flatten();
-    let spec = fields.map(|(name, json)| {
+    let spec = monitor.spec_fields().map(|(name, json)| {
         // A threshold of 1.0 arrives as 1, and no double could be added to that.
         let value = match json.as_f64() {
             Some(threshold) if name == Field::HighRiskThreshold.name() => Value::from(threshold),
             _ => Value::from(json),
         };
-        (name.as_str(), value)
+        (name, value)
     });
     Value::map([("metadata", metadata), ("spec", Value::map(spec))])
 }
