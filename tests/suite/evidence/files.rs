@@ -102,6 +102,12 @@ fn a_monitor_inside_another_document_is_not_passed_over() {
             ("site/other.json", document),
         ]);
         let ran = judge(&folder, "check site").exits(code);
-        assert_eq!(ran.mentions(", and is not rendered here"), code == 2);
+        let gives_the_reason = [
+            "holds a RiskMonitor",
+            "patches a RiskMonitor or its runtime",
+        ]
+        .iter()
+        .any(|what| ran.mentions(&format!("this {what}, and is not rendered here")));
+        assert_eq!(gives_the_reason, code == 2);
     }
 }
