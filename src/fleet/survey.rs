@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::evidence::Evidence;
 use super::filter::Filter;
 use super::readings::{Inventory, Readings};
-use super::row::{Row, rows};
+use super::row::{self, Row};
 use crate::monitor::{ObjectKey, Values};
 use crate::policy::Policy;
 use crate::unseen::{Cause, Unseen};
@@ -46,13 +46,13 @@ impl<'a> Survey<'a> {
         time: Timestamp,
     ) -> Self {
         let inventories = &readings.inventories;
-        let mut all = Vec::new();
+        let mut rows = Vec::new();
         for inventory in inventories {
-            all.extend(rows(inventory, policy, time, |monitor| {
+            rows.extend(row::rows(inventory, policy, time, |monitor| {
                 filter.allows(monitor)
             }));
         }
-        all.sort_by(|a, b| {
+        rows.sort_by(|a, b| {
             (&a.site, &a.channel, &a.cluster, &a.namespace, &a.name).cmp(&(
                 &b.site,
                 &b.channel,
@@ -61,11 +61,11 @@ impl<'a> Survey<'a> {
                 &b.name,
             ))
         });
-        let observed = all.iter().any(|row| row.running.is_some())
+        let observed = rows.iter().any(|row| row.running.is_some())
             || inventories
                 .iter()
                 .any(|inventory| inventory.runtimes.is_some());
-        let of_other_releases = all
+        let of_other_releases = rows
             .extract_if(.., |row| !filter.allows_release_of(row))
             .collect();
 
@@ -81,7 +81,7 @@ impl<'a> Survey<'a> {
             policy,
             filter,
             time,
-            rows: all,
+            rows,
             of_other_releases,
             observed,
             unmonitored_deployments: inventories

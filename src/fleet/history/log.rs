@@ -81,6 +81,7 @@ impl Log {
         if !answer.allowed || answer.dry_run || new == old {
             return;
         }
+        // A change of only the replicas or the channel begins no period.
         let [old, new] = [old, new].map(|values| values.recorded_for(&values));
         if let Some(site) = site
             && new != old
