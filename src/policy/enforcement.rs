@@ -100,7 +100,12 @@ impl Exception {
             .is_none_or(|monitor| monitor.split_once('/') == Some(key));
         let threshold_fits = match (self.threshold, threshold) {
             (None, _) => true,
-            (Some(range), Some(threshold)) => range.contains(threshold),
+            (Some(range), Some(threshold)) => {
+                // A side that is left out keeps its usual limit.
+                range.contains(threshold)
+                    && (range.min.is_some() || !subject.is_too_low(threshold))
+                    && (range.max.is_some() || !subject.is_too_high(threshold))
+            }
             (Some(_), None) => false,
         };
         site_fits && monitor_fits && threshold_fits

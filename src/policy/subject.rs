@@ -1,7 +1,7 @@
 //! A monitor together with the parts of the policy that govern it.
 
 use super::Policy;
-use super::document::{Channel, Range, Recall, Release, Site};
+use super::document::{Channel, OperatingPoints, Range, Recall, Release, Site};
 use super::validation::{Limit, Measure};
 use crate::monitor::{Monitor, Values};
 
@@ -168,12 +168,10 @@ impl<'a> Subject<'a> {
     /// The thresholds in the accepted range at which the release's table shows that every clinical
     /// limit holds.
     pub fn accepted_thresholds(&self) -> Vec<Range> {
-        let table = self
-            .release
-            .and_then(|release| release.operating_points.as_ref());
         let mut accepted = vec![self.accepted_range()];
         for OwnedLimit { limit, .. } in self.clinical_limits() {
-            let within = table
+            let within = self
+                .table()
                 .map(|table| table.ranges_within(limit))
                 .unwrap_or_default();
             accepted = accepted
@@ -183,6 +181,33 @@ impl<'a> Subject<'a> {
             accepted.retain(|range| !range.is_empty());
         }
         accepted
+    }
+
+    /// Whether a range or the limit on alerts asks for a higher threshold.
+    pub fn is_too_low(&self, threshold: f64) -> bool {
+        self.accepted_range().min.is_some_and(|min| threshold < min)
+            || self.misses_a_limit_on(Measure::Alerts, threshold)
+    }
+
+    /// Whether a range or the limit on sensitivity asks for a lower threshold.
+    pub fn is_too_high(&self, threshold: f64) -> bool {
+        self.accepted_range().max.is_some_and(|max| threshold > max)
+            || self.misses_a_limit_on(Measure::Sensitivity, threshold)
+    }
+
+    /// A limit that no row of the release's table can show is missed too.
+    fn misses_a_limit_on(&self, measure: Measure, threshold: f64) -> bool {
+        let reading = self
+            .table()
+            .and_then(|table| table.read(measure, threshold));
+        self.clinical_limits()
+            .into_iter()
+            .filter(|owned| owned.limit.measure == measure)
+            .any(|owned| reading.is_none_or(|reading| owned.limit.missed_by(reading).is_some()))
+    }
+
+    fn table(&self) -> Option<&'a OperatingPoints> {
+        self.release?.operating_points.as_ref()
     }
 
     /// Whether `threshold` is refused here although some other would be accepted, so that getting

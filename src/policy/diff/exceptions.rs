@@ -119,7 +119,12 @@ fn includes(wider: &Exception, narrower: &Exception) -> bool {
     let covers_its_thresholds = match (threshold, narrower.threshold) {
         (None, _) => true,
         (Some(_), None) => false,
-        (Some(wider), Some(narrower)) => wider.intersect(narrower) == narrower,
+        (Some(wider), Some(narrower)) => {
+            // A side that is left out has its usual limit, which may be on either side of a given one.
+            let give_the_same_sides = wider.min.is_some() == narrower.min.is_some()
+                && wider.max.is_some() == narrower.max.is_some();
+            give_the_same_sides && wider.intersect(narrower) == narrower
+        }
     };
     (site.is_none() || *site == narrower.site)
         && (monitor.is_none() || *monitor == narrower.monitor)
@@ -136,11 +141,7 @@ fn describe(exception: &Exception) -> String {
     };
     let within = match exception.threshold {
         None => String::new(),
-        Some(range) => match (range.min, range.max) {
-            (Some(_), None) => format!(" at thresholds of {range}, however high,"),
-            (None, Some(_)) => format!(" at thresholds of {range}, however low,"),
-            _ => format!(" at thresholds of {range}"),
-        },
+        Some(range) => format!(" at thresholds of {range}"),
     };
     format!(
         "{subject} may break {}{within} until {} ({}, approved by {})",

@@ -24,6 +24,7 @@ pub struct Exception {
     /// The monitor that this applies to, as namespace/name.
     #[schemars(with = "Option<MonitorName>")]
     pub monitor: Option<String>,
+    /// The thresholds at which this holds. A side that is left out keeps its usual limit.
     pub threshold: Option<Range>,
     #[schemars(with = "Text")]
     pub reason: String,

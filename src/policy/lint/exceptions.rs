@@ -1,10 +1,9 @@
-//! Exceptions that have run out, never will, are for nobody, or allow more than they seem to.
+//! Exceptions that have run out, never will, or are for nobody.
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::manifest::FieldPath;
-use crate::monitor::RuleId;
-use crate::policy::document::{Exception, PolicySpec};
+use crate::policy::document::PolicySpec;
 use crate::schema::Violation;
 
 /// Time enough to get an exception renewed.
@@ -32,11 +31,6 @@ pub(super) fn lint(spec: &PolicySpec, now: Timestamp) -> Vec<Violation> {
                 format!("this exception {remark} {}", exception.expires),
             ));
         }
-        if let Some(side) = open_side(exception) {
-            let message =
-                format!("with no {side}, this exception lifts the range's {side} too; give both");
-            found.push(Violation::new(field("threshold"), message));
-        }
         if let (Some(site), Some(sites)) = (&exception.site, &spec.sites)
             && !sites.contains_key(site)
         {
@@ -47,17 +41,4 @@ pub(super) fn lint(spec: &PolicySpec, now: Timestamp) -> Vec<Violation> {
         }
     }
     found
-}
-
-/// `{min: 0.70}` reads as if it only lowered the minimum, but it admits 0.99 as well.
-fn open_side(exception: &Exception) -> Option<&'static str> {
-    let lifts_the_range = exception
-        .rules
-        .contains(&RuleId::built_in("threshold-range"));
-    let range = exception.threshold.filter(|_| lifts_the_range)?;
-    match (range.min, range.max) {
-        (Some(_), None) => Some("max"),
-        (None, Some(_)) => Some("min"),
-        _ => None,
-    }
 }

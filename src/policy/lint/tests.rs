@@ -32,8 +32,6 @@ spec:
   exceptions:
     - {rules: [protected], site: wide, reason: r, approvedBy: a, expires: 2031-01-10}
     - {rules: [protected], site: wide, reason: r, approvedBy: a, expires: 2031-02-01}
-    - {rules: [threshold-range], site: wide, threshold: {min: 0.6}, reason: r, approvedBy: a, expires: 2030-06-01}
-    - {rules: [threshold-range], site: wide, threshold: {min: 0.6, max: 0.9}, reason: r, approvedBy: a, expires: 2030-06-01}
 ";
 
 #[test]

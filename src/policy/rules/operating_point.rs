@@ -149,6 +149,20 @@ mod tests {
     }
 
     #[test]
+    fn an_exception_that_lowers_the_threshold_does_not_lift_the_least_sensitivity() {
+        let policy = format!(
+            "{CLINICAL_POLICY}    - {{rules: [operating-point], site: busan-02, \
+             threshold: {{min: 0.75}}, reason: r, approvedBy: a, expires: 2030-01-01}}"
+        );
+        at("busan-02", 0.75)
+            .under(&policy)
+            .gets(&["warning [operating-point]"]);
+        at("busan-02", 0.9)
+            .under(&policy)
+            .gets(&[&format!("{ERROR} channel prod requires sensitivity")]);
+    }
+
+    #[test]
     fn the_channels_enforcement_covers_it() {
         at("seoul-01", 0.9)
             .under(&CLINICAL_POLICY.replace("protect: true", "enforcement: warn"))

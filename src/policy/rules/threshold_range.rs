@@ -71,6 +71,33 @@ mod tests {
     }
 
     #[test]
+    fn the_side_that_an_exception_leaves_out_keeps_its_usual_limit() {
+        for (range, threshold, severity) in [
+            ("{min: 0.7}", 0.72, "warning"),
+            ("{min: 0.7}", 0.69, "error"),
+            ("{min: 0.7}", 1.0, "error"),
+            ("{max: 0.92}", 0.92, "warning"),
+            ("{max: 0.92}", 0.01, "error"),
+            ("{min: 0.7, max: 1}", 1.0, "warning"),
+        ] {
+            let policy = format!(
+                "
+spec:
+  channels: {{prod: {{threshold: {{min: 0.75, max: 0.9}}}}}}
+  exceptions:
+    - {{rules: [threshold-range], site: demo-site, threshold: {range}, reason: r, approvedBy: a, expires: 2030-01-01}}"
+            );
+            create(spec(json!({"highRiskThreshold": threshold})))
+                .under(&policy)
+                .gets(&[&format!("{severity} [threshold-range]")]);
+            audit(json!({}))
+                .under(&policy)
+                .running(claim("high-risk-threshold", threshold.to_string()))
+                .gets(&[&format!("{severity} [runtime-range]")]);
+        }
+    }
+
+    #[test]
     fn each_broken_bound_is_a_finding() {
         let start = "error [threshold-range] spec.highRiskThreshold: 0.91 is above the maximum";
         create(spec(
