@@ -74,14 +74,12 @@ impl<'a> Edit<'a> {
         self.new.channel.into_iter().chain(self.channel_left())
     }
 
-    /// The threshold's move, if it starts from a value that the policy still allows.
-    ///
-    /// A monitor that a tightened policy left out of range must be able to get back in one edit.
-    pub fn move_from_within_range(&self) -> Option<Move> {
+    /// The threshold's move, unless it only brings a monitor back from outside its limits.
+    pub fn limited_move(&self) -> Option<Move> {
         let old = self.old.as_ref()?;
         let from = old.spec.threshold()?;
         let to = self.new.spec.threshold()?;
-        if from == to || old.rules_out(from) {
+        if from == to || old.is_way_back(from, to) {
             return None;
         }
         Some(Move { from, to })

@@ -210,13 +210,21 @@ impl<'a> Subject<'a> {
         self.release?.operating_points.as_ref()
     }
 
-    /// Whether `threshold` is refused here although some other would be accepted, so that getting
-    /// from it to an accepted one may take a step of any size.
-    pub fn rules_out(&self, threshold: f64) -> bool {
-        if !self.accepted_range().contains(threshold) {
-            return true;
+    /// Whether a threshold that is refused here moves into those that are accepted, or toward them.
+    /// Such a move may be of any size, so that a tightened policy can be met in one edit.
+    pub fn is_way_back(&self, from: f64, to: f64) -> bool {
+        let mut accepted = self.accepted_thresholds();
+        if accepted.is_empty() {
+            // No threshold meets the clinical limits, so they point nowhere.
+            accepted.push(self.accepted_range());
         }
-        let accepted = self.accepted_thresholds();
-        !accepted.is_empty() && !accepted.iter().any(|range| range.contains(threshold))
+        let leads_to = |range: &Range| {
+            if from < to {
+                range.min.is_some_and(|min| from < min) && range.max.is_none_or(|max| to <= max)
+            } else {
+                range.max.is_some_and(|max| from > max) && range.min.is_none_or(|min| to >= min)
+            }
+        };
+        !accepted.iter().any(|range| range.contains(from)) && accepted.iter().any(leads_to)
     }
 }

@@ -27,16 +27,15 @@ fn is_relief(
             rule.is_custom() || rule.as_str() == "protected" || is_about_the_step(rule)
         });
     }
-    let threshold = is.spec.threshold().unwrap();
+    let next = Subject::new(new_policy, edit.monitor());
+    let [from, to] = [&is, &next].map(|subject| subject.spec.threshold().unwrap());
     let lost_its_release = was.release.is_some()
         && is.release.is_none()
         && is
             .channel
             .is_some_and(|channel| channel.settings.require_release);
-    let is_outside = lost_its_release
-        || is.rules_out(threshold)
-        || Subject::new(new_policy, edit.monitor()).rules_out(threshold);
-    is_outside && refused_by.iter().all(is_about_the_step)
+    let gets_back = lost_its_release || is.is_way_back(from, to) || next.is_way_back(from, to);
+    gets_back && refused_by.iter().all(is_about_the_step)
 }
 
 fn is_about_the_step(rule: &RuleId) -> bool {

@@ -21,7 +21,7 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
     else {
         return Vec::new();
     };
-    let (Some(old), Some(Move { from, to })) = (&edit.old, edit.move_from_within_range()) else {
+    let (Some(old), Some(Move { from, to })) = (&edit.old, edit.limited_move()) else {
         return Vec::new();
     };
     let Some(version) = edit.new.spec.get(Field::DesiredPolicyVersion) else {

@@ -17,10 +17,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    let Some(step) = edit.move_from_within_range() else {
+    let Some(step) = edit.limited_move() else {
         return Vec::new();
     };
-    if is_rescaled(edit, step.from) {
+    if is_rescaled(edit, step) {
         return Vec::new();
     }
     edit.channels()
@@ -50,9 +50,9 @@ fn too_far(Move { from, to }: Move, channel: Named<'_, Channel>) -> Option<Viola
     Some(Violation::new(Field::HighRiskThreshold.path(), message))
 }
 
-/// Whether the update adopts a release in which the old threshold means something else, or is not
-/// allowed. The size of the step then says nothing.
-fn is_rescaled(edit: &Edit<'_>, old_threshold: f64) -> bool {
+/// Whether the update adopts a release in which the old threshold means something else, or whose
+/// own limits call for the step. The size of the step then says nothing.
+fn is_rescaled(edit: &Edit<'_>, Move { from, to }: Move) -> bool {
     let (Some(old), Some(adopted)) = (&edit.old, edit.new.release) else {
         return false;
     };
@@ -66,10 +66,10 @@ fn is_rescaled(edit: &Edit<'_>, old_threshold: f64) -> bool {
     let scores_differ = old.spec.model() != edit.new.spec.model()
         || old.spec.get(Field::DesiredPreprocessingVersion)
             != edit.new.spec.get(Field::DesiredPreprocessingVersion);
-    let misses_a_clinical_limit =
-        edit.new.accepted_range().contains(old_threshold) && edit.new.rules_out(old_threshold);
-    let is_ruled_out = !adopted.threshold.contains(old_threshold) || misses_a_clinical_limit;
-    adopts_another_release && (scores_differ || is_ruled_out)
+    let is_the_releases_doing =
+        !adopted.threshold.contains(from) || edit.new.accepted_range().contains(from);
+    let is_called_for = is_the_releases_doing && edit.new.is_way_back(from, to);
+    adopts_another_release && (scores_differ || is_called_for)
 }
 
 #[cfg(test)]
@@ -143,6 +143,37 @@ spec:
         };
         back(0.9).gets_no_finding();
         back(0.85).gets(&["error [threshold-step]"]);
+    }
+
+    #[test]
+    fn from_outside_the_range_only_a_move_into_it_or_toward_it_is_spared() {
+        let policy = "
+spec:
+  channels: {prod: {threshold: {min: 0.75, max: 0.85}, maxStep: {up: 0.02, down: 0.02}, requirePolicyVersionChange: true}}
+  exceptions:
+    - {rules: [threshold-range], site: demo-site, reason: r, approvedBy: a, expires: 2030-01-01}";
+        let excepted = "warning [threshold-range]";
+        let held = [
+            excepted,
+            "error [threshold-step]",
+            "error [threshold-policy-version]",
+        ];
+        for (from, to, findings) in [
+            (0.95, 0.75, &[][..]),
+            (0.95, 0.86, &[excepted]),
+            (0.5, 0.7, &[excepted]),
+            (0.86, 0.95, &held),
+            (0.7, 0.5, &held),
+            (0.86, 0.5, &held),
+            (0.7, 0.95, &held),
+        ] {
+            update(
+                json!({"highRiskThreshold": from}),
+                spec(json!({"highRiskThreshold": to})),
+            )
+            .under(policy)
+            .gets(findings);
+        }
     }
 
     #[test]
