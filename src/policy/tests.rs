@@ -35,9 +35,12 @@ fn a_change_of_channel_answers_to_both() {
         "error [threshold-policy-version]",
         "error [change-ref]",
     ];
+    let policy = FULL_POLICY.replace("demo-site: {}", "demo-site: {channels: [prod, dev]}");
     for (from, to) in [("prod", "dev"), ("dev", "prod")] {
         let moved = spec(json!({"rolloutChannel": to, "highRiskThreshold": 0.88}));
-        update(json!({"rolloutChannel": from}), moved).gets(&all);
+        update(json!({"rolloutChannel": from}), moved)
+            .under(&policy)
+            .gets(&all);
     }
 }
 

@@ -179,7 +179,7 @@ fn a_rule_is_for_its_sites_and_for_monitors_on_or_leaving_its_channels() {
     create(json!({})).under(&policy).gets(&[ERROR]);
     update(json!({}), spec(on_dev()))
         .under(&policy)
-        .gets(&[ERROR]);
+        .gets(&["error [site-channel]", ERROR]);
     create(spec(on_dev())).under(&policy).gets_no_finding();
     create(spec(json!({"siteId": "other"})))
         .under(&policy)

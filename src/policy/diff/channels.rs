@@ -58,9 +58,22 @@ fn compare_channel(comparison: &mut Comparison<'_>, name: &str, old: &Channel, n
         max_alerts_per_100_patient_days,
         protect,
     } = old;
+    let opens_moves = new.enforcement() > old.enforcement() && a_site_lists_no_channels(comparison);
     let mut section = comparison.at(path(name), Scope::Channel(name.to_owned()));
 
     section.enforcement(&format!("{name}'s limits"), *enforcement, new.enforcement);
+    if opens_moves {
+        let description = format!(
+            "a site that lists no channels may now move to {name} from one that is enforced alike"
+        );
+        section.add(
+            Unclear,
+            "enforcement",
+            enforcement,
+            new.enforcement,
+            description,
+        );
+    }
     section.range(name, *threshold, new.threshold);
     section.bound(
         "maxStep.up",
@@ -118,6 +131,13 @@ fn compare_channel(comparison: &mut Comparison<'_>, name: &str, old: &Channel, n
         [Some(forbid_image_tags), Some(&new.forbid_image_tags)],
     );
     compare_patterns(comparison, name, pattern(old), pattern(new));
+}
+
+/// Only its enforcement kept such a site from moving to a channel.
+fn a_site_lists_no_channels(comparison: &Comparison<'_>) -> bool {
+    let sites = comparison.new.spec.sites.as_ref();
+    comparison.excepts("site-unknown")
+        || sites.is_none_or(|sites| sites.values().any(|site| site.channels.is_none()))
 }
 
 fn pattern(channel: &Channel) -> Option<&str> {

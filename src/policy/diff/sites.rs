@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::change::ChangeEffect::{self, Loosened, Tightened, Unclear};
 use super::change::{Comparison, ListClaim, Scope};
 use crate::manifest::FieldPath;
-use crate::policy::document::Site;
+use crate::policy::document::{Enforcement, Site};
 use crate::text::listed;
 
 type Sites = BTreeMap<String, Site>;
@@ -100,6 +100,12 @@ fn compare_site(comparison: &mut Comparison<'_>, id: &str, old: &Site, new: &Sit
         && claimed.any(|namespace| !comparison.old.sites_in_namespace(namespace).is_empty());
     let if_fewer_namespaces = ChangeEffect::loosened_if(frees_one || shares_one);
 
+    // A first list also lets the site move to those in it that have weaker enforcement.
+    let mut enforcements = (new.channels.iter().flatten())
+        .filter_map(|name| Some(comparison.new.spec.channels.get(name)?.enforcement()));
+    let opens_a_move = channels.is_none() && enforcements.any(|mode| mode != Enforcement::Deny);
+    let if_fewer_channels = if opens_a_move { Unclear } else { Tightened };
+
     let mut section = comparison.at(path(id), Scope::Nothing);
     section.range(id, *threshold, new.threshold);
     section.clinical_limits(
@@ -115,7 +121,7 @@ fn compare_site(comparison: &mut Comparison<'_>, id: &str, old: &Site, new: &Sit
         verb: "allowed on",
         noun: "channel",
         if_wider: Loosened,
-        if_narrower: Tightened,
+        if_narrower: if_fewer_channels,
     };
     section.list(
         "channels",

@@ -36,6 +36,12 @@ pub struct Channel {
     pub protect: bool,
 }
 
+impl Channel {
+    pub fn enforcement(&self) -> Enforcement {
+        self.enforcement.unwrap_or(Enforcement::Deny)
+    }
+}
+
 /// How far one update may move the threshold.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]

@@ -11,7 +11,7 @@ use crate::monitor::DnsLabel;
 #[serde(rename_all = "camelCase", default)]
 #[schemars(deny_unknown_fields)]
 pub struct Site {
-    /// The channels that this site may be on. Left out, any.
+    /// The channels that this site may be on. Left out, any, but it cannot move to one with weaker enforcement.
     #[schemars(with = "Option<Vec<DnsLabel>>")]
     pub channels: Option<Vec<String>>,
     /// The namespaces that this site's monitors live in, which no site that omits them may use.

@@ -1,9 +1,9 @@
-//! Limits that leave no value, narrow nothing, or can be walked around.
+//! Limits that leave no value, or narrow nothing.
 
 use super::{allows, release_field};
 use crate::manifest::FieldPath;
 use crate::policy::Policy;
-use crate::policy::document::{Channel, Enforcement, Range, Site};
+use crate::policy::document::{Channel, Range, Site};
 use crate::schema::Violation;
 use crate::text::listed;
 
@@ -26,7 +26,6 @@ pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
             ));
         }
         found.extend(idle_bounds(&field, site, &channels));
-        found.extend(way_around(&field, site, &channels));
     }
     for (name, channel) in &spec.channels {
         found.extend(release_clashes(policy, name, channel));
@@ -120,33 +119,4 @@ fn idle_bounds(field: &FieldPath, site: &Site, channels: &[(&String, &Channel)])
         }
     }
     found
-}
-
-fn way_around(
-    field: &FieldPath,
-    site: &Site,
-    channels: &[(&String, &Channel)],
-) -> Option<Violation> {
-    let has_bounds = site.threshold != Range::default()
-        || site.min_sensitivity.is_some()
-        || site.max_alerts_per_100_patient_days.is_some();
-    let lenient: Vec<_> = channels
-        .iter()
-        .filter(|(_, channel)| {
-            matches!(
-                channel.enforcement,
-                Some(Enforcement::Warn | Enforcement::Audit)
-            )
-        })
-        .map(|(name, _)| name)
-        .collect();
-    if !has_bounds || lenient.is_empty() {
-        return None;
-    }
-    let message = format!(
-        "this site's bounds refuse nothing on {}, where it may move; list the channels that it may \
-         be on",
-        listed(lenient)
-    );
-    Some(Violation::new(field.clone(), message))
 }

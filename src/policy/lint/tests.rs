@@ -22,7 +22,6 @@ spec:
     prod: {threshold: {min: 0.7, max: 0.9}, forbidImageTags: [latest, '*-rc*']}
   sites:
     wide: {channels: [prod], threshold: {min: 0.75, max: 0.95}}
-    roaming: {minSensitivity: 0.5}
   releases:
     - {name: A, modelVersion: m1, imageTags: [a, b], preprocessingVersions: [p]}
     - {name: B, modelVersion: m1, imageTags: [b], preprocessingVersions: [p], sites: [wide]}

@@ -83,6 +83,7 @@ mod tests {
     const POLICY: &str = "
 spec:
   channels: {prod: {protect: true}, dev: {enforcement: warn}}
+  sites: {demo-site: {channels: [prod, dev]}}
   recalls: [{name: C-1, reason: Bad, modelVersions: [bad]}]";
 
     fn retired(reason: &str) -> serde_json::Value {
