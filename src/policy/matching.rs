@@ -121,6 +121,16 @@ impl Release {
             })
     }
 
+    /// The site and the channel of `values`, each if this release is not for it.
+    pub(super) fn misplacements<'a>(
+        &'a self,
+        values: &'a Values,
+    ) -> impl Iterator<Item = Mismatch<'a>> {
+        self.mismatches(values).filter(|mismatch| {
+            !Field::VERSIONS.contains(&mismatch.field) && mismatch.value.is_some()
+        })
+    }
+
     /// Whether it has these versions, and is for their channel and site.
     pub(super) fn matches(&self, values: &Values) -> bool {
         self.mismatches(values).next().is_none()
@@ -225,6 +235,25 @@ impl Policy {
             .clone()
             .find(|release| release.approves() && release.matches(values));
         approving.or_else(|| releases.find(|release| release.has_versions(values) == Match::Yes))
+    }
+
+    /// If `values` are of a model that is released only for other sites or channels, the nearest such release.
+    ///
+    /// Releases that have these very versions decide, if there are any. Otherwise a wave of a new image would stop
+    /// nobody, as the older image of its model is released everywhere.
+    pub(super) fn released_elsewhere(&self, values: &Values) -> Option<&Release> {
+        let mut deciding: Vec<_> = self
+            .releases_near(values)
+            .filter(|release| release.approves() && release.has_versions(values) == Match::Yes)
+            .collect();
+        if deciding.is_empty() {
+            let of_model = self.releases_of(values.model());
+            deciding.extend(of_model.filter(|release| release.approves()));
+        }
+        let nearest = deciding
+            .into_iter()
+            .min_by_key(|release| release.misplacements(values).count())?;
+        nearest.misplacements(values).next().map(|_| nearest)
     }
 
     pub fn release_name(&self, values: &Values) -> Option<&str> {

@@ -13,6 +13,8 @@ pub(super) struct Subject<'a> {
     pub site: Option<Named<'a, Site>>,
     /// The first release that approves it.
     pub release: Option<&'a Release>,
+    /// Where no release is required: one of its model that is for other sites or channels, if all are.
+    pub released_elsewhere: Option<&'a Release>,
     /// The release whose range holds for it, which need not approve it.
     release_for_range: Option<&'a Release>,
     pub recalls: Vec<&'a Recall>,
@@ -68,8 +70,13 @@ impl<'a> Subject<'a> {
             .releases_near(spec)
             .filter(|release| release.matches(spec));
         let release = matching.clone().find(|release| release.approves());
-        let mut release_for_range = release;
-        if release.is_none() && channel.is_some_and(|channel| channel.settings.require_release) {
+        let requires_one = channel.is_some_and(|channel| channel.settings.require_release);
+        let released_elsewhere = match release {
+            None if !requires_one => policy.released_elsewhere(spec),
+            _ => None,
+        };
+        let mut release_for_range = release.or(released_elsewhere);
+        if release.is_none() && requires_one {
             // The model's scores have the same scale under an image that is excepted from approval.
             release_for_range = policy
                 .releases_of(spec.model())
@@ -85,6 +92,7 @@ impl<'a> Subject<'a> {
             channel,
             site,
             release,
+            released_elsewhere,
             release_for_range,
             recalls: policy.recalls_covering(spec).collect(),
         }

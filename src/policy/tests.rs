@@ -35,7 +35,12 @@ fn a_change_of_channel_answers_to_both() {
         "error [threshold-policy-version]",
         "error [change-ref]",
     ];
-    let policy = FULL_POLICY.replace("demo-site: {}", "demo-site: {channels: [prod, dev]}");
+    let policy = FULL_POLICY
+        .replace("demo-site: {}", "demo-site: {channels: [prod, dev]}")
+        .replace(
+            "[prod]\n      threshold: {min: 0.78",
+            "[prod, dev]\n      threshold: {min: 0.78",
+        );
     for (from, to) in [("prod", "dev"), ("dev", "prod")] {
         let moved = spec(json!({"rolloutChannel": to, "highRiskThreshold": 0.88}));
         update(json!({"rolloutChannel": from}), moved)
@@ -46,8 +51,7 @@ fn a_change_of_channel_answers_to_both() {
 
 #[test]
 fn enforcement_softens_only_its_own_rules() {
-    let fields =
-        json!({"rolloutChannel": "dev", "highRiskThreshold": 0.4, "siteId": "x", "colour": 1});
+    let fields = json!({"rolloutChannel": "dev", "highRiskThreshold": 0.4, "siteId": "x", "colour": 1, "desiredModelVersion": "trial"});
     create(spec(fields.clone())).gets(&[
         "error [schema]",
         "error [site-unknown]",

@@ -27,7 +27,7 @@ pub(super) fn compare(comparison: &mut Comparison<'_>, old: &[Release], new: &[R
         if !release.approves() {
             compare_range_of_recalled(comparison, release, after.copied());
         } else if !after.is_some_and(|after| after.approves()) {
-            let effect = effect_of_approving_less(comparison, release, true);
+            let effect = effect_of_fewer_versions(comparison, release);
             let description = format!(
                 "release {} is no longer approved{}",
                 shown(&release.name),
@@ -76,7 +76,8 @@ fn compare_release(comparison: &mut Comparison<'_>, old: &Release, new: &Release
         evidence,
         recalled: _,
     } = old;
-    let if_narrower = effect_of_approving_less(comparison, old, true);
+    let if_fewer_versions = effect_of_fewer_versions(comparison, old);
+    let if_fewer_channels = effect_of_approving_less(comparison, old, true);
     let if_fewer_sites =
         effect_of_approving_less(comparison, old, comparison.excepts("site-immutable"));
     let tables_decide = has_clinical_limits(comparison.new);
@@ -127,6 +128,10 @@ fn compare_release(comparison: &mut Comparison<'_>, old: &Release, new: &Release
             &new.channels,
         ),
     ] {
+        let if_narrower = match key {
+            "channels" => if_fewer_channels,
+            _ => if_fewer_versions,
+        };
         let claim = ListClaim {
             subject: &format!("{subject} is"),
             verb,
@@ -209,6 +214,16 @@ fn compare_tables(
             &new.source,
         );
     }
+}
+
+/// What it does when `release` no longer has some versions. It then no longer keeps them from other sites and channels.
+fn effect_of_fewer_versions(comparison: &Comparison<'_>, release: &Release) -> ChangeEffect {
+    let is_a_wave = release.sites.is_some() || release.channels.is_some();
+    let mut channels = comparison.new.spec.channels.values();
+    if is_a_wave && channels.any(|channel| !channel.require_release) {
+        return Unclear;
+    }
+    effect_of_approving_less(comparison, release, true)
 }
 
 /// What it does when some monitors stop matching `release`.

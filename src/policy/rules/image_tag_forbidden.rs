@@ -40,7 +40,7 @@ mod tests {
         create(spec(
             json!({"desiredImageTag": "latest", "rolloutChannel": "dev"}),
         ))
-        .gets_no_finding();
+        .gets(&["warning [release-unapproved]"]);
         create(spec(json!({"desiredImageTag": "latest"}))).gets(&[
             "error [release-unapproved]",
             "error [image-tag-forbidden] spec.desiredImageTag: tag \"latest\" is forbidden on \

@@ -12,7 +12,7 @@ use crate::text::{listed, quoted, shown};
 
 pub const RULE: Rule = Rule {
     id: RuleId::built_in("release-unapproved"),
-    summary: "The versions must have been validated together.",
+    summary: "The versions must have been validated together, and released for this site and channel.",
     enforced_by: EnforcedBy::Channel,
     guards: Guards::WhatRuns,
     check,
@@ -22,10 +22,11 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
     let Some(channel) = edit.new.channel else {
         return Vec::new();
     };
-    if !channel.settings.require_release {
-        return Vec::new();
-    }
     let spec = edit.new.spec;
+    if !channel.settings.require_release {
+        let elsewhere = edit.new.released_elsewhere;
+        return Vec::from_iter(elsewhere.map(|release| outside_its_wave(release, spec)));
+    }
     if edit.new.release.is_some() || is_refused_by_its_recall(edit) {
         return Vec::new();
     }
@@ -62,6 +63,32 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
     vec![Violation::new(field.path(), message)]
 }
 
+fn outside_its_wave(release: &Release, spec: &Values) -> Violation {
+    let places: Vec<_> = release
+        .misplacements(spec)
+        .map(|mismatch| not_approved_for(release, &mismatch))
+        .collect();
+    let message = format!(
+        "a released model may run only where it is approved; {}",
+        places.join("; ")
+    );
+    Violation::new(Field::DesiredModelVersion.path(), message)
+}
+
+fn not_approved_for(release: &Release, place: &Mismatch<'_>) -> String {
+    let kind = if place.field == Field::SiteId {
+        "site"
+    } else {
+        "channel"
+    };
+    format!(
+        "{} is not approved for {kind} {}, only for {}",
+        shown(&release.name),
+        shown(place.value.unwrap_or_default()),
+        listed(place.listed)
+    )
+}
+
 /// An entry that only recalls a model approves nothing. But while that recall is enforced, there is
 /// no use in also saying which release the monitor is nearest to.
 fn is_refused_by_its_recall(edit: &Edit<'_>) -> bool {
@@ -85,15 +112,10 @@ fn readable_mismatches<'a>(
 fn advice(nearest: &Release, spec: &Values) -> (Field, String) {
     let name = shown(&nearest.name);
     let mismatches: Vec<_> = readable_mismatches(nearest, spec).collect();
-    if let [(only, site)] = &mismatches[..]
+    if let [(only, _)] = &mismatches[..]
         && only.field == Field::SiteId
     {
-        let advice = format!(
-            "{name} is not approved for site {}, only for {}",
-            shown(site),
-            listed(only.listed)
-        );
-        return (Field::DesiredModelVersion, advice);
+        return (Field::DesiredModelVersion, not_approved_for(nearest, only));
     }
     let needs: Vec<_> = mismatches
         .iter()
@@ -130,6 +152,52 @@ mod tests {
             "error [release-unapproved] spec.desiredModelVersion: channel prod requires an \
              approved release; R is not approved for site c, only for a, b",
         ]);
+    }
+
+    const WAVE: &str = "
+spec:
+  channels: {prod: {}, staging: {}, dev: {enforcement: warn}}
+  releases:
+    - {name: R, modelVersion: new, imageTags: ['3'], sites: [a], channels: [prod], threshold: {max: 0.82}}
+    - {name: Old, modelVersion: known, imageTags: ['1']}
+    - {name: Rebuilt, modelVersion: known, imageTags: ['2'], sites: [a]}";
+
+    fn in_wave(site: &str, channel: &str, model: &str, tag: &str, threshold: f64) -> Case {
+        create(spec(json!({
+            "siteId": site, "rolloutChannel": channel, "highRiskThreshold": threshold,
+            "desiredModelVersion": model, "desiredImageTag": tag,
+        })))
+        .under(WAVE)
+    }
+
+    #[test]
+    fn a_wave_holds_where_no_release_is_required() {
+        let refusal = "error [release-unapproved] spec.desiredModelVersion: a released model may \
+                       run only where it is approved;";
+        in_wave("a", "prod", "new", "3", 0.8).gets_no_finding();
+        in_wave("a", "prod", "new", "other", 0.8).gets_no_finding();
+        in_wave("b", "prod", "in-no-release", "3", 0.8).gets_no_finding();
+        for tag in ["3", "other"] {
+            in_wave("b", "prod", "new", tag, 0.8).gets(&[&format!(
+                "{refusal} R is not approved for site b, only for a"
+            )]);
+        }
+        in_wave("a", "staging", "new", "3", 0.8).gets(&[&format!(
+            "{refusal} R is not approved for channel staging, only for prod"
+        )]);
+    }
+
+    #[test]
+    fn outside_a_wave_its_range_holds_and_so_does_the_channels_enforcement() {
+        in_wave("b", "prod", "new", "3", 0.9)
+            .gets(&["error [threshold-range]", "error [release-unapproved]"]);
+        in_wave("b", "dev", "new", "3", 0.8).gets(&["warning [release-unapproved]"]);
+    }
+
+    #[test]
+    fn a_wave_of_a_new_image_holds_though_the_old_one_is_released_everywhere() {
+        in_wave("b", "prod", "known", "1", 0.8).gets_no_finding();
+        in_wave("b", "prod", "known", "2", 0.8).gets(&["error [release-unapproved]"]);
     }
 
     #[test]

@@ -44,7 +44,7 @@ mod tests {
     fn it_is_an_error_in_an_audit_and_only_a_warning_when_a_monitor_is_written() {
         let finding =
             "[runtime-recalled] spec.desiredModelVersion: in the runtime, \"risk-24h-1.3.0\" is";
-        let on_dev = || spec(json!({"rolloutChannel": "dev"}));
+        let on_dev = || spec(json!({"rolloutChannel": "dev", "desiredModelVersion": "trial"}));
         audit(on_dev())
             .running(recalled())
             .gets(&[&format!("error {finding}")]);

@@ -66,6 +66,7 @@ mod tests {
         create(spec(json!({"siteId": "seoul-01", "rolloutChannel": "dev"}))).gets(&[
             "error [site-channel] spec.rolloutChannel: site seoul-01 may not be on channel \
              \"dev\"; accepted: prod",
+            "warning [release-unapproved]",
         ]);
     }
 
