@@ -14,16 +14,7 @@ pub struct Image {
 impl Image {
     /// Reads `[registry[:port]/]name[:tag][@digest]`. Kubernetes does not validate it, so nor do we.
     pub fn parse(reference: &str) -> Self {
-        let reference = reference.trim();
-        let (name, digest) = reference
-            .split_once('@')
-            .map_or((reference, None), |(name, digest)| (name, Some(digest)));
-        let last_component = name.rsplit('/').next().unwrap_or(name);
-        let implied = (digest.is_none() && !name.is_empty()).then_some("latest");
-        let tag = last_component
-            .rsplit_once(':')
-            .map(|(_, tag)| tag)
-            .or(implied);
+        let ImageNames { tag, digest } = ImageNames::of_reference(reference);
         Self {
             tag: tag.and_then(stated),
             digest: digest.and_then(stated),
@@ -48,6 +39,62 @@ impl Image {
 
     pub(super) fn weight(&self) -> usize {
         self.names().map(|name| name.len()).sum()
+    }
+}
+
+/// The tag and the digest that some text gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageNames<'a> {
+    pub tag: Option<&'a str>,
+    pub digest: Option<&'a str>,
+}
+
+impl<'a> ImageNames<'a> {
+    fn of_reference(reference: &'a str) -> Self {
+        let (name, digest) = split_off_digest(reference.trim());
+        let last_component = name.rsplit('/').next().unwrap_or(name);
+        let implied = (digest.is_none() && !name.is_empty()).then_some("latest");
+        let tag = last_component
+            .rsplit_once(':')
+            .map(|(_, tag)| tag)
+            .or(implied);
+        Self { tag, digest }
+    }
+
+    /// Reads an entry of a policy's list: a tag, a digest, `TAG@DIGEST`, or a whole reference.
+    pub fn of_entry(entry: &'a str) -> Self {
+        if is_digest(entry) {
+            return Self {
+                tag: None,
+                digest: Some(entry),
+            };
+        }
+        let (name, digest) = split_off_digest(entry);
+        if name.is_empty() || name.contains(['/', ':']) {
+            return Self::of_reference(entry);
+        }
+        Self {
+            tag: Some(name),
+            digest,
+        }
+    }
+
+    /// Each tag and each digest that the `entries` of a policy's list give.
+    pub fn in_list(entries: &'a [String]) -> impl Iterator<Item = &'a str> {
+        entries
+            .iter()
+            .flat_map(|entry| Self::of_entry(entry).iter())
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'a str> {
+        self.tag.into_iter().chain(self.digest)
+    }
+}
+
+fn split_off_digest(reference: &str) -> (&str, Option<&str>) {
+    match reference.split_once('@') {
+        Some((name, digest)) => (name, Some(digest)),
+        None => (reference, None),
     }
 }
 
@@ -76,6 +123,20 @@ mod tests {
                 (tag, digest),
                 "{reference}"
             );
+        }
+    }
+
+    #[test]
+    fn a_bare_word_in_a_policy_is_a_tag() {
+        for (entry, tag, digest) in [
+            ("1.2", Some("1.2"), None),
+            ("sha256:ab", None, Some("sha256:ab")),
+            ("@sha256:ab", None, Some("sha256:ab")),
+            ("1.2@sha256:ab", Some("1.2"), Some("sha256:ab")),
+            ("app:1.2", Some("1.2"), None),
+            ("registry:5000/app@sha256:ab", None, Some("sha256:ab")),
+        ] {
+            assert_eq!(ImageNames::of_entry(entry), ImageNames { tag, digest });
         }
     }
 }

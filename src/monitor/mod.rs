@@ -34,7 +34,7 @@ pub use exports::Exports;
 pub use field::Field;
 pub use finding::{Finding, Leniency, Severity};
 pub use history::{Period, Unobserved, next_midnight};
-pub use image::is_digest;
+pub use image::{ImageNames, is_digest};
 pub use key::ObjectKey;
 pub use names::{
     ANNOTATION_PREFIX, API_VERSION, CHANGE_REF, CONFIG_MAP, DEPLOYMENT, GROUP, KIND,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Policy;
 use super::document::{Exception, PolicySpec, Recall, Release};
-use crate::monitor::{Field, Monitor, Values};
+use crate::monitor::{Field, ImageNames, Monitor, Values};
 use crate::text::visible;
 
 /// Positions in one of the policy's lists, in the order of the file.
@@ -44,7 +44,7 @@ impl Index {
                 of_model.of_any_image.push(position);
                 continue;
             };
-            for image in images {
+            for image in ImageNames::in_list(images) {
                 add(&mut of_model.by_image, image, position);
             }
         }
@@ -52,7 +52,10 @@ impl Index {
             .recalls
             .extend(spec.releases.iter().filter_map(Release::as_recall));
         index.recalls.extend_from_slice(&spec.recalls);
-        for (position, recall) in index.recalls.iter().enumerate() {
+        for (position, recall) in index.recalls.iter_mut().enumerate() {
+            if let Some(entries) = &mut recall.image_tags {
+                *entries = ImageNames::in_list(entries).map(str::to_owned).collect();
+            }
             let Some(models) = &recall.model_versions else {
                 index.recalls_of_any_model.push(position);
                 continue;

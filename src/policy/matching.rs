@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Policy;
 use super::document::{Recall, Release};
-use crate::monitor::{Field, Values, is_digest};
+use crate::monitor::{Field, ImageNames, Values, is_digest};
 use crate::text::{escape, quoted, shown, visible};
 
 /// Whether some values are those that a recall or a release lists.
@@ -48,26 +48,71 @@ impl Match {
         all
     }
 
-    /// Whether the value of `field` is in `list`. `has` looks one name up there.
-    fn of(values: &Values, field: Field, list: &[String], has: impl Fn(&str) -> bool) -> Self {
+    /// One Yes decides. Otherwise the first that is unknown does.
+    fn any(answers: impl Iterator<Item = Self>) -> Self {
+        Self::all(answers.map(Self::negated)).negated()
+    }
+
+    fn negated(self) -> Self {
+        match self {
+            Self::Yes => Self::No,
+            Self::No => Self::Yes,
+            Self::Unknown(_) => self,
+        }
+    }
+
+    /// The answer where the value of `field` is in no list that it was looked for in.
+    fn unless_missing(values: &Values, field: Field) -> Self {
+        match values.get(field) {
+            Some(_) => Self::No,
+            None => Self::Unknown(Missing::Field(field)),
+        }
+    }
+
+    /// Whether the image of `values` has this tag or digest. One that is known only by its tag may be any digest.
+    fn of_image(values: &Values, name: &str) -> Self {
+        match values.comparable_with(Field::DesiredImageTag, name) {
+            Some(value) if value == name => Self::Yes,
+            Some(_) => Self::No,
+            None if is_digest(name) => Self::Unknown(Missing::ImageDigest),
+            None => Self::Unknown(Missing::ImageTag),
+        }
+    }
+
+    /// Whether the value of `field` is in a release's `list`, which is sorted.
+    fn in_release(values: &Values, field: Field, list: &[String]) -> Self {
+        let has = |name: &str| {
+            list.binary_search_by(|item| item.as_str().cmp(name))
+                .is_ok()
+        };
         if values.names_of(field).any(has) {
             return Self::Yes;
         }
         if field != Field::DesiredImageTag {
-            return match values.get(field) {
-                Some(_) => Self::No,
-                None => Self::Unknown(Missing::Field(field)),
-            };
+            return Self::unless_missing(values, field);
         }
-        // An image that is known only by its tag may still be any of the digests that are listed.
-        match list
-            .iter()
-            .find(|item| values.comparable_with(field, item).is_none())
-        {
-            Some(item) if is_digest(item) => Self::Unknown(Missing::ImageDigest),
-            Some(_) => Self::Unknown(Missing::ImageTag),
-            None => Self::No,
+        Self::any(list.iter().map(|entry| {
+            let mut names = ImageNames::of_entry(entry);
+            // A monitor gives one name. A digest is the whole image, so no tag is left to disagree.
+            if let Some(tag) = names.tag
+                && names.digest.is_some()
+                && values.comparable_with(field, tag).is_none()
+            {
+                names.tag = None;
+            }
+            Self::all(names.iter().map(|name| Self::of_image(values, name)))
+        }))
+    }
+
+    /// Whether the value of `field` is in a recall's `list`.
+    fn in_recall(values: &Values, field: Field, list: &[String]) -> Self {
+        if values.names_of(field).any(|name| is_recalled(list, name)) {
+            return Self::Yes;
         }
+        if field != Field::DesiredImageTag {
+            return Self::unless_missing(values, field);
+        }
+        Self::any(list.iter().map(|name| Self::of_image(values, name)))
     }
 }
 
@@ -104,14 +149,9 @@ impl Release {
             .into_iter()
             .chain(lists)
             .filter_map(|(field, list)| {
-                // A list that is left out allows any value. One that is given is sorted.
+                // A list that is left out allows any value.
                 let listed = list?;
-                let has = |name: &str| {
-                    listed
-                        .binary_search_by(|item| item.as_str().cmp(name))
-                        .is_ok()
-                };
-                let answer = Match::of(values, field, listed, has);
+                let answer = Match::in_release(values, field, listed);
                 (answer != Match::Yes).then(|| Mismatch {
                     field,
                     value: values.get(field),
@@ -141,9 +181,8 @@ impl Recall {
     /// Invisible characters are ignored, or adding one to a name would escape the recall.
     pub fn covers(&self, values: &Values) -> Match {
         Match::all(
-            self.lists().map(|(field, list)| {
-                Match::of(values, field, list, |name| is_recalled(list, name))
-            }),
+            self.lists()
+                .map(|(field, list)| Match::in_recall(values, field, list)),
         )
     }
 
@@ -155,7 +194,13 @@ impl Recall {
                 Field::DesiredPreprocessingVersion => release.preprocessing_versions.as_deref(),
                 _ => Some(std::slice::from_ref(&release.model_version)),
             };
-            released.is_some_and(|names| names.iter().all(|name| is_recalled(list, name)))
+            let is_covered = |entry: &String| match field {
+                Field::DesiredImageTag => ImageNames::of_entry(entry)
+                    .iter()
+                    .any(|name| is_recalled(list, name)),
+                _ => is_recalled(list, entry),
+            };
+            released.is_some_and(|entries| entries.iter().all(is_covered))
         })
     }
 
@@ -268,6 +313,41 @@ mod tests {
     use crate::policy::testing::*;
     use crate::testing::{deployment, monitor, policy};
 
+    fn running(model: &str, image: &str) -> Values {
+        let mut object = deployment(claim("model-version", model));
+        object["spec"]["template"]["spec"]["containers"][0]["image"] = format!("api{image}").into();
+        RuntimeObject::read(DEPLOYMENT, &object)
+            .unwrap()
+            .states(&monitor(json!({})).target())
+    }
+
+    #[test]
+    fn a_release_that_gives_a_tag_and_a_digest_needs_both_to_fit() {
+        let policy = policy(
+            "spec: {channels: {prod: {}}, releases: [{name: R, modelVersion: m, imageTags: [v1@sha256:a, team/api:v3]}]}",
+        );
+        for (image, expected) in [
+            (":v1@sha256:a", Match::Yes),
+            ("@sha256:a", Match::Yes),
+            (":v3", Match::Yes),
+            (":v1", Match::Unknown(Missing::ImageDigest)),
+            (":v1@sha256:b", Match::No),
+            (":v2@sha256:a", Match::No),
+        ] {
+            let values = running("m", image);
+            assert_eq!(
+                policy.releases()[0].has_versions(&values),
+                expected,
+                "{image}"
+            );
+            assert_eq!(
+                policy.release_of(&values).is_some(),
+                expected == Match::Yes,
+                "{image}"
+            );
+        }
+    }
+
     #[test]
     fn a_value_that_is_not_stated_rules_nothing_out() {
         let no_model = Match::Unknown(Missing::Field(Field::DesiredModelVersion));
@@ -283,6 +363,11 @@ mod tests {
             ("m-1", ":v2", "v1, sha256:a", no_digest),
             ("m-1", ":v2", "sha256:a", no_digest),
             ("m-1", "@sha256:a", "v1", Match::Unknown(Missing::ImageTag)),
+            ("m-1", ":v1", "v1@sha256:a", Match::Yes),
+            ("m-1", ":v1@sha256:b", "v1@sha256:a", Match::Yes),
+            ("m-1", ":v2@sha256:a", "v1@sha256:a", Match::Yes),
+            ("m-1", ":v2@sha256:b", "v1@sha256:a", Match::No),
+            ("m-1", ":v1", "'registry:5000/team/api:v1'", Match::Yes),
         ];
         for (model, image, images, expected) in table {
             let recall =
@@ -290,14 +375,8 @@ mod tests {
             let policy = policy(&format!(
                 "spec: {{channels: {{prod: {{}}}}, recalls: [{recall}]}}"
             ));
-            let mut object = deployment(claim("model-version", model));
-            object["spec"]["template"]["spec"]["containers"][0]["image"] =
-                format!("api{image}").into();
-            let values = RuntimeObject::read(DEPLOYMENT, &object)
-                .unwrap()
-                .states(&monitor(json!({})).target());
             assert_eq!(
-                policy.recalls()[0].covers(&values),
+                policy.recalls()[0].covers(&running(model, image)),
                 expected,
                 "{model} {image} in {images}"
             );

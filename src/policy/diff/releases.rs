@@ -1,10 +1,11 @@
 //! Changes to the releases. Whether one is recalled is compared with the recalls.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::change::ChangeEffect::{self, Loosened, Neutral, Tightened, Unclear};
 use super::change::{Comparison, ListClaim, Scope, Section, caveat};
 use crate::manifest::FieldPath;
+use crate::monitor::{Field, ImageNames};
 use crate::policy::Policy;
 use crate::policy::document::{OperatingPoints, Range, Release};
 use crate::text::{listed, shown};
@@ -358,6 +359,10 @@ fn overlap(a: &Release, b: &Release) -> bool {
         .into_iter()
         .zip(b.lists())
         .all(|lists| match lists {
+            ((Field::DesiredImageTag, Some(a)), (_, Some(b))) => {
+                let in_a: HashSet<_> = ImageNames::in_list(a).collect();
+                ImageNames::in_list(b).any(|name| in_a.contains(name))
+            }
             ((_, Some(a)), (_, Some(b))) => a.iter().any(|item| b.has(item)),
             _ => true,
         })

@@ -19,7 +19,7 @@ pub struct Recall {
     /// The model versions that are recalled. Left out, any.
     #[schemars(with = "Option<Vec<Text>>", length(min = 1))]
     pub model_versions: Option<Vec<String>>,
-    /// The image tags or digests that are recalled. Left out, any.
+    /// The image tags, digests or references that are recalled. TAG@DIGEST covers each. Left out, any.
     #[schemars(with = "Option<Vec<Text>>", length(min = 1))]
     pub image_tags: Option<Vec<String>>,
     /// The preprocessing versions that are recalled. Left out, any.

@@ -24,7 +24,7 @@ pub struct Release {
     /// The policy versions in this release. Left out, any.
     #[schemars(with = "Option<Vec<Text>>", length(min = 1))]
     pub policy_versions: Option<SortedList>,
-    /// The image tags or digests in this release. Left out, any.
+    /// The image tags, digests or references in this release. TAG@DIGEST needs both. Left out, any.
     #[schemars(with = "Option<Vec<Text>>", length(min = 1))]
     pub image_tags: Option<SortedList>,
     /// The channels that this release is approved for. Left out, all.

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::release_field;
 use crate::manifest::FieldPath;
-use crate::monitor::TagOrDigest;
+use crate::monitor::{ImageNames, TagOrDigest};
 use crate::policy::Policy;
 use crate::policy::document::Release;
 use crate::schema::{Schema, Violation};
@@ -52,7 +52,8 @@ pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
 
     for (name, channel) in &policy.spec.channels {
         for (index, tag) in channel.forbid_image_tags.iter().enumerate() {
-            if !TAG.violations(&tag.as_str().into()).is_empty() {
+            let is_valid = |name: &str| TAG.violations(&name.into()).is_empty();
+            if !ImageNames::of_entry(tag).iter().any(is_valid) {
                 let field =
                     FieldPath::of(["spec", "channels", name, "forbidImageTags"]).index(index);
                 let message = format!(

@@ -1,7 +1,7 @@
 //! Keeps out tags, such as `latest`, that can come to mean another image.
 
 use super::rule::{EnforcedBy, Guards, Rule};
-use crate::monitor::{Field, RuleId};
+use crate::monitor::{Field, ImageNames, RuleId};
 use crate::policy::edit::Edit;
 use crate::schema::Violation;
 use crate::text::{listed, quoted};
@@ -19,7 +19,7 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
         return Vec::new();
     };
     let forbidden = &channel.settings.forbid_image_tags;
-    if !forbidden.iter().any(|entry| entry == tag) {
+    if !ImageNames::in_list(forbidden).any(|name| name == tag) {
         return Vec::new();
     }
     let message = format!(
@@ -34,6 +34,13 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
 #[cfg(test)]
 mod tests {
     use crate::policy::testing::*;
+
+    #[test]
+    fn a_whole_reference_forbids_its_tag() {
+        create(json!({}))
+            .under("spec: {channels: {prod: {forbidImageTags: [team/api:1.4.2]}}}")
+            .gets(&["error [image-tag-forbidden]"]);
+    }
 
     #[test]
     fn only_the_channel_that_lists_a_tag_forbids_it() {
