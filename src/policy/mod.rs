@@ -1,6 +1,7 @@
 //! The threshold policy: its file, its rules, and how strictly they are enforced.
 
 mod advisory;
+mod coverage;
 mod custom;
 mod decimal;
 mod diff;

@@ -5,9 +5,9 @@ use serde_json::Value;
 pub use serde_json::json;
 
 use super::{Operation, Request, User};
-use crate::monitor::{CHANGE_REF, Exports, Finding, Monitor};
+use crate::monitor::{CHANGE_REF, DEPLOYMENT, Exports, Finding, Monitor, RuntimeObject, Values};
 pub use crate::testing::{CLINICAL_POLICY, FULL_POLICY, patched};
-use crate::testing::{deployment, exports, manifest, now, policy};
+use crate::testing::{deployment, exports, manifest, monitor, now, policy};
 use crate::verdict::{Verdict, judge};
 
 /// An edit to the monitor of [`manifest`], under [`FULL_POLICY`] unless it says otherwise.
@@ -162,4 +162,13 @@ impl Case {
 /// A patch to one of the annotations of a Deployment.
 pub fn claim(name: &str, value: impl Into<Value>) -> Value {
     json!({"metadata": {"annotations": {format!("samd.tirosh.ai/{name}"): value.into()}}})
+}
+
+/// What a Deployment states that claims `model`, and whose image ends in `image`.
+pub fn running(model: &str, image: &str) -> Values {
+    let mut object = deployment(claim("model-version", model));
+    object["spec"]["template"]["spec"]["containers"][0]["image"] = format!("api{image}").into();
+    RuntimeObject::read(DEPLOYMENT, &object)
+        .unwrap()
+        .states(&monitor(json!({})).target())
 }
