@@ -14,20 +14,21 @@ pub enum Sought<'a> {
 }
 
 impl<'a> Sought<'a> {
-    /// The recall or release of this name, or with no name every recall.
+    /// The recall or release of this name, or with no name every recall in force.
     pub fn find(policy: &'a Policy, name: Option<&str>) -> Result<Vec<Self>, String> {
         let recalls = policy.recalls().iter().map(Self::Recall);
         let policy_name = shown(&policy.id().name);
         let Some(name) = name else {
             return match Vec::from_iter(recalls) {
                 none if none.is_empty() => Err(format!(
-                    "the policy {policy_name} has no recall; name a release, or give the right --policy"
+                    "the policy {policy_name} has no recall in force; name a release, or give the right --policy"
                 )),
                 recalls => Ok(recalls),
             };
         };
         // A release with `recalled` is found as the recall of that name, which comes first.
         let known: Vec<_> = recalls
+            .chain(policy.lifted_recalls().iter().map(Self::Recall))
             .chain(policy.releases().iter().map(Self::Release))
             .collect();
         if let Some(found) = known.iter().find(|sought| sought.name() == name) {

@@ -20,6 +20,7 @@ pub use emit::{to_go_yaml, to_yaml, yaml_scalar};
 pub use node::{Node, Span, number};
 
 pub use path::FieldPath;
+pub use scalar::boolean;
 pub use source::{FileError, Position, Source, read_limited};
 
 /// The largest file that is read. An export of 10,000 Deployments fits.

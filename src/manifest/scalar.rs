@@ -8,14 +8,11 @@ use crate::text::quoted;
 
 /// Resolves a scalar that has neither quotes nor a tag.
 pub(super) fn plain(text: &str) -> Result<Content, String> {
+    if let Some(value) = boolean(text) {
+        return Ok(Content::Bool(value));
+    }
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Content::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
-            Content::Bool(true)
-        }
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
-            Content::Bool(false)
-        }
         _ if is_not_finite(text) => {
             return Err(format!(
                 "{text} is not a finite number; put it in quotes if it is text"
@@ -23,6 +20,19 @@ pub(super) fn plain(text: &str) -> Result<Content, String> {
         }
         _ => numeric(text).map_or_else(|| Content::String(text.into()), Content::Number),
     })
+}
+
+/// The boolean that `text` spells without quotes, if it spells one.
+pub fn boolean(text: &str) -> Option<bool> {
+    match text {
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            Some(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            Some(false)
+        }
+        _ => None,
+    }
 }
 
 /// Resolves a scalar tagged `!!name`.

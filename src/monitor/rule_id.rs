@@ -14,8 +14,11 @@ use serde::{Deserialize, Serialize};
 pub struct RuleId(Cow<'static, str>);
 
 impl RuleId {
-    /// The one rule that no policy can switch off.
+    /// No policy can switch it off.
     pub const SCHEMA: Self = Self::built_in("schema");
+
+    /// It judges a change to the policy, and not a monitor, so it takes no exception either.
+    pub const RECALL_DROPPED: Self = Self::built_in("recall-dropped");
 
     pub const fn built_in(id: &'static str) -> Self {
         Self(Cow::Borrowed(id))

@@ -3,7 +3,7 @@
 use super::edit::Edit;
 use super::operating_change;
 use crate::monitor::{ANNOTATION_PREFIX, MONITOR_ANNOTATIONS};
-use crate::text::{clip, escape, quoted, shown, visible};
+use crate::text::{clip, shown};
 
 /// More would only bury the other warnings.
 const MAX_UNKNOWN_ANNOTATIONS: usize = 3;
@@ -15,27 +15,8 @@ pub(super) fn advisories(edit: &Edit<'_>) -> Vec<String> {
         return advisories;
     }
     advisories.extend(operating_change::describe(edit));
-    advisories.extend(model_of_a_recalled_release(edit));
     advisories.extend(unknown_annotations(edit));
     advisories
-}
-
-/// The monitor has the model of a recalled release, and escapes only by that release's lists.
-fn model_of_a_recalled_release(edit: &Edit<'_>) -> Option<String> {
-    if edit.new.is_recalled() || edit.new.release.is_some() {
-        return None;
-    }
-    let model = visible(edit.new.spec.model()?);
-    let recall = edit
-        .policy
-        .recalls_of(Some(&model))
-        .find(|recall| recall.is_release)?;
-    Some(format!(
-        "model {} is in the recalled release {}, though not with this image and preprocessing: {}",
-        quoted(&model),
-        shown(&recall.name),
-        escape(recall.reason.trim())
-    ))
 }
 
 /// A misspelt `runtime-workload-name` would silently leave the monitor watching another Deployment.

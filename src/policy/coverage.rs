@@ -1,7 +1,7 @@
 //! The one answer to "does this recall cover these values?".
 
 use super::Policy;
-use super::document::{Recall, Release};
+use super::document::{ListedVersions, Recall, Release};
 use super::matching::{Match, Missing};
 use crate::monitor::{Field, ImageNames, Values};
 use crate::text::{escape, quoted, shown, visible};
@@ -20,12 +20,58 @@ impl Match {
 }
 
 impl Recall {
-    /// Invisible characters are ignored, or adding one to a name would escape the recall.
     pub fn covers(&self, values: &Values) -> Match {
+        let by_its_lists = self.lists_hold(values);
+        if !self.is_release || by_its_lists == Match::Yes {
+            return by_its_lists;
+        }
+        Match::any([by_its_lists, self.covers_as_another_version(values)].into_iter())
+    }
+
+    fn lists_hold(&self, values: &Values) -> Match {
         Match::all(
             self.lists()
                 .map(|(field, list)| Match::in_recall(values, field, list)),
         )
+    }
+
+    /// A recalled model is no safer under a rebuilt tag. Only another release can vouch for a version of it.
+    fn covers_as_another_version(&self, values: &Values) -> Match {
+        let models = self.model_versions.as_deref().unwrap_or_default();
+        let has_its_model = Match::in_recall(values, Field::DesiredModelVersion, models);
+        if has_its_model == Match::No {
+            return Match::No;
+        }
+        let others = self
+            .listed_versions
+            .iter()
+            .filter(|other| other.release != self.name);
+        let is_spared = Match::any(others.map(|other| self.is_spared_by(other, values)));
+        Match::all([has_its_model, is_spared.negated()].into_iter())
+    }
+
+    /// Whether `other` lists by name each of `values` that differs from this recall's own.
+    fn is_spared_by(&self, other: &ListedVersions, values: &Values) -> Match {
+        let lists = [
+            (Field::DesiredImageTag, &other.image_tags),
+            (
+                Field::DesiredPreprocessingVersion,
+                &other.preprocessing_versions,
+            ),
+        ];
+        let fits = lists.into_iter().map(|(field, theirs)| {
+            let answer = match (theirs, self.list(field)) {
+                (Some(theirs), _) => Match::in_release(values, field, theirs),
+                (None, Some(own)) => Match::in_recall(values, field, own),
+                (None, None) => Match::Yes,
+            };
+            match answer {
+                Match::Yes => Match::Yes,
+                // A digest that may be that of a listed tag is still not listed.
+                _ => Match::unless_missing(values, field),
+            }
+        });
+        Match::all(fits)
     }
 
     /// Whether it covers every combination of versions in `release`.
@@ -42,12 +88,21 @@ impl Recall {
                     .any(|name| is_recalled(list, name)),
                 _ => is_recalled(list, entry),
             };
-            released.is_some_and(|entries| entries.iter().all(is_covered))
+            match released {
+                Some(entries) => entries.iter().all(is_covered),
+                // It allows any, and so spares none by name.
+                None => self.is_release,
+            }
         })
     }
 
+    pub(super) fn list(&self, field: Field) -> Option<&[String]> {
+        let (_, list) = self.lists().find(|(other, _)| *other == field)?;
+        Some(list)
+    }
+
     /// Each list that this gives, with the field that it is about.
-    fn lists(&self) -> impl Iterator<Item = (Field, &[String])> {
+    pub(super) fn lists(&self) -> impl Iterator<Item = (Field, &[String])> {
         [
             (Field::DesiredModelVersion, &self.model_versions),
             (Field::DesiredImageTag, &self.image_tags),
@@ -78,7 +133,13 @@ impl Recall {
         });
         if self.is_release {
             let model = covered.next().unwrap_or_default();
-            return format!("{model} is in release {name}, which was recalled: {reason}");
+            if self.lists_hold(values) == Match::Yes {
+                return format!("{model} is in release {name}, which was recalled: {reason}");
+            }
+            return format!(
+                "{model} is in release {name}, which was recalled, and no other release lists this \
+                 image and preprocessing: {reason}"
+            );
         }
         format!(
             "{} is recalled by {name}: {reason}",
@@ -87,6 +148,7 @@ impl Recall {
     }
 }
 
+/// Invisible characters are ignored, or adding one to a name would escape the recall.
 fn is_recalled(list: &[String], name: &str) -> bool {
     let name = visible(name);
     list.iter().any(|item| visible(item) == name)
@@ -120,6 +182,56 @@ mod tests {
     use super::*;
     use crate::policy::testing::*;
     use crate::testing::policy;
+
+    #[test]
+    fn a_recalled_release_covers_what_no_other_release_lists_of_its_model() {
+        let no_preprocessing = Match::Unknown(Missing::Field(Field::DesiredPreprocessingVersion));
+        let table = [
+            ("", ":bad-r1", Some("p1"), Match::Yes),
+            ("", ":bad", Some("p2"), Match::Yes),
+            ("imageTags: [bad, fixed]", ":bad", Some("p1"), Match::Yes),
+            ("imageTags: [fixed]", ":fixed", Some("p1"), Match::No),
+            (
+                "imageTags: [fixed]",
+                ":fixed@sha256:a",
+                Some("p1"),
+                Match::No,
+            ),
+            ("imageTags: [fixed]", ":fixed", Some("p2"), Match::Yes),
+            ("imageTags: [fixed]", ":fixed", None, no_preprocessing),
+            ("imageTags: [fixed]", ":other", None, Match::Yes),
+            ("imageTags: [fixed]", "@sha256:a", Some("p1"), Match::Yes),
+            ("preprocessingVersions: [p2]", ":bad", Some("p2"), Match::No),
+            (
+                "preprocessingVersions: [p2]",
+                ":bad-r1",
+                Some("p2"),
+                Match::Yes,
+            ),
+        ];
+        for (lists, image, preprocessing, expected) in table {
+            let policy = policy(&format!(
+                "
+spec:
+  channels: {{prod: {{}}}}
+  releases:
+    - {{name: A, modelVersion: m, imageTags: [bad], preprocessingVersions: [p1], recalled: Bad}}
+    - {{name: B, modelVersion: m, {lists}}}"
+            ));
+            let mut values = running("m", image);
+            values.set(
+                Field::DesiredPreprocessingVersion,
+                preprocessing.map(Into::into),
+            );
+            let recall = &policy.recalls()[0];
+            assert_eq!(
+                recall.covers(&values),
+                expected,
+                "{lists}: {image} {preprocessing:?}"
+            );
+            assert_eq!(recall.covers(&running("other", image)), Match::No);
+        }
+    }
 
     #[test]
     fn a_value_that_is_not_stated_rules_nothing_out() {

@@ -1,9 +1,10 @@
 //! Look-ups that are built at load, so that a verdict costs the same however large the policy is.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::Policy;
-use super::document::{Exception, PolicySpec, Recall, Release};
+use super::document::{Exception, ListedVersions, PolicySpec, Recall, Release};
 use crate::monitor::{Field, ImageNames, Monitor, Values};
 use crate::text::visible;
 
@@ -13,8 +14,9 @@ type Positions = HashMap<String, Vec<usize>>;
 #[derive(Debug, Default)]
 pub(super) struct Index {
     releases_by_model: HashMap<String, ModelReleases>,
-    /// The releases with `recalled`, then the entries of `recalls`.
+    /// Those in force: the releases with `recalled`, then the entries of `recalls`.
     recalls: Vec<Recall>,
+    lifted_recalls: Vec<Recall>,
     recalls_by_model: Positions,
     recalls_of_any_model: Vec<usize>,
     exceptions_by_site: Positions,
@@ -48,14 +50,34 @@ impl Index {
                 add(&mut of_model.by_image, image, position);
             }
         }
-        index
-            .recalls
-            .extend(spec.releases.iter().filter_map(Release::as_recall));
+        // Many releases of one model may be recalled, so they share one list.
+        let mut listed_by_model = HashMap::<&str, Arc<[ListedVersions]>>::new();
+        for release in &spec.releases {
+            let Some(mut recall) = release.as_recall() else {
+                continue;
+            };
+            let model = &release.model_version;
+            let listed = listed_by_model.entry(model).or_insert_with(|| {
+                let positions = index.releases_by_model[model].all.iter();
+                positions
+                    .filter_map(|&position| spec.releases[position].listed_versions())
+                    .collect()
+            });
+            recall.listed_versions = listed.clone();
+            index.recalls.push(recall);
+        }
         index.recalls.extend_from_slice(&spec.recalls);
-        for (position, recall) in index.recalls.iter_mut().enumerate() {
-            if let Some(entries) = &mut recall.image_tags {
-                *entries = ImageNames::in_list(entries).map(str::to_owned).collect();
-            }
+        for entries in index
+            .recalls
+            .iter_mut()
+            .flat_map(|recall| &mut recall.image_tags)
+        {
+            *entries = ImageNames::in_list(entries).map(str::to_owned).collect();
+        }
+        index.lifted_recalls = (index.recalls)
+            .extract_if(.., |recall| recall.lifted.is_some())
+            .collect();
+        for (position, recall) in index.recalls.iter().enumerate() {
             let Some(models) = &recall.model_versions else {
                 index.recalls_of_any_model.push(position);
                 continue;
@@ -145,9 +167,13 @@ impl Policy {
         self.releases_allowing(values.model(), &image_names)
     }
 
-    /// Every recall, whether it is an entry of `recalls` or a release with `recalled`.
+    /// Every recall in force, whether it is an entry of `recalls` or a release with `recalled`.
     pub fn recalls(&self) -> &[Recall] {
         &self.index.recalls
+    }
+
+    pub fn lifted_recalls(&self) -> &[Recall] {
+        &self.index.lifted_recalls
     }
 
     /// The recalls that list `model`, then those that list no model.

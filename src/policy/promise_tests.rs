@@ -42,12 +42,17 @@ fn is_recalled(policy: &Value, spec: &Value) -> bool {
             )
     };
     let model = &spec["desiredModelVersion"];
+    let is_spared = |recalled: &Value| {
+        let mut of_model =
+            items(&policy["releases"]).filter(|other| other["modelVersion"] == *model);
+        of_model.any(|other| has_its_versions(&patched(recalled.clone(), other.clone())))
+    };
     items(&policy["recalls"])
         .any(|recall| allows(&recall["modelVersions"], model) && has_its_versions(recall))
         || items(&policy["releases"]).any(|release| {
             release["recalled"].is_string()
                 && release["modelVersion"] == *model
-                && has_its_versions(release)
+                && (has_its_versions(release) || !is_spared(release))
         })
 }
 

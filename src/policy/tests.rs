@@ -144,7 +144,7 @@ fn a_change_of_threshold_or_release_quotes_the_validation() {
 }
 
 #[test]
-fn a_monitor_that_escapes_a_recall_only_by_its_image_is_warned() {
+fn a_rebuilt_image_escapes_no_recalled_release() {
     let policy = "
 spec:
   channels: {prod: {}}
@@ -152,16 +152,11 @@ spec:
     - {name: R-1, modelVersion: risk-24h-1.4.0, imageTags: [bad], recalled: Under-scores}
     - {name: R-2, modelVersion: risk-24h-1.4.0, imageTags: [fixed]}";
     let with_tag = |tag| create(spec(json!({"desiredImageTag": tag}))).under(policy);
-    with_tag("other").gets_no_finding();
-    assert_eq!(
-        remarks(with_tag("other")),
-        [
-            "model \"risk-24h-1.4.0\" is in the recalled release R-1, though not with this image and \
-          preprocessing: Under-scores"
-        ]
-    );
-    assert_eq!(remarks(with_tag("fixed")), [""; 0]);
-    assert_eq!(remarks(with_tag("bad")), [""; 0]);
+    with_tag("other").gets(&[
+        "error [release-recalled] spec.desiredModelVersion: \"risk-24h-1.4.0\" is in release R-1, \
+         which was recalled, and no other release lists this image and preprocessing: Under-scores",
+    ]);
+    with_tag("fixed").gets_no_finding();
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl PolicyDiff {
         channels::compare(&mut comparison, channels, &new.spec.channels);
         sites::compare(&mut comparison, sites.as_ref(), new.spec.sites.as_ref());
         // These include the releases with `recalled`.
-        recalls::compare(&mut comparison, old.recalls(), new.recalls());
+        recalls::compare(&mut comparison);
         releases::compare(&mut comparison, releases, &new.spec.releases);
         rules::compare(&mut comparison, rules, &new.spec.rules);
         exceptions::compare(&mut comparison, exceptions, &new.spec.exceptions);

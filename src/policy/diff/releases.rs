@@ -76,6 +76,7 @@ fn compare_release(comparison: &mut Comparison<'_>, old: &Release, new: &Release
         operating_points,
         evidence,
         recalled: _,
+        lifted: _,
     } = old;
     let if_fewer_versions = effect_of_fewer_versions(comparison, old);
     let if_fewer_channels = effect_of_approving_less(comparison, old, true);

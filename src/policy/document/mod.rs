@@ -25,7 +25,7 @@ pub use exception::Exception;
 pub use operating_points::{OperatingPoints, Row};
 pub use pattern::Pattern;
 pub use range::Range;
-pub use recall::Recall;
+pub use recall::{ListedVersions, Recall};
 pub use release::Release;
 pub use site::Site;
 

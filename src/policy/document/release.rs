@@ -1,11 +1,13 @@
 //! Versions that were validated together.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::operating_points::OperatingPoints;
 use super::range::Range;
-use super::recall::Recall;
+use super::recall::{ListedVersions, Recall};
 use super::shapes::Text;
 use super::sorted_list::SortedList;
 use crate::monitor::{DnsLabel, Field};
@@ -39,9 +41,12 @@ pub struct Release {
     /// Where the validation of this release is recorded.
     #[schemars(with = "Option<Text>")]
     pub evidence: Option<String>,
-    /// Why this release must no longer be used. Its lists narrow the recall, so prefer spec.recalls.
+    /// Why this release must no longer be used. That also covers its model's other versions, unless another release lists them.
     #[schemars(with = "Option<Text>")]
     pub recalled: Option<String>,
+    /// Why the recall of this release has ended. Once set, both reasons stay.
+    #[schemars(with = "Option<Text>")]
+    pub lifted: Option<String>,
 }
 
 impl Release {
@@ -70,7 +75,7 @@ impl Release {
             &self.policy_versions,
             &self.image_tags,
         ];
-        self.recalled.is_none() || lists.iter().any(|list| list.is_some())
+        self.recalled.is_none() || self.lifted.is_some() || lists.iter().any(|list| list.is_some())
     }
 
     /// No channel, site or policy version makes a recalled model safe, so those lists are left out.
@@ -81,7 +86,19 @@ impl Release {
             model_versions: Some(vec![self.model_version.clone()]),
             image_tags: self.image_tags.as_deref().map(<[_]>::to_vec),
             preprocessing_versions: self.preprocessing_versions.as_deref().map(<[_]>::to_vec),
+            lifted: self.lifted.clone(),
             is_release: true,
+            listed_versions: Arc::default(),
+        })
+    }
+
+    /// `None` if it lists no image and no preprocessing version.
+    pub fn listed_versions(&self) -> Option<ListedVersions> {
+        let lists_some = self.image_tags.is_some() || self.preprocessing_versions.is_some();
+        lists_some.then(|| ListedVersions {
+            release: self.name.clone(),
+            image_tags: self.image_tags.clone(),
+            preprocessing_versions: self.preprocessing_versions.clone(),
         })
     }
 }

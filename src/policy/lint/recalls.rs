@@ -1,14 +1,12 @@
 //! Recalls that do less than their author thinks.
 
-use serde_json::json;
-
 use super::release_field;
 use crate::manifest::FieldPath;
-use crate::monitor::{Field, Values};
-use crate::policy::document::{Enforcement, Recall, Release};
+use crate::monitor::Values;
+use crate::policy::document::{Enforcement, Recall};
 use crate::policy::{Match, Policy};
 use crate::schema::Violation;
-use crate::text::{inert_json, quoted, shown};
+use crate::text::{quoted, shown};
 
 pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
     let mut found = Vec::new();
@@ -31,13 +29,6 @@ pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
             let message = format!(
                 "{} is taken as the reason for a recall; to leave the release approved, remove the line",
                 quoted(reason)
-            );
-            found.push(Violation::new(field, message));
-        } else if !recalls_the_whole_model(policy, release) {
-            let message = format!(
-                "this release's lists narrow the recall, so the model is still admitted with another \
-                 image or preprocessing; to recall all of it, add to spec.recalls: {}",
-                entry_for_the_whole_model(release, reason)
             );
             found.push(Violation::new(field, message));
         }
@@ -71,24 +62,4 @@ impl Policy {
         };
         idle.into_iter().map(warn).collect()
     }
-}
-
-fn recalls_the_whole_model(policy: &Policy, release: &Release) -> bool {
-    let mut only_the_model = Values::default();
-    only_the_model.set(
-        Field::DesiredModelVersion,
-        Some(release.model_version.as_str().into()),
-    );
-    policy.recalls_covering(&only_the_model).next().is_some()
-}
-
-/// One line of YAML. A string in JSON is one in YAML too.
-fn entry_for_the_whole_model(release: &Release, reason: &str) -> String {
-    let [name, reason, model] = [
-        &format!("{}-recall", release.name),
-        reason.trim(),
-        &release.model_version,
-    ]
-    .map(|text| inert_json(json!(text).to_string()));
-    format!("- {{name: {name}, reason: {reason}, modelVersions: [{model}]}}")
 }

@@ -26,7 +26,6 @@ spec:
     - {name: A, modelVersion: m1, imageTags: [a, b], preprocessingVersions: [p]}
     - {name: B, modelVersion: m1, imageTags: [b], preprocessingVersions: [p], sites: [wide]}
     - {name: C, modelVersion: m1, imageTags: [b, c], preprocessingVersions: [p]}
-    - {name: D, modelVersion: m2, imageTags: [a], recalled: 'Says \"no\": 한글'}
     - {name: E, modelVersion: m3, recalled: 'no'}
   exceptions:
     - {rules: [protected], site: wide, reason: r, approvedBy: a, expires: 2031-01-10}
@@ -36,17 +35,4 @@ spec:
 #[test]
 fn limits_and_recalls_that_do_less_than_they_seem_to() {
     insta::assert_snapshot!(warnings(DOUBTFUL).join("\n"));
-}
-
-#[test]
-fn the_entry_that_is_printed_for_a_narrowed_recall_ends_that_warning() {
-    let before = warnings(DOUBTFUL);
-    let (_, entry) = before
-        .iter()
-        .find_map(|line| line.split_once("add to spec.recalls: "))
-        .unwrap();
-    let after = warnings(&format!("{DOUBTFUL}  recalls:\n    {entry}\n"));
-    let gone: Vec<_> = before.iter().filter(|line| !after.contains(line)).collect();
-    assert_eq!(gone.len(), 1, "{gone:?}");
-    assert!(gone[0].ends_with(entry), "{gone:?}");
 }

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use serde::Deserialize;
 
 use super::part::Part;
+use crate::manifest::boolean;
 use crate::monitor::{DnsLabel, RuleId};
 use crate::policy::document::{Pattern, Range, Row};
 use crate::policy::rules::check_rule_id;
@@ -31,7 +32,23 @@ pub(super) fn instead_of_the_schemas(spec: &Part<'_>) -> Vec<Violation> {
             )));
         }
     }
+    for entry in [spec.get("releases").items(), spec.get("recalls").items()].concat() {
+        found.extend(lifted_without_a_reason(&entry.get("lifted")));
+    }
     found
+}
+
+/// `lifted: no` must not end a recall, in quotes or not.
+fn lifted_without_a_reason(lifted: &Part<'_>) -> Option<Violation> {
+    let is_no_reason = lifted.value.is_boolean()
+        || lifted
+            .text()
+            .is_some_and(|text| boolean(text.trim()).is_some());
+    is_no_reason.then(|| {
+        lifted.mistake(
+            "expected the reason for ending the recall; to keep it in force, remove the line",
+        )
+    })
 }
 
 pub(super) fn beyond_the_schema(spec: &Part<'_>) -> Vec<Violation> {
@@ -59,6 +76,11 @@ pub(super) fn beyond_the_schema(spec: &Part<'_>) -> Vec<Violation> {
     }
     for release in &releases {
         found.extend(backward_range(release));
+        if release.has("lifted") && !release.has("recalled") {
+            let message =
+                "this release has no `recalled`; put `lifted` beside the recall that it ends";
+            found.push(release.get("lifted").mistake(message));
+        }
         found.extend(impossible_rows(&release.get("operatingPoints").get("rows")));
     }
     found.extend(recalls.iter().filter_map(recall_of_everything));

@@ -104,6 +104,23 @@ fn recalled_no_is_not_told_to_become_a_recall() {
 }
 
 #[test]
+fn only_a_reason_beside_a_recall_lifts_it() {
+    let reason = "(CAPA-71)";
+    for no_reason in ["no", "true", "'No'", "'false'"] {
+        assert_mistake(
+            reason,
+            &format!("{reason}\n      lifted: {no_reason}"),
+            "33:15: spec.releases[0].lifted: expected the reason for ending the recall",
+        );
+    }
+    assert_mistake(
+        "recalled:",
+        "lifted:",
+        "32:15: spec.releases[0].lifted: this release has no `recalled`",
+    );
+}
+
+#[test]
 fn mistakes_in_recalls_waves_tables_and_rules() {
     let mut text = CLINICAL_POLICY.to_owned();
     for (from, to) in [
