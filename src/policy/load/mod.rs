@@ -3,6 +3,7 @@
 //! The checks read the raw document, so that they all run even where the schema fails.
 
 mod custom_rules;
+mod located;
 mod mistakes;
 mod part;
 #[cfg(test)]
@@ -14,14 +15,17 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::document::ThresholdPolicy;
 use super::index::Index;
 use super::{Policy, PolicyId};
-use crate::manifest::{FileError, Node, Source};
-use crate::schema::{Schema, Violation};
+use crate::manifest::{FileError, Source};
+use crate::schema::Schema;
 use crate::text::escape;
+use located::Mistake;
+pub(super) use located::locate;
 use part::Part;
 pub(super) use unwrap::with_document;
 
@@ -49,11 +53,13 @@ impl std::error::Error for InvalidPolicy {}
 impl Policy {
     /// Reads a policy file, a ConfigMap manifest that holds one, or an exported ThresholdPolicy.
     pub fn load(source: &Source) -> Result<Self, InvalidPolicy> {
-        with_document(source, Self::from_document)
+        with_document(source, |source, document| {
+            Self::from_json(document.to_json())
+                .map_err(|mistakes| InvalidPolicy(locate(source, document, mistakes)))
+        })
     }
 
-    fn from_document(source: &Source, document: &Node) -> Result<Self, InvalidPolicy> {
-        let mut json = document.to_json();
+    pub(super) fn from_json(mut json: Value) -> Result<Self, Vec<Mistake>> {
         unwrap::strip_what_a_cluster_adds(&mut json);
         let spec = Part::root(&json).get("spec");
 
@@ -63,15 +69,14 @@ impl Policy {
         violations.extend(mistakes::beyond_the_schema(&spec));
         let mut reported = BTreeSet::new();
         violations.retain(|violation| reported.insert(violation.field.clone()));
-        let mut errors = locate(source, document, violations);
+        let mut found = Vec::from_iter(violations.into_iter().map(Mistake::from));
 
-        let custom_rules = custom_rules::compile(&spec.get("rules"), source, document, &mut errors);
-        if !errors.is_empty() {
-            errors.sort_by_key(|error| (error.line, error.column));
-            return Err(InvalidPolicy(errors));
+        let custom_rules = custom_rules::compile(&spec.get("rules"), &mut found);
+        if !found.is_empty() {
+            return Err(found);
         }
         let policy = ThresholdPolicy::deserialize(&json)
-            .map_err(|error| FileError::new(source.name(), error))?;
+            .map_err(|error| vec![spec.mistake(error.to_string()).into()])?;
         let name = policy.metadata.and_then(|metadata| metadata.name);
         let id = PolicyId {
             name: escape(name.as_deref().unwrap_or("unnamed")).into_owned(),
@@ -84,18 +89,4 @@ impl Policy {
             custom_rules,
         })
     }
-}
-
-/// In the order of the file.
-pub(super) fn locate(
-    source: &Source,
-    document: &Node,
-    violations: Vec<Violation>,
-) -> Vec<FileError> {
-    let mut errors: Vec<_> = violations
-        .iter()
-        .map(|violation| source.field_error(document, &violation.field, &violation.message))
-        .collect();
-    errors.sort_by_key(|error| (error.line, error.column));
-    errors
 }
