@@ -1,7 +1,10 @@
 //! The one answer to "does this recall cover these values?".
 
+use std::borrow::Cow;
+
 use super::Policy;
 use super::document::{ListedVersions, Recall, Release};
+use super::load::MIDNIGHT;
 use super::matching::{Match, Missing};
 use crate::monitor::{Field, ImageNames, Values};
 use crate::text::{escape, quoted, shown, visible};
@@ -148,10 +151,21 @@ impl Recall {
     }
 }
 
-/// Invisible characters are ignored, or adding one to a name would escape the recall.
 fn is_recalled(list: &[String], name: &str) -> bool {
-    let name = visible(name);
-    list.iter().any(|item| visible(item) == name)
+    let name = as_recalled(name);
+    list.iter().any(|item| as_recalled(item) == name)
+}
+
+/// `name` without what would let it escape a recall: invisible characters, spaces around it, and the time that
+/// kustomize adds to a version which looks like a date.
+pub(super) fn as_recalled(name: &str) -> Cow<'_, str> {
+    fn bare(name: &str) -> &str {
+        name.trim().trim_end_matches(MIDNIGHT)
+    }
+    match visible(name) {
+        Cow::Borrowed(name) => bare(name).into(),
+        Cow::Owned(name) => bare(&name).to_owned().into(),
+    }
 }
 
 impl Policy {
@@ -248,6 +262,8 @@ spec:
             ("m-1", ":v2", "v1, sha256:a", no_digest),
             ("m-1", ":v2", "sha256:a", no_digest),
             ("m-1", "@sha256:a", "v1", Match::Unknown(Missing::ImageTag)),
+            ("m-1", ":v1", "' v1 '", Match::Yes),
+            ("m-1", ":2030-01-15", "'2030-01-15T00:00:00Z'", Match::Yes),
             ("m-1", ":v1", "v1@sha256:a", Match::Yes),
             ("m-1", ":v1@sha256:b", "v1@sha256:a", Match::Yes),
             ("m-1", ":v2@sha256:a", "v1@sha256:a", Match::Yes),

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Policy;
+use super::coverage::as_recalled;
 use super::document::{Exception, ListedVersions, PolicySpec, Recall, Release};
 use crate::monitor::{Field, ImageNames, Monitor, Values};
-use crate::text::visible;
 
 /// Positions in one of the policy's lists, in the order of the file.
 type Positions = HashMap<String, Vec<usize>>;
@@ -72,7 +72,11 @@ impl Index {
             .iter_mut()
             .flat_map(|recall| &mut recall.image_tags)
         {
-            *entries = ImageNames::in_list(entries).map(str::to_owned).collect();
+            let references =
+                Vec::from_iter(entries.iter().map(|entry| as_recalled(entry).into_owned()));
+            *entries = ImageNames::in_list(&references)
+                .map(str::to_owned)
+                .collect();
         }
         index.lifted_recalls = (index.recalls)
             .extract_if(.., |recall| recall.lifted.is_some())
@@ -83,7 +87,7 @@ impl Index {
                 continue;
             };
             for model in models {
-                add(&mut index.recalls_by_model, &visible(model), position);
+                add(&mut index.recalls_by_model, &as_recalled(model), position);
             }
         }
         for (position, exception) in spec.exceptions.iter().enumerate() {
@@ -181,7 +185,10 @@ impl Policy {
         &'a self,
         model: Option<&str>,
     ) -> impl Iterator<Item = &'a Recall> + use<'a> {
-        let of_model = find(&self.index.recalls_by_model, model.map(visible).as_deref());
+        let of_model = find(
+            &self.index.recalls_by_model,
+            model.map(as_recalled).as_deref(),
+        );
         let positions = of_model.iter().chain(&self.index.recalls_of_any_model);
         positions.map(|&position| &self.index.recalls[position])
     }

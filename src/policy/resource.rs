@@ -3,9 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::document::ThresholdPolicy;
+use super::load::restore_emptied_mappings;
 use super::{InvalidPolicy, Policy};
-use crate::manifest::Source;
-use crate::monitor::{API_VERSION, GROUP, VERSION};
+use crate::manifest::{FileError, Source};
+use crate::monitor::{API_VERSION, Finding, GROUP, RuleId, VERSION};
 use crate::schema;
 
 pub const POLICY_KIND: &str = "ThresholdPolicy";
@@ -21,12 +22,21 @@ pub struct PolicyManifest {
 }
 
 impl PolicyManifest {
+    /// Of an object that an API server has stored.
     pub fn of(object: &Value) -> Self {
+        Self::submitted(object, Some(object))
+    }
+
+    /// Of an object that is to replace the `stored` one, or to be created.
+    pub fn submitted(object: &Value, stored: Option<&Value>) -> Self {
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
         let mut manifest =
             json!({"apiVersion": API_VERSION, "kind": POLICY_KIND, "metadata": {"name": name}});
         if let Some(spec) = object.get("spec") {
             manifest["spec"] = spec.clone();
+        }
+        if let Some(stored) = stored {
+            restore_emptied_mappings(&mut manifest, stored);
         }
         Self {
             name: name.to_owned(),
@@ -48,13 +58,34 @@ impl PolicyManifest {
 
     /// The mistakes name their fields, and no line, since nobody has this text in front of them.
     pub fn load(&self) -> Result<Policy, InvalidPolicy> {
-        Policy::load(&self.source()).map_err(|InvalidPolicy(mut mistakes)| {
-            for mistake in &mut mistakes {
-                mistake.line = None;
-                mistake.column = None;
-            }
-            InvalidPolicy(mistakes)
+        self.judge(None).map_err(|findings| {
+            let file = format!("cluster:{}", self.name);
+            let error = |finding: &Finding| {
+                FileError::new(
+                    &file,
+                    format_args!("{}: {}", finding.field, finding.problem),
+                )
+            };
+            InvalidPolicy(findings.iter().map(error).collect())
         })
+    }
+
+    /// The policy, or all that refuses it as the successor of `old`. This is the verdict at admission and in CI.
+    pub fn judge(&self, old: Option<&Policy>) -> Result<Policy, Vec<Finding>> {
+        let json = serde_json::from_str(&self.text).expect("the text was written from JSON");
+        let policy = Policy::from_json(json).map_err(|mut mistakes| {
+            mistakes.sort_by_key(|mistake| mistake.violation.field.clone());
+            let violations = mistakes.into_iter().map(|mistake| mistake.violation);
+            Vec::from_iter(violations.map(|violation| Finding::error(RuleId::SCHEMA, violation)))
+        })?;
+        let dropped = old
+            .map(|old| policy.recalls_dropped_from(old))
+            .unwrap_or_default();
+        if dropped.is_empty() {
+            Ok(policy)
+        } else {
+            Err(dropped)
+        }
     }
 }
 
@@ -176,6 +207,28 @@ mod tests {
             PolicyManifest::of(&stored).load().unwrap().id(),
             policy(FULL_POLICY).id()
         );
+    }
+
+    #[test]
+    fn a_null_is_an_empty_mapping_only_where_a_mapping_was() {
+        let with_site = |site: Value| json!({"metadata": {"name": "p"}, "spec": {"channels": {"prod": {}}, "sites": {"a": site}}});
+        let load = |new, stored: Option<Value>| {
+            PolicyManifest::submitted(&with_site(new), stored.as_ref()).load()
+        };
+        let plain = load(json!({}), None).unwrap();
+        for stored in [json!({"threshold": {"max": 0.8}}), Value::Null] {
+            assert_eq!(
+                load(Value::Null, Some(with_site(stored))).unwrap().id(),
+                plain.id()
+            );
+        }
+        for (typed, stored) in [
+            (Value::Null, None),
+            (json!({"threshold": null}), Some(with_site(json!({})))),
+        ] {
+            let error = load(typed, stored).unwrap_err().to_string();
+            assert!(error.contains("cluster:p: spec.sites.a"), "{error}");
+        }
     }
 
     #[test]

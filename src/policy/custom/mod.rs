@@ -6,5 +6,5 @@ mod evaluate;
 mod tests;
 mod variables;
 
-pub(super) use compiled::{CompiledRule, MAX_RULES, Mistake};
+pub(super) use compiled::{CompiledRule, MAX_RULES};
 pub(super) use evaluate::findings;

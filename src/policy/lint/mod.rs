@@ -1,6 +1,7 @@
 //! What is legal in a policy but probably not meant.
 
 mod exceptions;
+mod quotes;
 mod ranges;
 mod recalls;
 mod releases;
@@ -15,13 +16,14 @@ use crate::manifest::{FieldPath, FileError, Source};
 impl Policy {
     /// Warnings about this policy, located in the `source` that it was loaded from.
     pub fn lint(&self, source: &Source, now: Timestamp) -> Result<Vec<FileError>, FileError> {
-        let warnings = [
-            ranges::lint(self),
-            releases::lint(self),
-            recalls::lint(self),
-            exceptions::lint(&self.spec, now),
-        ];
         load::with_document(source, |source, document| {
+            let warnings = [
+                ranges::lint(self),
+                releases::lint(self),
+                recalls::lint(self),
+                exceptions::lint(&self.spec, now),
+                quotes::lint(source, document),
+            ];
             Ok(load::locate(source, document, warnings.concat()))
         })
     }

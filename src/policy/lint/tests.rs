@@ -27,6 +27,7 @@ spec:
     - {name: B, modelVersion: m1, imageTags: [b], preprocessingVersions: [p], sites: [wide]}
     - {name: C, modelVersion: m1, imageTags: [b, c], preprocessingVersions: [p]}
     - {name: E, modelVersion: m3, recalled: 'no'}
+    - {name: '2030-01-01', modelVersion: 2030-01-02, recalled: Bad}
   exceptions:
     - {rules: [protected], site: wide, reason: r, approvedBy: a, expires: 2031-01-10}
     - {rules: [protected], site: wide, reason: r, approvedBy: a, expires: 2031-02-01}

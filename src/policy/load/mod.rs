@@ -3,6 +3,7 @@
 //! The checks read the raw document, so that they all run even where the schema fails.
 
 mod custom_rules;
+mod delivery;
 mod located;
 mod mistakes;
 mod part;
@@ -24,9 +25,10 @@ use super::{Policy, PolicyId};
 use crate::manifest::{FileError, Source};
 use crate::schema::Schema;
 use crate::text::escape;
+pub(super) use delivery::{MIDNIGHT, restore_emptied_mappings};
 use located::Mistake;
 pub(super) use located::locate;
-use part::Part;
+pub(super) use part::Part;
 pub(super) use unwrap::with_document;
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<ThresholdPolicy>);
@@ -60,7 +62,7 @@ impl Policy {
     }
 
     pub(super) fn from_json(mut json: Value) -> Result<Self, Vec<Mistake>> {
-        unwrap::strip_what_a_cluster_adds(&mut json);
+        delivery::undo(&mut json);
         let spec = Part::root(&json).get("spec");
 
         // Only the first error for each field is kept, so the order of these three matters.

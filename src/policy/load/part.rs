@@ -7,7 +7,7 @@ use crate::schema::Violation;
 
 /// Looking into a part that is missing, or has the wrong type, finds nothing. The schema reports that.
 #[derive(Clone)]
-pub(super) struct Part<'a> {
+pub(in crate::policy) struct Part<'a> {
     pub path: FieldPath,
     pub value: &'a Value,
 }

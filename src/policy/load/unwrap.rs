@@ -1,6 +1,4 @@
-//! A policy as a cluster holds it: in a ConfigMap, or as a ThresholdPolicy with more fields.
-
-use serde_json::Value;
+//! The one document of a policy's file, which may be a saved ConfigMap manifest.
 
 use crate::manifest::{DataLoss, FileError, Node, Source};
 
@@ -43,24 +41,5 @@ fn only_document(source: &Source) -> Result<Node, FileError> {
             "a policy file holds one document, and this is a second",
         )),
         (None, None) => Err(source.error_at(0, "the file is empty; a policy needs spec.channels")),
-    }
-}
-
-/// If an API server has stored this policy, drops all that it may have added, so that the policy has
-/// the digest of the file that it was made from.
-pub(super) fn strip_what_a_cluster_adds(policy: &mut Value) {
-    let set_by_the_server = ["uid", "resourceVersion", "generation", "creationTimestamp"];
-    let was_stored = policy.get("status").is_some()
-        || set_by_the_server
-            .iter()
-            .any(|key| policy["metadata"].get(key).is_some());
-    if !was_stored {
-        return;
-    }
-    if let Some(Value::Object(metadata)) = policy.get_mut("metadata") {
-        metadata.retain(|key, _| key == "name");
-    }
-    if let Value::Object(fields) = policy {
-        fields.remove("status");
     }
 }
