@@ -394,7 +394,6 @@ webhooks:
             "system:serviceaccount:kube-system:namespace-controller", "system:kube-controller-manager"])
     clientConfig:
       service: {namespace: "riskgate", name: riskgate, port: 443, path: /validate}
-  # Also while the policy is still a file, so that the move to the resource can be previewed.
   - name: policy.riskgate.samd.tirosh.ai
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -404,11 +403,13 @@ webhooks:
       - apiGroups: [samd.tirosh.ai]
         apiVersions: [v1alpha1]
         resources: [thresholdpolicies]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE, UPDATE, DELETE]
         scope: Cluster
     matchConditions:
       # So that a finalizer can be removed from an invalid policy, and while the webhook is down.
       - name: unless-terminating-and-unchanged
-        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec
+        expression: >-
+          object == null || oldObject == null || !has(oldObject.metadata.deletionTimestamp) ||
+          object.?spec != oldObject.?spec
     clientConfig:
       service: {namespace: "riskgate", name: riskgate, port: 443, path: /validate/policy}

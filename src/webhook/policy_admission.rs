@@ -1,4 +1,4 @@
-//! `POST /validate/policy`: refuses an invalid ThresholdPolicy, and previews a valid one.
+//! `POST /validate/policy`: the verdict on a write or a delete of a ThresholdPolicy, and what it would change.
 
 use jiff::Timestamp;
 
@@ -7,8 +7,9 @@ use super::metrics::Decision;
 use super::policy_preview;
 use super::record::answer_to;
 use super::reply::Reply;
-use super::review::AdmissionRequest;
-use crate::policy::{InvalidPolicy, Policy, PolicyManifest};
+use super::review::{AdmissionRequest, Verb};
+use crate::monitor::RuleId;
+use crate::policy::{Policy, PolicyManifest};
 use crate::record::Entry;
 use crate::text::{clip, shown};
 use crate::verdict::warnings;
@@ -16,58 +17,101 @@ use crate::verdict::warnings;
 /// Leaves room in a warning for a whole line of the preview.
 const MAX_NAME_CHARS: usize = 50;
 
+/// Why a request is refused.
+struct Refusal {
+    /// It continues "the policy NAME".
+    heading: &'static str,
+    problems: Vec<String>,
+}
+
+impl Refusal {
+    fn invalid(problem: String) -> Self {
+        Self {
+            heading: "is not valid",
+            problems: vec![problem],
+        }
+    }
+}
+
 pub(super) fn decide(
     admission: &Admission,
     request: &mut AdmissionRequest<'_>,
     now: Timestamp,
 ) -> Reply {
-    let (_, object) = request.take_objects();
-    let manifest = object.as_ref().map(PolicyManifest::of);
-    let name = manifest.as_ref().map_or("", PolicyManifest::name);
-    let loaded = load(request, manifest.as_ref());
+    let (old, new) = request.take_objects();
+    let stored = old.as_ref().map(PolicyManifest::of);
+    let submitted = new.map(|new| PolicyManifest::submitted(&new, old.as_ref()));
+    let name = submitted
+        .as_ref()
+        .or(stored.as_ref())
+        .map_or("", PolicyManifest::name);
 
-    let entry = Entry::PolicyDecision {
-        answer: answer_to(request, name, loaded.is_ok()),
-        policy_digest: loaded
-            .as_ref()
-            .ok()
-            .map(|(_, policy)| policy.id().digest.clone()),
+    let outcome = if let Some(error) = &request.parse_error {
+        Err(Refusal::invalid(format!(
+            "the policy cannot be read: {}",
+            shown(&error.to_string())
+        )))
+    } else if request.operation == Some(Verb::Delete) && stored.is_some() {
+        judge_delete(admission, name).map(|()| None)
+    } else if let Some(submitted) = &submitted {
+        judge_write(admission, submitted, stored.as_ref()).map(Some)
+    } else {
+        Err(Refusal::invalid(
+            "the policy is missing from the request".to_owned(),
+        ))
     };
-    let reply = match loaded {
-        Ok((manifest, policy)) => {
+    let written = outcome.as_ref().ok().and_then(Option::as_ref);
+    let entry = Entry::PolicyDecision {
+        answer: answer_to(request, name, outcome.is_ok()),
+        policy_digest: written.map(|policy| policy.id().digest.clone()),
+    };
+    let reply = match (outcome, &submitted) {
+        (Ok(Some(policy)), Some(manifest)) => {
             let lines = preview(admission, manifest, &policy, now);
             Reply::admit(Decision::Allowed)
                 .with_warnings(warnings::about(&clip(name, MAX_NAME_CHARS), &lines))
         }
-        Err(mistakes) => Reply::invalid(
-            &format!("the policy {} is not valid", shown(name)),
-            &mistakes,
-        ),
+        (Ok(_), _) => Reply::admit(Decision::Allowed),
+        (Err(Refusal { heading, problems }), _) => {
+            Reply::invalid(&format!("the policy {} {heading}", shown(name)), &problems)
+        }
     };
     reply.with_entry(entry)
 }
 
-/// The submitted policy, or each of its mistakes.
-fn load<'a>(
-    request: &AdmissionRequest<'_>,
-    manifest: Option<&'a PolicyManifest>,
-) -> Result<(&'a PolicyManifest, Policy), Vec<String>> {
-    if let Some(error) = &request.parse_error {
-        return Err(vec![format!(
-            "the policy cannot be read: {}",
-            shown(&error.to_string())
-        )]);
+fn judge_delete(admission: &Admission, name: &str) -> Result<(), Refusal> {
+    if admission.policy.resource() != Some(name) {
+        return Ok(());
     }
-    let Some(manifest) = manifest else {
-        return Err(vec!["the policy is missing from the request".to_owned()]);
-    };
-    match manifest.load() {
-        Ok(policy) => Ok((manifest, policy)),
-        Err(InvalidPolicy(mistakes)) => Err(mistakes
-            .into_iter()
-            .map(|mistake| mistake.message)
-            .collect()),
-    }
+    let problem = "it is the policy in force, and its recalls would go with it; apply a new version \
+                   over it, or uninstall riskgate first";
+    Err(Refusal {
+        heading: "cannot be deleted",
+        problems: vec![problem.to_owned()],
+    })
+}
+
+fn judge_write(
+    admission: &Admission,
+    submitted: &PolicyManifest,
+    stored: Option<&PolicyManifest>,
+) -> Result<Policy, Refusal> {
+    // The stored one is current even where this replica is not. If there is none, or it is not valid, the last good
+    // one is still in force.
+    let stored = stored.and_then(|stored| stored.load().ok());
+    let in_force = admission.policy.get();
+    let is_followed = admission.policy.resource() == Some(submitted.name());
+    let old = stored
+        .as_ref()
+        .or(in_force.as_deref().filter(|_| is_followed));
+    submitted.judge(old).map_err(|findings| Refusal {
+        heading: if findings[0].rule == RuleId::RECALL_DROPPED {
+            "would drop a recall"
+        } else {
+            "is not valid"
+        },
+        problems: findings.iter().map(ToString::to_string).collect(),
+    })
 }
 
 /// What would follow from putting `new` in force, from the most important.

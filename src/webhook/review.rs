@@ -153,11 +153,7 @@ impl AdmissionRequest<'_> {
             .is_some_and(|name| !name.is_empty());
         let is_in_scope = match route {
             Route::Monitor => !is_subresource && self.may_be(GROUP, KIND),
-            Route::Policy => {
-                !is_subresource
-                    && self.may_be(GROUP, POLICY_KIND)
-                    && self.operation != Some(Verb::Delete)
-            }
+            Route::Policy => !is_subresource && self.may_be(GROUP, POLICY_KIND),
             Route::Runtime => self.kind.is_none() || self.runtime_kind().is_some(),
         };
         !is_in_scope || self.operation == Some(Verb::Connect)

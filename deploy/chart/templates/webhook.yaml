@@ -61,7 +61,6 @@ webhooks:
           !(request.userInfo.username in [
             "system:serviceaccount:kube-system:namespace-controller", "system:kube-controller-manager"])
     {{- include "riskgate.clientConfig" (list . "/validate") | nindent 4 }}
-  # Also while the policy is still a file, so that the move to the resource can be previewed.
   - name: policy.riskgate.samd.tirosh.ai
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -71,12 +70,14 @@ webhooks:
       - apiGroups: [samd.tirosh.ai]
         apiVersions: [v1alpha1]
         resources: [thresholdpolicies]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE, UPDATE, DELETE]
         scope: Cluster
     matchConditions:
       # So that a finalizer can be removed from an invalid policy, and while the webhook is down.
       - name: unless-terminating-and-unchanged
-        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec
+        expression: >-
+          object == null || oldObject == null || !has(oldObject.metadata.deletionTimestamp) ||
+          object.?spec != oldObject.?spec
     {{- include "riskgate.clientConfig" (list . "/validate/policy") | nindent 4 }}
   {{- if (.Values.runtimeGuard).enabled }}
   {{- if not .Values.live }}
