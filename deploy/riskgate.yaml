@@ -374,11 +374,11 @@ webhooks:
           object.metadata.?annotations != oldObject.metadata.?annotations
     clientConfig:
       service: {namespace: "riskgate", name: riskgate, port: 443, path: /validate}
-  # Apart from the other writes, so that by default a webhook that is down stops no delete.
+  # Apart from the other writes, so that it can have a failure policy of its own.
   - name: delete.riskgate.samd.tirosh.ai
     admissionReviewVersions: [v1]
     sideEffects: None
-    failurePolicy: Ignore
+    failurePolicy: Fail
     timeoutSeconds: 10
     rules:
       - apiGroups: [samd.tirosh.ai]

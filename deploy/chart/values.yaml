@@ -55,8 +55,8 @@ service:
 
 webhook:
   timeoutSeconds: 10
-  # What becomes of deleting a monitor while the webhook is down: Ignore admits it unjudged, Fail refuses it.
-  deleteFailurePolicy: Ignore
+  # What becomes of deleting a monitor while the webhook is down: Fail refuses it, Ignore admits it unjudged.
+  deleteFailurePolicy: Fail
 
 # Also judge edits to the Deployments and ConfigMaps that monitors target, in namespaces that are labelled
 # samd.tirosh.ai/guard: "true". While the webhook is down, they are admitted. Needs live.

@@ -1,8 +1,10 @@
 //! The policy that the webhook and the controller judge by.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use arc_swap::{ArcSwapOption, Guard};
+use parking_lot::Mutex;
 
 use crate::policy::Policy;
 
@@ -11,23 +13,36 @@ use crate::policy::Policy;
 pub struct PolicyInForce {
     current: Arc<ArcSwapOption<Policy>>,
     resource: Option<Arc<str>>,
+    /// Past this, its source may have a newer policy. `None` if the source is no cluster.
+    current_until: Arc<Mutex<Option<Instant>>>,
 }
 
 impl PolicyInForce {
-    /// For a policy that does not come from the cluster.
-    pub fn new(policy: Policy) -> Self {
+    /// Empty until a policy has been loaded, from the ThresholdPolicy `resource` if it names one.
+    pub fn awaiting(resource: Option<&str>) -> Self {
         Self {
-            current: Arc::new(ArcSwapOption::from_pointee(policy)),
-            resource: None,
+            current: Arc::default(),
+            resource: resource.map(Arc::from),
+            current_until: Arc::default(),
         }
     }
 
-    /// Empty until the ThresholdPolicy `name` has been loaded.
-    pub fn awaiting(name: &str) -> Self {
-        Self {
-            current: Arc::default(),
-            resource: Some(name.into()),
-        }
+    /// For a policy that does not come from the cluster.
+    pub fn new(policy: Policy) -> Self {
+        let in_force = Self::awaiting(None);
+        in_force.current.store(Some(Arc::new(policy)));
+        in_force
+    }
+
+    /// Whether the API server has been silent about it for so long that it may lack a recall.
+    pub fn is_stale(&self) -> bool {
+        self.current_until
+            .lock()
+            .is_some_and(|until| Instant::now() >= until)
+    }
+
+    pub(super) fn stays_current_for(&self, time: Duration) {
+        *self.current_until.lock() = Some(Instant::now() + time);
     }
 
     pub fn get(&self) -> Guard<Option<Arc<Policy>>> {

@@ -116,6 +116,13 @@ impl Policy {
         rules::findings(&edit)
     }
 
+    /// Whether `request` is one that a later recall could not refuse: a stop, a relabelling, or the end of a monitor that
+    /// is already recalled.
+    pub fn is_harmless(&self, request: Request<'_>) -> bool {
+        let edit = Edit::new(self, request);
+        edit.is_harmless() || edit.stops_a_recalled_monitor()
+    }
+
     pub fn assess(&self, request: Request<'_>) -> Assessment {
         let edit = Edit::new(self, request);
         let mut findings = rules::findings(&edit);

@@ -3,7 +3,6 @@
 use jiff::Timestamp;
 
 use super::admission::Admission;
-use super::metrics::Decision;
 use super::record::{self, answer_to, recorded};
 use super::reply::Reply;
 use super::review::{AdmissionRequest, Verb};
@@ -13,7 +12,7 @@ use crate::policy::{Operation, POLICY_KIND, Request};
 use crate::record::Entry;
 use crate::schema::Violation;
 use crate::text::shown;
-use crate::verdict::{Verdict, judge, warnings};
+use crate::verdict::{Verdict, judge};
 
 pub(super) fn decide(
     admission: &Admission,
@@ -27,21 +26,30 @@ pub(super) fn decide(
         _ => request.key_named(None),
     };
     let in_force = admission.policy.get();
+    let name = admission.policy.resource().unwrap_or_default();
     let Some(policy) = in_force.as_deref() else {
-        return without_a_policy(admission, request, &subject);
+        let why = format!(
+            "no policy is in force: the {POLICY_KIND} {name} is missing or invalid; apply a valid one first"
+        );
+        return refuse_unjudged(request, &subject, &why);
     };
     let verdict = match operation(request, old.as_ref(), new.as_ref()) {
         Ok(operation) => {
+            let asked = Request {
+                operation,
+                user: request.user_info.as_ref(),
+                now,
+            };
+            if admission.policy.is_stale() && !policy.is_harmless(asked) {
+                let why = format!(
+                    "this replica has not heard from the API server about the {POLICY_KIND} {name} for \
+                     longer than --stale-after, so it may not know of a recall; until it has, it admits \
+                     no clinical change, only stops"
+                );
+                return refuse_unjudged(request, &subject, &why);
+            }
             let observer = admission.observer.as_deref().map(|observer| observer as _);
-            judge(
-                Request {
-                    operation,
-                    user: request.user_info.as_ref(),
-                    now,
-                },
-                policy,
-                observer,
-            )
+            judge(asked, policy, observer)
         }
         Err(problem) => refusal(problem),
     };
@@ -56,28 +64,18 @@ pub(super) fn decide(
         .with_entry(Entry::Decision(Box::new(record)))
 }
 
-/// Refuses a write, since nothing says that it is allowed. A delete stays possible, as a way out.
-fn without_a_policy(
-    admission: &Admission,
-    request: &AdmissionRequest<'_>,
-    subject: &ObjectKey,
-) -> Reply {
-    let name = admission.policy.resource().unwrap_or_default();
-    let why = format!("no policy is in force: the {POLICY_KIND} {name} is missing or invalid");
-    let is_delete = request.operation == Some(Verb::Delete);
+/// For want of a policy that could say that it is allowed.
+fn refuse_unjudged(request: &AdmissionRequest<'_>, subject: &ObjectKey, why: &str) -> Reply {
     tracing::warn!(
         uid = &*recorded(&request.uid),
         user = &*recorded(request.user_name()),
         operation = request.operation.map(Verb::name),
         object = &*recorded(&subject.to_string()),
-        allowed = is_delete,
+        allowed = false,
+        why,
         "answered without a policy"
     );
-    if !is_delete {
-        return Reply::unavailable(&format!("{why}; apply a valid one first"));
-    }
-    let warning = format!("{why}, so this delete was not judged");
-    Reply::admit(Decision::Skipped).with_warnings(warnings::about(&subject.to_string(), &[warning]))
+    Reply::unavailable(why)
 }
 
 /// What the request asks for, or why its object cannot be judged.

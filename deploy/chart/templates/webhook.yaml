@@ -42,11 +42,11 @@ webhooks:
           object.metadata.?labels != oldObject.metadata.?labels ||
           object.metadata.?annotations != oldObject.metadata.?annotations
     {{- include "riskgate.clientConfig" (list . "/validate") | nindent 4 }}
-  # Apart from the other writes, so that by default a webhook that is down stops no delete.
+  # Apart from the other writes, so that it can have a failure policy of its own.
   - name: delete.riskgate.samd.tirosh.ai
     admissionReviewVersions: [v1]
     sideEffects: None
-    failurePolicy: {{ .Values.webhook.deleteFailurePolicy | default "Ignore" }}
+    failurePolicy: {{ .Values.webhook.deleteFailurePolicy | default "Fail" }}
     timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
     rules:
       - apiGroups: [samd.tirosh.ai]

@@ -149,7 +149,7 @@ pub struct ObserveFlags {
     /// How long after a rollout old pods may still answer those URLs; no answer counts until then
     #[arg(long, value_name = "SECONDS", env = "RISKGATE_ROLLOUT_SETTLE", default_value = "5", value_parser = duration)]
     pub rollout_settle: Duration,
-    /// How long the cache may be cut off from the API server before predictions are Unknown
+    /// How long the cache may be cut off from the API server before predictions are Unknown, and the policy before clinical changes are refused
     #[arg(long, value_name = "SECONDS", env = "RISKGATE_STALE_AFTER", default_value = "60", value_parser = at_least::<4>)]
     pub stale_after: Duration,
     /// The size of the cached runtimes past which new ones are Unknown; monitors get as much again, and at least 32

@@ -55,7 +55,7 @@ impl PolicyFollower {
         };
         Self {
             api,
-            in_force: PolicyInForce::awaiting(&name),
+            in_force: PolicyInForce::awaiting(Some(&name)),
             name,
             store: Store::new(None, config),
             changes,
@@ -88,11 +88,13 @@ impl PolicyFollower {
         let mut last_problem = None;
         loop {
             changes.next().await;
-            if self.store.age().is_none() {
+            let Some(silence) = self.store.age() else {
                 // Until the first list, the server is unready, and the watch logs any failure.
                 continue;
-            }
+            };
             let problem = self.load().err();
+            let time_left = self.store.stale_after().saturating_sub(silence);
+            self.in_force.stays_current_for(time_left);
             self.has_synced.store(true, Relaxed);
             match &problem {
                 None => report(&Ok(())),
