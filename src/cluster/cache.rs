@@ -171,6 +171,19 @@ impl Cache {
         Ok(found.into_iter().map(|(_, monitor)| monitor).collect())
     }
 
+    /// Whether the Deployment of `target` exists, and nothing that is stored says that it is a site's runtime.
+    pub fn is_another_teams(&self, target: &Target<'_>) -> bool {
+        let key = ObjectKey::new(target.namespace, target.workload);
+        let is_targeted = || {
+            self.monitors_in(target.namespace, |monitor| {
+                monitor.target().workload == target.workload
+            })
+            .is_ok_and(|monitors| !monitors.is_empty())
+        };
+        self.workload(&key)
+            .is_ok_and(|workload| !workload.is_marked() && !is_targeted())
+    }
+
     pub fn workload(&self, key: &ObjectKey) -> Result<Arc<Workload>, Problem> {
         let scope = self
             .scope(&key.namespace)

@@ -154,6 +154,11 @@ impl Workload {
         self.rollout == Rollout::Finished
     }
 
+    /// Whether its annotations say that it is some site's runtime.
+    pub fn is_marked(&self) -> bool {
+        self.claims != Values::default() || self.has_urls()
+    }
+
     pub fn has_urls(&self) -> bool {
         self.readiness_url.is_some() || self.version_url.is_some()
     }

@@ -7,12 +7,12 @@ use super::record::{self, answer_to, recorded};
 use super::reply::Reply;
 use super::review::{AdmissionRequest, Verb};
 use crate::manifest::FieldPath;
-use crate::monitor::{Finding, Monitor, ObjectKey, RuleId};
-use crate::policy::{Operation, POLICY_KIND, Request};
+use crate::monitor::{ANNOTATION_PREFIX, Finding, Monitor, ObjectKey, RuleId};
+use crate::policy::{Operation, POLICY_KIND, Policy, Request};
 use crate::record::Entry;
 use crate::schema::Violation;
 use crate::text::shown;
-use crate::verdict::{Verdict, judge};
+use crate::verdict::{Effect, Verdict, judge};
 
 pub(super) fn decide(
     admission: &Admission,
@@ -48,8 +48,7 @@ pub(super) fn decide(
                 );
                 return refuse_unjudged(request, &subject, &why);
             }
-            let observer = admission.observer.as_deref().map(|observer| observer as _);
-            judge(asked, policy, observer)
+            judge_discreetly(admission, asked, policy)
         }
         Err(problem) => refusal(problem),
     };
@@ -62,6 +61,29 @@ pub(super) fn decide(
     Reply::decide(&subject.name, &errors)
         .with_warnings(verdict.warnings())
         .with_entry(Entry::Decision(Box::new(record)))
+}
+
+/// Any pod can reach this port, and name any Deployment. So only a site's runtime is quoted in a reply.
+fn judge_discreetly(admission: &Admission, request: Request<'_>, policy: &Policy) -> Verdict {
+    let monitors = match request.operation {
+        Operation::Delete(_) => [None, None],
+        write => [Some(write.monitor()), write.old()],
+    };
+    let mut targets = monitors.into_iter().flatten().map(Monitor::target);
+    let cache = admission.cache.as_deref();
+    let Some(private) =
+        cache.and_then(|cache| targets.find(|target| cache.is_another_teams(target)))
+    else {
+        let observer = admission.observer.as_deref().map(|observer| observer as _);
+        return judge(request, policy, observer);
+    };
+    let mut verdict = judge(request, policy, None);
+    verdict.effects.push(Effect::Advisory(format!(
+        "there is no prediction, as the Deployment {} states no value in a {ANNOTATION_PREFIX} annotation, and no \
+         stored monitor targets it",
+        shown(private.workload)
+    )));
+    verdict
 }
 
 /// For want of a policy that could say that it is allowed.
