@@ -17,6 +17,8 @@ pub struct Substitution {
     pub variables: BTreeMap<String, Option<String>>,
     /// A ConfigMap or Secret in the cluster may define any other variable.
     pub is_open_ended: bool,
+    /// The values of `--var` that may stand for the content of a Secret.
+    pub secrets: Vec<String>,
 }
 
 impl Substitution {
@@ -90,6 +92,7 @@ mod tests {
         let output = Substitution {
             variables,
             is_open_ended,
+            secrets: Vec::new(),
         }
         .apply(input)
         .unwrap();

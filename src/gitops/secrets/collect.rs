@@ -100,6 +100,9 @@ impl Collector {
         }
         if let Some(substitution) = &build.substitution {
             self.add_value(&json!(substitution.variables));
+            for value in &substitution.secrets {
+                self.add(value);
+            }
         }
     }
 
@@ -107,7 +110,7 @@ impl Collector {
     fn walk(&mut self, value: &Value, secrecy: Secrecy, look_inside: bool) {
         match value {
             Value::Array(items) => {
-                for item in items {
+                for (item, secrecy) in secrecy.of_items(items) {
                     self.walk(item, secrecy, look_inside);
                 }
             }
@@ -126,7 +129,7 @@ impl Collector {
                 if may_be_yaml && !self.searched.insert(text.clone()) {
                     return;
                 }
-                for range in keys::assignments(text) {
+                for range in keys::in_text(text) {
                     self.add(&text[range]);
                 }
                 if may_be_yaml && let Ok(inner) = parse("", text.as_bytes()) {

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::DISTINCTIVE;
 use crate::gitops::model::Fields;
 
 fn regex(pattern: &str) -> Regex {
@@ -65,6 +66,19 @@ impl Secrecy {
         }
     }
 
+    /// The secrecy of each of `items`. In a command's arguments, a secret follows a flag such as `--password`.
+    pub fn of_items(self, items: &[Value]) -> impl Iterator<Item = (&Value, Self)> {
+        let previous = [None].into_iter().chain(items.iter().map(Value::as_str));
+        items.iter().zip(previous).map(move |(item, previous)| {
+            let is_a_flag = item.as_str().is_some_and(|text| text.starts_with("--"));
+            if self != Self::Sealed && !is_a_flag && previous.is_some_and(is_secret_like_flag) {
+                (item, Self::Named)
+            } else {
+                (item, self)
+            }
+        })
+    }
+
     /// That a secret is unset or switched off is worth seeing, and gives nothing away.
     pub fn hides(self, scalar: &Value) -> bool {
         self != Self::Open
@@ -96,15 +110,27 @@ fn is_secret_like(key: &str) -> bool {
     SECRET.is_match(&letters) && !REFERENCE.is_match(&letters)
 }
 
-/// The secrets in embedded text: after a secret-like key and `:` or `=`, the password in a URL, and a PEM key.
-pub(super) fn assignments(text: &str) -> Vec<Range<usize>> {
+fn is_secret_like_flag(text: &str) -> bool {
+    text.starts_with('-') && !text.contains(['=', ' ']) && is_secret_like(text)
+}
+
+/// The secrets in embedded text.
+pub(super) fn in_text(text: &str) -> Vec<Range<usize>> {
+    [
+        assignments(text),
+        after_flags(text),
+        in_urls(text),
+        by_shape(text),
+    ]
+    .concat()
+}
+
+/// After a secret-like key and `:` or `=`.
+fn assignments(text: &str) -> Vec<Range<usize>> {
     static KEY: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"([A-Za-z][A-Za-z0-9_.-]*)["']?(:[ \t]+|":|[ \t]*=[ \t]*)"#));
     static VALUE: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"^(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|([^\s"'|>{\[][^\r\n]*))"#));
-    static URL: LazyLock<Regex> = LazyLock::new(|| regex(r"://[^\s/:@]*:([^\s/]+)@"));
-    static PEM: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"(?s)-BEGIN [A-Z ]*PRIVATE KEY-----\s*(.+?)\s*-----END"));
     let keys = KEY
         .captures_iter(text)
         .filter(|found| is_secret_like(&found[1]))
@@ -119,8 +145,52 @@ pub(super) fn assignments(text: &str) -> Vec<Range<usize>> {
         (!["true", "false", "null"].contains(&value.as_str()))
             .then(|| start + value.start()..start + value.end())
     });
-    let by_shape = URL.captures_iter(text).chain(PEM.captures_iter(text));
-    values
-        .chain(by_shape.filter_map(|found| Some(found.get(1)?.range())))
+    values.collect()
+}
+
+/// After a secret-like flag and a space, as in a shell's command line.
+fn after_flags(text: &str) -> Vec<Range<usize>> {
+    static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r#"(?:^|\s)(--?[A-Za-z][A-Za-z0-9_.-]*)(?:[ \t]|\\\n)+(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'\\-]\S*))"#,
+        )
+    });
+    let arguments = ARGUMENT.captures_iter(text);
+    arguments
+        .filter(|found| is_secret_like(&found[1]))
+        .filter_map(|found| Some(found.iter().skip(2).flatten().next()?.range()))
+        .collect()
+}
+
+/// A URL's password, and a user name that may be a token.
+fn in_urls(text: &str) -> Vec<Range<usize>> {
+    static LOGIN: LazyLock<Regex> = LazyLock::new(|| regex(r"://([^\s/:@]*)(?::([^\s/]*))?@"));
+    let mut ranges = Vec::new();
+    for found in LOGIN.captures_iter(text) {
+        let password = found.get(2).filter(|password| !password.is_empty());
+        // Alone, a user name is the whole login. Only a short one, such as `git`, is taken for a name.
+        let shortest_token = if password.is_some() {
+            2 * DISTINCTIVE
+        } else {
+            DISTINCTIVE
+        };
+        let token = found.get(1).filter(|user| user.len() >= shortest_token);
+        ranges.extend(token.into_iter().chain(password).map(|part| part.range()));
+    }
+    ranges
+}
+
+/// A PEM key, and the credentials of an HTTP header.
+fn by_shape(text: &str) -> Vec<Range<usize>> {
+    static PEM: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?s)-BEGIN [A-Z ]*PRIVATE KEY-----\s*(.+?)\s*-----END"));
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r#"(?i)(?:\bbearer|^basic|authorization["']?[:=][ \t]*["']?[a-z]+)[ \t]+([a-z0-9._~+/=-]{8,})"#,
+        )
+    });
+    let found = PEM.captures_iter(text).chain(HEADER.captures_iter(text));
+    found
+        .filter_map(|found| Some(found.get(1)?.range()))
         .collect()
 }

@@ -81,9 +81,9 @@ impl Secrets {
         mask: &mut dyn FnMut(&str) -> String,
     ) -> Value {
         match value {
-            Value::Array(items) => items
-                .iter()
-                .map(|item| self.mask_value(item, secrecy, mask))
+            Value::Array(items) => secrecy
+                .of_items(items)
+                .map(|(item, secrecy)| self.mask_value(item, secrecy, mask))
                 .collect(),
             Value::Object(fields) => fields
                 .iter()
@@ -92,7 +92,7 @@ impl Secrets {
             _ if secrecy.hides(value) => mask(&value.as_text()).into(),
             _ => {
                 let text = value.as_text();
-                let ranges = [self.find(&text), keys::assignments(&text)].concat();
+                let ranges = [self.find(&text), keys::in_text(&text)].concat();
                 if ranges.is_empty() {
                     value.clone()
                 } else {
@@ -217,6 +217,57 @@ mod tests {
             "d": "-----BEGIN EC PRIVATE KEY-----\n<masked 8>\n-----END EC PRIVATE KEY-----",
         });
         assert_eq!(masked(object), expected);
+    }
+
+    #[test]
+    fn a_secret_in_a_command_a_header_or_a_url_is_masked() {
+        let table = json!([
+            [
+                ["--password", "hunter2", "--user", "nurse"],
+                ["--password", "<masked 1>", "--user", "nurse"]
+            ],
+            [["-token", 1234], ["-token", "<masked 1>"]],
+            [
+                "psql -q --db-password 'a b' --port 5432",
+                "psql -q --db-password '<masked 1>' --port 5432"
+            ],
+            [
+                "run \\\n --api-key \\\n abc1 -v",
+                "run \\\n --api-key \\\n <masked 1> -v"
+            ],
+            [
+                "--header=Authorization: Bearer abc.def.ghi",
+                "--header=Authorization: Bearer <masked 1>"
+            ],
+            [
+                "curl -H 'authorization: Token abcd1234' x",
+                "curl -H 'authorization: Token <masked 1>' x"
+            ],
+            ["Basic dTpwYXNzd29yZA==", "Basic <masked 1>"],
+            [
+                "https://glpat-abc123@git.example/x.git",
+                "https://<masked 1>@git.example/x.git"
+            ],
+            [
+                "https://ghp_0123456789abcdef:x-oauth@git.example",
+                "https://<masked 1>:<masked 2>@git.example"
+            ],
+        ]);
+        for row in table.as_array().unwrap() {
+            assert_eq!(masked(row[0].clone()), row[1]);
+        }
+        let open = json!([
+            "ssh://git@git.example/x.git",
+            "oci://registry.example/a@sha256:ab",
+            "a basic monitoring chart",
+            "--password-file",
+            "/etc/password",
+            "--use-token",
+            "--verbose",
+            "--secret-name",
+            "database",
+        ]);
+        assert_eq!(masked(open.clone()), open);
     }
 
     #[test]

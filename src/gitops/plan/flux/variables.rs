@@ -14,10 +14,12 @@ pub fn substitution(
 ) -> Result<Option<Substitution>> {
     let mut substitution = Substitution::default();
     let variables = &mut substitution.variables;
+    let mut lacks_a_secret = false;
     for from in &post_build.substitute_from {
         let reference = Reference::new(&from.kind, namespace, &from.name);
         let Some(resource) = planner.find_rendered(&reference) else {
             substitution.is_open_ended = true;
+            lacks_a_secret |= from.kind == "Secret";
             if !variables.is_empty() {
                 planner.warn(format!("the {reference} is not in this repository, and may override the variables that are"));
             }
@@ -36,11 +38,12 @@ pub fn substitution(
 
     // `--var` stands for what only the cluster has. It never overrides the repository, or it could hide a change.
     for (name, value) in &planner.settings.variables {
-        let is_unknown = variables
-            .get(name)
-            .map_or(substitution.is_open_ended, Option::is_none);
-        if is_unknown {
+        let is_encrypted = variables.get(name) == Some(&None);
+        if is_encrypted || (substitution.is_open_ended && !variables.contains_key(name)) {
             variables.insert(name.clone(), Some(value.clone()));
+            if is_encrypted || lacks_a_secret {
+                substitution.secrets.push(value.replace('\n', ""));
+            }
         }
     }
     for value in variables.values_mut().flatten() {
