@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, anyhow, ensure};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use crate::cluster::{Cluster, await_renewal, list_monitors, read_runtimes};
+use crate::cluster::{Cluster, await_renewal, followed_policy, list_monitors, read_runtimes};
 use crate::files::{self, Manifests};
 use crate::fleet::{Inventory, ListedMonitor, Readings, Runtimes, Timeline};
 use crate::monitor::{Monitor, ObjectKey};
+use crate::policy::Policy;
 use crate::unseen::{Cause, Unseen};
 
 /// The monitors under `paths`, with the runtimes that were exported to `observed`.
@@ -97,6 +98,37 @@ impl Context {
 }
 
 impl Clusters {
+    /// The first that can be used, or else why none can.
+    pub fn first(&self) -> Result<&Cluster> {
+        let connections = || self.contexts.iter().map(|context| context.cluster.as_ref());
+        connections().find_map(Result::ok).ok_or_else(|| {
+            let errors = connections().filter_map(Result::err);
+            anyhow!(Vec::from_iter(errors.map(|error| format!("{error:#}"))).join("\n"))
+        })
+    }
+
+    /// The one policy that is in force in all of them. A cluster that cannot tell its own counts as unreadable.
+    pub fn policy_in_force(&mut self) -> Result<Policy> {
+        let mut found: Option<(String, Policy)> = None;
+        for context in &mut self.contexts {
+            let Ok(cluster) = &context.cluster else {
+                continue;
+            };
+            match (cluster.wait(followed_policy(&cluster.api)), &found) {
+                (Err(error), _) => context.cluster = Err(error),
+                (Ok(policy), None) => found = Some((context.label(), policy)),
+                (Ok(policy), Some((first, theirs))) => ensure!(
+                    policy.id() == theirs.id(),
+                    "{first} and {} have different policies in force; choose one with --policy",
+                    context.label()
+                ),
+            }
+        }
+        self.first()?;
+        let (_, policy) = found.expect("a cluster that can still be used has told its policy");
+        Ok(policy)
+    }
+
     /// A status counts only if the controller is seen to run after it was read, which takes a few seconds. That is
     /// waited for where a version URL needs it, or if the caller shows `histories`.
     pub fn read(&self, histories: bool) -> Readings {

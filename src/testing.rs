@@ -152,7 +152,7 @@ pub fn any_policy() -> impl Strategy<Value = String> {
         FULL_POLICY.to_owned(),
         capped("warn"),
         capped("audit"),
-        include_str!("policy/builtin.yaml").to_owned(),
+        include_str!("../examples/demo-policy.yaml").to_owned(),
     ])
 }
 

@@ -22,7 +22,7 @@ pub struct Args {
     /// The same as PATH, as kubectl spells it; repeatable
     #[arg(short = 'f', long = "filename", value_name = "PATH")]
     filenames: Vec<PathBuf>,
-    /// The threshold policy: a file, or with --live cluster:NAME or configmap:NAMESPACE/NAME. Default: the built-in one
+    /// The threshold policy: a file, or with --live cluster:NAME. Default with --live: the one in force
     #[arg(long, value_name = "FILE", env = "RISKGATE_POLICY")]
     policy: Option<PathBuf>,
     /// Take old objects from the merge base with this git revision
@@ -60,10 +60,6 @@ pub fn run(args: &Args) -> Result<Exit> {
     ensure!(
         args.base.as_deref() != Some(""),
         "--base is empty; is a variable unset?"
-    );
-    ensure!(
-        args.live || !args.policy.as_deref().is_some_and(inputs::is_in_a_cluster),
-        "a policy in a ConfigMap or a ThresholdPolicy needs a cluster; add --live"
     );
     let cluster = if args.live {
         Some(args.cluster.connect()?)
@@ -125,6 +121,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         Some(base) => base.removed(&old_monitors, &files, &paths),
         None => Vec::new(),
     };
+    if !monitors.is_empty() || !removed.is_empty() {
+        inputs::require(&policy)?;
+    }
 
     let checker = Checker {
         gate: &gate,

@@ -1,8 +1,8 @@
 //! `riskgate diff`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::builder::RangedU64ValueParser;
 
 use super::options::Clock;
@@ -11,7 +11,6 @@ use super::repository::{RepositoryFlags, Workspace};
 use super::{Exit, inputs, output};
 
 use crate::gitops::diff::{Change, ChangedFiles, Comparison, Diff, Ignore, NotDeployed};
-use crate::policy::Policy;
 use crate::report::{self, comment, json};
 
 #[derive(clap::Args)]
@@ -22,7 +21,7 @@ pub struct Args {
     /// The revision with the change. Default: the working tree
     #[arg(long, value_name = "REF")]
     head: Option<String>,
-    /// The threshold policy. Default: the built-in one
+    /// The threshold policy's file; needed once the change edits a monitor or its runtime
     #[arg(long, value_name = "FILE", env = "RISKGATE_POLICY")]
     policy: Option<PathBuf>,
     /// A field to leave out of the diff, with * for any one segment; repeatable
@@ -80,7 +79,7 @@ pub fn run(args: &Args) -> Result<Exit> {
 }
 
 fn compare(args: &Args) -> Result<Diff> {
-    let policy = load_policy(args.policy.as_deref())?;
+    let policy = inputs::policy(args.policy.as_deref(), None)?;
     let workspace = args.repository.open(Some(&args.base))?;
     let Workspace {
         checkout,
@@ -124,14 +123,9 @@ fn compare(args: &Args) -> Result<Diff> {
         ignores: &args.ignore,
         strict: args.strict,
     };
-    comparison.run()
-}
-
-fn load_policy(path: Option<&Path>) -> Result<Policy> {
-    if path.is_some_and(inputs::is_in_a_cluster) {
-        bail!(
-            "diff reads no cluster, so it cannot take its policy from a ConfigMap or a ThresholdPolicy there; give --policy the policy's file"
-        );
+    let diff = comparison.run()?;
+    if diff.monitors().next().is_some() {
+        inputs::require(&policy)?;
     }
-    inputs::policy(path, None)
+    Ok(diff)
 }

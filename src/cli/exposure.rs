@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::options::duration;
 use super::sources::{SourceFlags, Sources};
-use super::{Exit, output};
+use super::{Exit, inputs, output};
 use crate::fleet::{Exposure, Sought, Survey};
 use crate::report::{exposure, json};
 
@@ -53,6 +53,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         args.wait.is_none() || sources.are_live(),
         "--wait needs --live"
     );
+    inputs::require(&sources.policy)?;
     let sought = Sought::find(&sources.policy, name).map_err(Error::msg)?;
     let exposure = look_until_over(&sought, &sources, args.wait.unwrap_or_default())?;
 

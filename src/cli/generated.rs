@@ -47,14 +47,6 @@ fn the_crd_is_current() {
 }
 
 #[test]
-fn the_charts_default_policy_is_the_built_in_one() {
-    assert_current(
-        "deploy/chart/files/policy.yaml",
-        include_str!("../policy/builtin.yaml"),
-    );
-}
-
-#[test]
 fn the_command_reference_is_current() {
     let mut command = Cli::command().disable_help_subcommand(true);
     command.build();

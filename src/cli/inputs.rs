@@ -4,48 +4,44 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cluster::{Cluster, config_map_source, stored_policy};
+use crate::cluster::{Cluster, followed_policy, stored_policy};
 use crate::files;
 use crate::monitor::Exports;
 use crate::policy::Policy;
 use crate::unseen::Unseen;
 
-const CONFIG_MAP_PREFIX: &str = "configmap:";
-const RESOURCE_PREFIX: &str = "cluster:";
-
-/// Whether a `--policy` is an object in a cluster, and not a file.
-pub fn is_in_a_cluster(flag: &Path) -> bool {
-    let flag = flag.to_string_lossy();
-    flag.starts_with(CONFIG_MAP_PREFIX) || flag.starts_with(RESOURCE_PREFIX)
+/// The NAME of a `--policy cluster:NAME`.
+fn resource_name(flag: &Path) -> Option<&str> {
+    flag.to_str()?.strip_prefix("cluster:")
 }
 
-/// The policy in a file, in `cluster:NAME` or in `configmap:NAMESPACE/NAME`, or else the built-in one.
+/// The policy in a file or in `cluster:NAME`, or else the one in force in `cluster`.
+///
+/// With neither it is [`Policy::absent`], and the caller must [`require`] one before it reports a verdict.
 pub fn policy(flag: Option<&Path>, cluster: Option<&Cluster>) -> Result<Policy> {
     let Some(path) = flag else {
-        return Ok(Policy::builtin());
+        return match cluster {
+            Some(cluster) => cluster.wait(followed_policy(&cluster.api)),
+            None => Ok(Policy::absent()),
+        };
     };
-    let cluster = || {
-        cluster.context(
-            "only `audit` and commands with --live read a policy from a cluster; otherwise save it to a file",
-        )
+    let Some(name) = resource_name(path) else {
+        return Ok(Policy::load(&files::read(path)?)?);
     };
-    let flag = path.to_string_lossy();
-    if let Some(name) = flag.strip_prefix(RESOURCE_PREFIX) {
-        ensure!(!name.is_empty(), "expected --policy cluster:NAME");
-        let cluster = cluster()?;
-        return cluster.wait(stored_policy(&cluster.api, name));
-    }
-    let source = match flag.strip_prefix(CONFIG_MAP_PREFIX) {
-        None => files::read(path)?,
-        Some(key) => {
-            let (namespace, name) = key
-                .split_once('/')
-                .context("expected --policy configmap:NAMESPACE/NAME")?;
-            let cluster = cluster()?;
-            cluster.wait(config_map_source(&cluster.api, namespace, name))?
-        }
-    };
-    Ok(Policy::load(&source)?)
+    ensure!(!name.is_empty(), "expected --policy cluster:NAME");
+    let cluster = cluster.context(
+        "only `audit` and commands with --live read a policy from a cluster; otherwise save it to a file",
+    )?;
+    cluster.wait(stored_policy(&cluster.api, name))
+}
+
+pub fn require(policy: &Policy) -> Result<()> {
+    ensure!(
+        !policy.is_absent(),
+        "there is no policy to judge by; give --policy FILE or set RISKGATE_POLICY. To save a cluster's, run \
+         `kubectl get thresholdpolicy NAME -o yaml > policy.yaml`. To write one, start from riskgate's examples/policy.yaml"
+    );
+    Ok(())
 }
 
 /// The exported objects in `paths`, or `None` if there are no paths, and what was not read of them.

@@ -9,6 +9,7 @@ use super::options::Clock;
 use super::{Exit, inputs, output, policy_diff};
 use crate::check::{CaseFile, CaseOutcome};
 use crate::files::{self, InputFile};
+use crate::manifest::FileError;
 use crate::monitor::{KIND, Severity};
 use crate::policy::{InvalidPolicy, Policy};
 use crate::report::text;
@@ -29,7 +30,7 @@ pub enum Command {
         /// Case files, or folders of them
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// The policy to test. Default: the one that each case file names, else the built-in one
+        /// The policy to test. Default: the one that each case file names, else RISKGATE_POLICY
         #[arg(long, value_name = "FILE")]
         policy: Option<PathBuf>,
         #[command(flatten)]
@@ -108,14 +109,21 @@ fn test_file(
 ) -> Result<Vec<CaseOutcome>, InvalidPolicy> {
     let mut outcomes = Vec::new();
     for file in CaseFile::read(&input.read()?, input.was_named()).map_err(InvalidPolicy)? {
-        let policy = match (chosen, &file.policy) {
-            (Some(chosen), _) => chosen,
-            (None, Some(path)) => {
-                &Policy::load(&files::read(&input.path.with_file_name("").join(path))?)?
-            }
-            (None, None) => &Policy::builtin(),
+        let policy = match chosen {
+            Some(chosen) => chosen,
+            None => &Policy::load(&files::read(&policy_of(&file, input)?)?)?,
         };
         outcomes.extend(file.run(policy, now));
     }
     Ok(outcomes)
+}
+
+fn policy_of(file: &CaseFile, input: &InputFile) -> Result<PathBuf, FileError> {
+    if let Some(path) = &file.policy {
+        return Ok(input.path.with_file_name("").join(path));
+    }
+    let advice = "there is no policy to test; name its file under `policy`, or give --policy FILE";
+    std::env::var_os("RISKGATE_POLICY")
+        .map(PathBuf::from)
+        .ok_or_else(|| FileError::new(files::name(&input.path), advice))
 }

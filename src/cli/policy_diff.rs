@@ -15,7 +15,7 @@ use crate::report::{json, policy_change};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The policy as it is: a file, or with --live one in the cluster, named as for audit
+    /// The policy as it is: a file, or with --live cluster:NAME
     old: PathBuf,
     /// The policy as it will be
     new: PathBuf,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use kube::core::Selector;
 
 use super::contexts::ContextFlags;
@@ -17,7 +17,7 @@ use crate::text::{listed, quoted};
 
 #[derive(clap::Args)]
 pub struct SourceFlags {
-    /// The threshold policy: a file, or cluster:NAME or configmap:NAMESPACE/NAME in the first cluster. Default: the built-in one
+    /// The threshold policy: a file, or cluster:NAME in the first cluster. Default for clusters: the one in force
     #[arg(long, value_name = "FILE", env = "RISKGATE_POLICY")]
     policy: Option<PathBuf>,
     /// Files or folders of monitors, as kubectl spells it; repeatable
@@ -117,9 +117,16 @@ impl SourceFlags {
                 .chain(logs),
         )?;
         let namespace = self.filter.namespace.as_deref();
-        let clusters = live.then(|| self.contexts.connect(&self.connection, namespace));
-        let policy = self.load_policy(clusters.as_ref())?;
+        let mut clusters = live.then(|| self.contexts.connect(&self.connection, namespace));
+        let policy = match (&self.policy, &mut clusters) {
+            (None, Some(clusters)) => clusters.policy_in_force()?,
+            (flag, clusters) => {
+                let cluster = clusters.as_ref().map(Clusters::first).transpose()?;
+                inputs::policy(flag.as_deref(), cluster)?
+            }
+        };
         for wanted in &self.filter.release {
+            inputs::require(&policy)?;
             let names = || policy.releases().iter().map(|release| &release.name);
             ensure!(
                 names().any(|name| name == wanted),
@@ -143,27 +150,6 @@ impl SourceFlags {
             filter,
         })
     }
-
-    fn load_policy(&self, clusters: Option<&Clusters>) -> Result<Policy> {
-        let connections = || {
-            clusters
-                .iter()
-                .flat_map(|clusters| &clusters.contexts)
-                .map(|context| context.cluster.as_ref())
-        };
-        let cluster = connections().find_map(Result::ok);
-        if cluster.is_none()
-            && let Some(error) = connections().find_map(Result::err)
-        {
-            bail!("{error:#}");
-        }
-        if self.policy.is_none() {
-            tracing::warn!(
-                "this uses the built-in policy, which has no releases; give --policy your file, or cluster:NAME or configmap:riskgate/riskgate-policy"
-            );
-        }
-        inputs::policy(self.policy.as_deref(), cluster)
-    }
 }
 
 impl Sources<'_> {
@@ -174,6 +160,14 @@ impl Sources<'_> {
 
     /// See [`Clusters::read`] for `histories`.
     pub fn read(&self, histories: bool) -> Result<Readings> {
+        let readings = self.read_from_its_source(histories)?;
+        if (readings.inventories.iter()).any(|inventory| !inventory.monitors.is_empty()) {
+            inputs::require(&self.policy)?;
+        }
+        Ok(readings)
+    }
+
+    fn read_from_its_source(&self, histories: bool) -> Result<Readings> {
         if let Some(clusters) = &self.clusters {
             return Ok(clusters.read(histories));
         }

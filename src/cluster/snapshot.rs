@@ -2,15 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use futures_util::{StreamExt, stream};
 use hyper::StatusCode;
 use serde_json::Value;
 
 use super::api::{Api, ApiError, Resource};
-use crate::manifest::Source;
 use crate::monitor::{Exports, Monitor, ObjectKey};
-use crate::text::listed;
 
 /// Requests in flight.
 const CONCURRENCY: usize = 32;
@@ -75,29 +73,6 @@ async fn observe(
             exports.add_failure(resource.kind, key, cause);
         }
     }
-}
-
-/// The policy in a ConfigMap: its `policy.yaml`, or its only entry.
-pub async fn config_map_source(api: &Api, namespace: &str, name: &str) -> Result<Source> {
-    let label = format!("configmap:{namespace}/{name}");
-    let object = api
-        .get(Resource::CONFIG_MAPS, namespace, name)
-        .await
-        .with_context(|| format!("cannot read {label}"))?;
-    let object = object.with_context(|| format!("{label} does not exist"))?;
-    let data = object["data"].as_object().cloned().unwrap_or_default();
-    let entry = if data.len() == 1 {
-        data.values().next()
-    } else {
-        data.get("policy.yaml")
-    };
-    let Some(text) = entry.and_then(Value::as_str) else {
-        bail!(
-            "{label} has no policy.yaml; its keys are {}",
-            listed(data.keys())
-        );
-    };
-    Ok(Source::decode(label, text.as_bytes())?)
 }
 
 /// Reads the `wanted` objects. One is left out only if the API server says that it does not exist.

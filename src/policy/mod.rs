@@ -43,7 +43,6 @@ pub use request::{Operation, Request, User};
 pub use resource::{POLICY_KIND, POLICY_PLURAL, PolicyManifest, policy_resource_definition};
 pub use rules::{RULES, check_rule_id};
 
-use crate::manifest::Source;
 use crate::monitor::{Finding, Monitor, Values};
 use custom::CompiledRule;
 use document::PolicySpec;
@@ -75,9 +74,21 @@ pub struct Assessment {
 }
 
 impl Policy {
-    pub fn builtin() -> Self {
-        Self::load(&Source::new("builtin", include_str!("builtin.yaml")))
-            .expect("the built-in policy is valid")
+    /// For a command that was given no policy, and may have nothing to judge. It admits no monitor.
+    pub fn absent() -> Self {
+        Self {
+            id: PolicyId {
+                name: "none".to_owned(),
+                digest: String::new(),
+            },
+            spec: PolicySpec::default(),
+            index: Index::default(),
+            custom_rules: Vec::new(),
+        }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        self.id.digest.is_empty()
     }
 
     pub fn id(&self) -> &PolicyId {

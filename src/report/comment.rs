@@ -256,7 +256,7 @@ mod tests {
         fn the_comment_fits_its_budget_with_everything_closed(
             applications in prop::collection::vec(any_application(), 1..12), budget in prop_oneof![MIN_BYTES..700, 700..9000usize, 9000..200_000usize],
         ) {
-            let diff = Diff { tools: Default::default(), policy: Policy::builtin().id().clone(), policy_changed: false, policy_change: None, summary: Vec::new(), unread: Default::default(), applications, warnings: Vec::new(), unseen: Vec::new() };
+            let diff = Diff { tools: Default::default(), policy: Policy::absent().id().clone(), policy_changed: false, policy_change: None, summary: Vec::new(), unread: Default::default(), applications, warnings: Vec::new(), unseen: Vec::new() };
             let (comment, whole) = (render(&diff, budget), render(&diff, usize::MAX));
             prop_assert!(comment.len() <= budget, "{} bytes", comment.len());
             prop_assert!(comment.starts_with(MARKER), "{comment}");

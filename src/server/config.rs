@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::cluster::{Access, AllowedHost, CacheLimits, ManagedCertificate, ProbeTiming};
 use crate::monitor::Exports;
+use crate::policy::Policy;
 
 pub struct Config {
     /// Where `/validate` is served, over HTTPS.
@@ -27,7 +28,7 @@ pub struct Config {
 
 /// Where the policy comes from.
 pub enum PolicySource {
-    Builtin,
+    Fixed(Box<Policy>),
     File(PathBuf),
     /// A ThresholdPolicy in the cluster, followed by a watch that may be silent for `stale_after`.
     Resource {

@@ -13,21 +13,13 @@ use crate::files;
 use crate::manifest::Source;
 use crate::policy::Policy;
 
-pub(super) fn builtin() -> PolicyInForce {
-    tracing::warn!(
-        "there is no --policy, so the built-in one applies; its numbers are placeholders, not clinical guidance"
-    );
-    PolicyInForce::new(Policy::builtin())
-}
-
 /// Loads the policy, and starts reloading it whenever `file` changes.
 pub(super) fn follow_file(
     file: PathBuf,
     reloads: &ReloadMetrics,
     supervisor: &mut Supervisor,
 ) -> Result<PolicyInForce> {
-    // The first load replaces this before anything can read it.
-    let in_force = PolicyInForce::new(Policy::builtin());
+    let in_force = PolicyInForce::awaiting(None);
     let name = files::name(&file);
     let slot = in_force.clone();
     let load = move |contents: &[Vec<u8>]| {

@@ -14,7 +14,7 @@ use super::metrics::Exporter;
 use super::reload_metrics::ReloadMetrics;
 use super::supervisor::Supervisor;
 use super::{certificate, live, policy};
-use crate::cluster::PolicyFollower;
+use crate::cluster::{PolicyFollower, PolicyInForce};
 use crate::monitor::Observer;
 use crate::webhook::{AdminSources, Admission, Metrics, Server, Tls};
 
@@ -72,7 +72,7 @@ async fn start(config: Config, supervisor: &mut Supervisor) -> Result<SocketAddr
     };
     let mut follower = None;
     let policy = match config.policy {
-        PolicySource::Builtin => policy::builtin(),
+        PolicySource::Fixed(policy) => PolicyInForce::new(*policy),
         PolicySource::File(file) => policy::follow_file(file, &reloads, supervisor)?,
         PolicySource::Resource { name, stale_after } => {
             let api = connect().await?;

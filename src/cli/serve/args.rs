@@ -15,7 +15,7 @@ use crate::cluster::AllowedHost;
 #[command(args_override_self = true)]
 #[command(group(ArgGroup::new("certificate").args(["tls_cert", "tls_secret"])))]
 pub struct Args {
-    /// Run with no set-up: make a certificate in certs/, observe a sample, and print a request to try
+    /// Run with no set-up: make a certificate in certs/, take an example policy, observe a sample, and print a request to try
     #[arg(long, env = "RISKGATE_DEMO", value_parser = BoolishValueParser::new())]
     pub demo: bool,
     /// Where to serve the admission routes, over HTTPS
@@ -37,7 +37,7 @@ pub struct Args {
     /// Leave the three series for each monitor out of /metrics
     #[arg(long, env = "RISKGATE_NO_MONITOR_METRICS", value_parser = BoolishValueParser::new())]
     pub no_monitor_metrics: bool,
-    /// The threshold policy, reloaded when it changes. Default: the built-in one
+    /// The threshold policy's file, reloaded when it changes; for a server outside a pod
     #[arg(long, value_name = "FILE", env = "RISKGATE_POLICY")]
     pub policy: Option<PathBuf>,
     /// Take the policy from this ThresholdPolicy in the cluster, and follow its changes

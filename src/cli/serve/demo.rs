@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 
 use crate::cli::output;
 use crate::cluster::{CertificateSpec, Lifetime, Material};
-use crate::manifest::merge_patch;
+use crate::manifest::{Source, merge_patch};
 use crate::monitor::{Exports, GROUP, KIND, VERSION};
+use crate::policy::Policy;
 
 const FOLDER: &str = "certs";
 const LIFETIME: Lifetime = Lifetime(Duration::from_hours(30 * 24));
@@ -24,6 +25,12 @@ const NAMES: [&str; 4] = ["localhost", "127.0.0.1", "::1", "riskgate.riskgate.sv
 fn sample() -> Value {
     serde_json::from_str(include_str!("../../../examples/risk-monitor.demo.json"))
         .expect("the sample is JSON")
+}
+
+pub fn policy() -> Result<Policy> {
+    tracing::warn!("the demo's policy has placeholder numbers, which are not clinical guidance");
+    let text = include_str!("../../../examples/demo-policy.yaml");
+    Ok(Policy::load(&Source::new("demo", text))?)
 }
 
 pub fn observed() -> Exports {

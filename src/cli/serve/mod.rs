@@ -49,7 +49,10 @@ fn serve(args: Args) -> Result<()> {
             name,
             stale_after: args.observe.stale_after,
         },
-        (None, None) => PolicySource::Builtin,
+        (None, None) if args.demo => PolicySource::Fixed(Box::new(demo::policy()?)),
+        (None, None) => {
+            bail!("the webhook needs a policy: give --policy-resource or --policy, or try --demo")
+        }
     };
     let config = Config {
         listen: args.listen,

@@ -1,6 +1,6 @@
 //! A stored ThresholdPolicy.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail};
 use kube::api::DynamicObject;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -11,6 +11,7 @@ use crate::cluster::api::{Api, Resource};
 use crate::cluster::cacheable::Cacheable;
 use crate::monitor::API_VERSION;
 use crate::policy::{POLICY_KIND, POLICY_PLURAL, Policy, PolicyManifest};
+use crate::text::listed;
 
 /// The policy in the ThresholdPolicy `name`.
 pub async fn stored_policy(api: &Api, name: &str) -> Result<Policy> {
@@ -19,6 +20,28 @@ pub async fn stored_policy(api: &Api, name: &str) -> Result<Policy> {
         .await
         .with_context(|| format!("cannot read the {POLICY_KIND} {name}"))?;
     Ok(PolicyManifest::of(&json!(object)).load()?)
+}
+
+/// The policy in force. A server gives a status to the one ThresholdPolicy that it follows, and to no other.
+pub async fn followed_policy(api: &Api) -> Result<Policy> {
+    const ADVICE: &str = "give --policy a file, or cluster:NAME";
+    let objects = api
+        .objects(PolicyObject::RESOURCE, None)
+        .await
+        .map_err(|error| anyhow!("cannot find the policy in force: {error}; {ADVICE}"))?;
+    let followed: Vec<_> = objects
+        .iter()
+        .filter(|object| object["status"]["conditions"].is_array())
+        .map(PolicyManifest::of)
+        .collect();
+    match &followed[..] {
+        [only] => Ok(only.load()?),
+        [] => bail!("no {POLICY_KIND} is in force in this cluster; {ADVICE}"),
+        several => bail!(
+            "several policies are or were in force in this cluster ({}); {ADVICE}",
+            listed(several.iter().map(PolicyManifest::name))
+        ),
+    }
 }
 
 pub(super) fn policies(api: &Api) -> kube::Api<DynamicObject> {

@@ -61,7 +61,7 @@ pub(super) struct Metadata {
     _annotations: Option<BTreeMap<String, String>>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub(super) struct PolicySpec {
     /// The most that any rule but schema may do. Use warn or audit to try a policy out.

@@ -1,8 +1,8 @@
-# The policy that applies without --policy. Its numbers are placeholders, not clinical guidance.
+# The policy of `riskgate serve --demo`. Its numbers are placeholders, not clinical guidance.
 apiVersion: samd.tirosh.ai/v1alpha1
 kind: ThresholdPolicy
 metadata:
-  name: builtin
+  name: demo
 spec:
   channels:
     dev:
