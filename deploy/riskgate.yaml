@@ -39,36 +39,6 @@ metadata:
     app.kubernetes.io/instance: "riskgate"
 
 ---
-# Source: riskgate/templates/policy.yaml
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: riskgate-policy
-  namespace: "riskgate"
-  labels:
-    app.kubernetes.io/name: riskgate
-    app.kubernetes.io/instance: "riskgate"
-data:
-  policy.yaml: |
-    # The policy that applies without --policy. Its numbers are placeholders, not clinical guidance.
-    apiVersion: samd.tirosh.ai/v1alpha1
-    kind: ThresholdPolicy
-    metadata:
-      name: builtin
-    spec:
-      channels:
-        dev:
-          threshold: {min: 0.50, max: 0.99}
-        staging:
-          threshold: {min: 0.70, max: 0.95}
-          maxStep: {up: 0.10, down: 0.10}
-        prod:
-          threshold: {min: 0.75, max: 0.90}
-          maxStep: {up: 0.05, down: 0.05}
-          requirePolicyVersionChange: true
-          forbidImageTags: [latest]
-
----
 # Source: riskgate/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -108,6 +78,28 @@ rules:
     - events
     verbs:
     - create
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: riskgate-follow-policy
+rules:
+  - apiGroups:
+    - samd.tirosh.ai
+    resources:
+    - thresholdpolicies
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - samd.tirosh.ai
+    resourceNames:
+    - hospital-at-home
+    resources:
+    - thresholdpolicies/status
+    verbs:
+    - patch
 ---
 # Source: riskgate/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -171,6 +163,15 @@ kind: ClusterRoleBinding
 metadata:
   name: riskgate-observe
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: riskgate-observe}
+subjects:
+  - {kind: ServiceAccount, name: riskgate, namespace: "riskgate"}
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: riskgate-follow-policy
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: riskgate-follow-policy}
 subjects:
   - {kind: ServiceAccount, name: riskgate, namespace: "riskgate"}
 ---
@@ -309,7 +310,7 @@ spec:
             - "--listen=[::]:8443"
             - "--admin-listen=[::]:9090"
             - --namespace=riskgate
-            - --policy=/etc/riskgate/policy/policy.yaml
+            - --policy-resource=hospital-at-home
             - --tls-secret=riskgate-tls
             - --tls-name=riskgate.riskgate.svc
             - --webhook-configuration=riskgate
@@ -337,11 +338,6 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          volumeMounts:
-            - {name: policy, mountPath: /etc/riskgate/policy, readOnly: true}
-      volumes:
-        - name: policy
-          configMap: {name: "riskgate-policy"}
 ---
 # Source: riskgate/templates/webhook.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -10,12 +10,7 @@ replicas: 2
 
 # Whoever may edit the policy decides what is admitted.
 policy:
-  # The policy file's text, as from `--set-file policy.content=policy.yaml`.
-  # Default: placeholder numbers, which are not clinical guidance.
-  content: null
-  # Or a ConfigMap of your own, in this namespace, with the key policy.yaml.
-  existingConfigMap: ""
-  # Or the name of a ThresholdPolicy, which you apply yourself. It overrides the two above.
+  # Required: the name of the ThresholdPolicy to enforce. You apply it yourself, so no upgrade or rollback changes it.
   resource: ""
   # Groups that may read ThresholdPolicies. The view role may too, but only where it is bound cluster-wide.
   readerGroups: []
@@ -90,3 +85,6 @@ podAnnotations: {}
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []
+
+# Leave this as it is. Without it, the chart knows that `helm upgrade --reuse-values` has kept an older chart's defaults.
+valuesVersion: 2

@@ -1,8 +1,7 @@
 {{- $name := include "riskgate.name" . }}
 {{- $selfManaged := eq .Values.certificates.mode "self-managed" }}
 {{- $tag := .Values.image.tag | default .Chart.AppVersion }}
-{{- /* `helm upgrade --reuse-values` keeps the older chart's defaults, which may have no ports. */}}
-{{- $ports := merge dict (.Values.ports | default dict) (dict "webhook" 8443 "admin" 9090) }}
+{{- $ports := .Values.ports }}
 {{- if and .Values.controller (not .Values.live) }}
 {{- fail "controller needs live" }}
 {{- end }}
@@ -31,7 +30,7 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ $name }}
-      automountServiceAccountToken: {{ or .Values.live $selfManaged (not (empty .Values.policy.resource)) }}
+      automountServiceAccountToken: true
       # Else this Service would define RISKGATE_* variables, which the server reads as flags.
       enableServiceLinks: false
       {{- if .Values.hostNetwork }}
@@ -70,11 +69,7 @@ spec:
             - "--listen=[::]:{{ $ports.webhook }}"
             - "--admin-listen=[::]:{{ $ports.admin }}"
             - --namespace={{ .Release.Namespace }}
-            {{- if .Values.policy.resource }}
             - --policy-resource={{ .Values.policy.resource }}
-            {{- else }}
-            - --policy=/etc/riskgate/policy/policy.yaml
-            {{- end }}
             {{- if $selfManaged }}
             - --tls-secret={{ include "riskgate.secret" . }}
             - --tls-name={{ include "riskgate.host" . }}
@@ -96,7 +91,7 @@ spec:
             - --controller
             - --lease={{ $name }}
             {{- end }}
-            {{- if eq (toString .Values.metrics.perMonitor) "false" }}
+            {{- if not .Values.metrics.perMonitor }}
             - --no-monitor-metrics
             {{- end }}
             {{- range .Values.extraArgs }}
@@ -122,21 +117,17 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          {{- if or (not $selfManaged) .Values.extraVolumeMounts }}
           volumeMounts:
-            {{- if not .Values.policy.resource }}
-            - {name: policy, mountPath: /etc/riskgate/policy, readOnly: true}
-            {{- end }}
             {{- if not $selfManaged }}
             - {name: tls, mountPath: /etc/riskgate/tls, readOnly: true}
             {{- end }}
             {{- range .Values.extraVolumeMounts }}
             - {{ toJson . }}
             {{- end }}
+          {{- end }}
+      {{- if or (not $selfManaged) .Values.extraVolumes }}
       volumes:
-        {{- if not .Values.policy.resource }}
-        - name: policy
-          configMap: {name: {{ .Values.policy.existingConfigMap | default (print $name "-policy") | quote }}}
-        {{- end }}
         {{- if not $selfManaged }}
         - name: tls
           secret: {secretName: {{ include "riskgate.secret" . | quote }}}
@@ -144,6 +135,7 @@ spec:
         {{- range .Values.extraVolumes }}
         - {{ toJson . }}
         {{- end }}
+      {{- end }}
 {{- if gt (int .Values.replicas) 1 }}
 ---
 apiVersion: policy/v1

@@ -1,5 +1,5 @@
 {{- $name := include "riskgate.name" . }}
-{{- $rules := tpl (.Files.Get "files/rules.yaml") (dict "name" $name "secret" (include "riskgate.secret" .) "policy" (.Values.policy.resource | default "") "Template" .Template) | fromYaml }}
+{{- $rules := tpl (.Files.Get "files/rules.yaml") (dict "name" $name "secret" (include "riskgate.secret" .) "policy" .Values.policy.resource "Template" .Template) | fromYaml }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -13,9 +13,7 @@ metadata:
 {{- if .Values.controller }}
 {{- include "riskgate.grant" (dict "root" . "purpose" "lease" "namespace" .Release.Namespace "rules" $rules.lease) }}
 {{- end }}
-{{- if .Values.policy.resource }}
 {{- include "riskgate.grant" (dict "root" . "purpose" "follow-policy" "rules" $rules.policy) }}
-{{- end }}
 {{- if eq .Values.certificates.mode "self-managed" }}
 {{- include "riskgate.grant" (dict "root" . "purpose" "secret" "namespace" .Release.Namespace "rules" $rules.secret) }}
 {{- include "riskgate.grant" (dict "root" . "purpose" "ca-bundle" "rules" $rules.caBundle) }}

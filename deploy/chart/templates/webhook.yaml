@@ -46,7 +46,7 @@ webhooks:
   - name: delete.riskgate.samd.tirosh.ai
     admissionReviewVersions: [v1]
     sideEffects: None
-    failurePolicy: {{ .Values.webhook.deleteFailurePolicy | default "Fail" }}
+    failurePolicy: {{ .Values.webhook.deleteFailurePolicy }}
     timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
     rules:
       - apiGroups: [samd.tirosh.ai]
@@ -79,7 +79,7 @@ webhooks:
           object == null || oldObject == null || !has(oldObject.metadata.deletionTimestamp) ||
           object.?spec != oldObject.?spec
     {{- include "riskgate.clientConfig" (list . "/validate/policy") | nindent 4 }}
-  {{- if (.Values.runtimeGuard).enabled }}
+  {{- if .Values.runtimeGuard.enabled }}
   {{- if not .Values.live }}
   {{- fail "runtimeGuard needs live" }}
   {{- end }}
@@ -88,7 +88,7 @@ webhooks:
     admissionReviewVersions: [v1]
     sideEffects: None
     failurePolicy: Ignore
-    timeoutSeconds: {{ .Values.runtimeGuard.timeoutSeconds | default 3 }}
+    timeoutSeconds: {{ .Values.runtimeGuard.timeoutSeconds }}
     # By namespace, because a selector of objects never matches `kubectl scale`.
     namespaceSelector:
       matchExpressions:
