@@ -10,6 +10,7 @@ use super::manifest_file::ManifestFile;
 use super::old_monitors::{OldMonitor, OldMonitors};
 use super::open_questions::OpenQuestions;
 use super::outcome::{Checked, FailOn, Report};
+use super::policy_objects::PolicyObject;
 use super::renames::Removals;
 use super::runtime_edits::RuntimeJudge;
 use super::runtime_parts::{RuntimeChange, Targets};
@@ -46,8 +47,24 @@ impl Checker<'_> {
 
         let new_parts = runtimes.values().flat_map(|change| &change.new);
         let judged: HashSet<_> = new_parts.map(|(_, indices)| indices).collect();
-        report.runtime_parts = judged.len();
+        let policies: Vec<_> = files.iter().flat_map(ManifestFile::policies).collect();
+        report.judged_others = judged.len() + policies.len();
+        report.policies = self.refused_policies(files, &policies);
         report
+    }
+
+    fn refused_policies(&self, files: &[ManifestFile], all: &[&PolicyObject]) -> Vec<Checked> {
+        let mut refused = Vec::new();
+        for file in files {
+            for (node, policy) in &file.policies {
+                let old = policy.predecessors(&self.old_monitors.policies, all);
+                let locate =
+                    |field: &FieldPath| Some(Location::new(&file.source, node.locate(field)));
+                refused.extend(policy.refusal(&old, locate));
+            }
+        }
+        self.gate.add_dropped_recalls(&mut refused);
+        refused
     }
 
     fn runtime_changes<'f>(

@@ -2,20 +2,22 @@
 
 use jiff::Timestamp;
 
+use super::location::Location;
 use super::old_monitors::OldMonitor;
-use super::policy_change::BasePolicy;
+use super::outcome::Checked;
+use super::policy_change::{BasePolicy, ChangedBy, PolicyFile};
 use super::renames::Removals;
-use crate::manifest::FieldPath;
+use crate::manifest::{FieldPath, FileError};
 use crate::monitor::{Finding, Monitor, Observer, RuleId};
-use crate::policy::{Operation, Policy, Request, User};
+use crate::policy::{Operation, Policy, Request, User, with_document};
 use crate::schema::Violation;
 use crate::text::shown;
 use crate::verdict::{Effect, RuntimeEdit, Verdict, judge, judge_runtime_edit};
 
 pub struct Gate<'a> {
     pub policy: &'a Policy,
-    /// `None` unless the same change edits the policy.
-    pub base: Option<BasePolicy>,
+    /// `None` unless the base has another policy.
+    pub file: Option<PolicyFile>,
     /// Whether an edit must pass the base's policy too, so that it cannot bring its own exception.
     pub must_pass_base: bool,
     pub writer: Option<User>,
@@ -30,7 +32,9 @@ impl Gate<'_> {
             now: self.now,
         };
         let mut verdict = judge(request, self.policy, observer);
-        if operation.old() != Some(operation.monitor()) {
+        let is_an_edit = operation.old() != Some(operation.monitor());
+        // The change that makes a recall may also stop the sites that it covers.
+        if self.file.is_some() && is_an_edit && !self.policy.stops_a_recalled_monitor(request) {
             self.hold_to_base(&mut verdict, |policy| judge(request, policy, None));
         }
         verdict
@@ -84,14 +88,47 @@ impl Gate<'_> {
         verdict
     }
 
+    pub fn edits_the_policy(&self) -> bool {
+        self.file
+            .as_ref()
+            .is_some_and(|file| file.changed_by != ChangedBy::Base)
+    }
+
+    /// Adds the refusal of a change that drops a recall from the policy's file, unless `refused` already has it.
+    pub fn add_dropped_recalls(&self, refused: &mut Vec<Checked>) {
+        let Some(file) = self.file.as_ref().filter(|_| self.edits_the_policy()) else {
+            return;
+        };
+        let Some(old) = file.at_base.policy() else {
+            return;
+        };
+        let mut findings = self.policy.recalls_dropped_from(old);
+        findings.retain(|finding| {
+            !refused
+                .iter()
+                .any(|known| known.verdict.findings.contains(finding))
+        });
+        if findings.is_empty() {
+            return;
+        }
+        let locate = |field: &FieldPath| {
+            let located = with_document(&file.source, |source, document| {
+                Ok::<_, FileError>(Location::new(source, document.locate(field)))
+            });
+            located.ok()
+        };
+        refused.push(Checked::of_policy(&self.policy.id().name, findings, locate));
+    }
+
     /// Adds to the `verdict` on an edit what the base's policy says of it.
     fn hold_to_base(&self, verdict: &mut Verdict, judge_by: impl FnOnce(&Policy) -> Verdict) {
-        let Some(base) = &self.base else { return };
+        let Some(file) = &self.file else { return };
+        let base = &file.at_base;
         let Some(policy) = base.policy() else {
-            if self.must_pass_base {
-                let message = format!(
-                    "cannot be held to the base's policy, as --policy-from-base asks: {base}; merge the policy first"
-                );
+            // The change that first adds a policy has no other to be held to.
+            if self.must_pass_base && !matches!(base, BasePolicy::Missing { .. }) {
+                let message =
+                    format!("cannot be held to the base's policy: {base}; merge the policy first");
                 verdict.findings.push(Finding::error(
                     RuleId::SCHEMA,
                     Violation::new(FieldPath::default(), message),
@@ -101,9 +138,12 @@ impl Gate<'_> {
         };
         let mut errors = further_errors(verdict, &judge_by(policy));
         if self.must_pass_base {
+            let advice = match file.changed_by {
+                ChangedBy::Branch => "; merge the change to the policy first",
+                ChangedBy::Base | ChangedBy::Both => ", which has changed since this branch began",
+            };
             for error in &mut errors {
-                error.problem +=
-                    " (by the policy at the base; merge the change to the policy first)";
+                error.problem += &format!(" (by the policy at the base{advice})");
             }
             verdict.findings.extend(errors);
         } else if verdict.allowed() && !errors.is_empty() {

@@ -1,4 +1,4 @@
-//! Picks out of a file its RiskMonitors, misspelt ones too, and its Deployments and ConfigMaps.
+//! Picks out of a file its RiskMonitors, misspelt ones too, its Deployments and ConfigMaps, and its policies.
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use super::defined_in::DefinedIn;
 use super::outline::Outline;
 use super::patches;
+use super::policy_objects::PolicyObject;
 use super::runtime_parts::RuntimePart;
 use crate::manifest::{DataLoss, FileError, Node, Source};
 use crate::monitor::Monitor;
@@ -18,6 +19,7 @@ pub struct ManifestFile {
     /// Each monitor, with the document that knows where its fields were written.
     pub(super) found: Vec<(Node, Monitor)>,
     pub(super) runtime_parts: Vec<(Node, RuntimePart)>,
+    pub(super) policies: Vec<(Node, PolicyObject)>,
     /// Documents that are no monitors.
     pub(super) skipped: usize,
     pub errors: Vec<FileError>,
@@ -47,6 +49,7 @@ impl ManifestFile {
             defined_in: DefinedIn::default(),
             found: Vec::new(),
             runtime_parts: Vec::new(),
+            policies: Vec::new(),
             skipped: 0,
             errors: vec![error],
             unrendered: Vec::new(),
@@ -57,6 +60,9 @@ impl ManifestFile {
     pub fn paired_as(mut self, path: Option<String>) -> Self {
         for (_, part) in &mut self.runtime_parts {
             part.defined_in.path.clone_from(&path);
+        }
+        for (_, policy) in &mut self.policies {
+            policy.path.clone_from(&path);
         }
         self.defined_in.path = path;
         self
@@ -91,8 +97,13 @@ impl ManifestFile {
         !self.runtime_parts.is_empty()
     }
 
-    pub fn forget_runtime_parts(&mut self) {
+    pub fn policies(&self) -> impl Iterator<Item = &PolicyObject> {
+        self.policies.iter().map(|(_, policy)| policy)
+    }
+
+    pub fn keep_only_monitors(&mut self) {
         self.runtime_parts.clear();
+        self.policies.clear();
     }
 
     fn parse(source: Source, default_namespace: &str, loss: DataLoss, strict: bool) -> Self {
@@ -106,6 +117,7 @@ impl ManifestFile {
             },
             found: Vec::new(),
             runtime_parts: Vec::new(),
+            policies: Vec::new(),
             skipped: 0,
             errors: Vec::new(),
             unrendered: Vec::new(),
@@ -148,13 +160,20 @@ impl ManifestFile {
             );
         } else {
             self.skipped += 1;
-            self.add_runtime_part(node, default_namespace);
+            self.add_other(node, default_namespace);
         }
     }
 
-    fn add_runtime_part(&mut self, node: Node, default_namespace: &str) {
-        // Saves converting every other document to JSON.
-        if RuntimePart::kind_of(node.text("apiVersion"), node.text("kind")).is_some()
+    /// Only a document of a kind that is judged is converted to JSON.
+    fn add_other(&mut self, node: Node, default_namespace: &str) {
+        let (api_version, kind) = (node.text("apiVersion"), node.text("kind"));
+        if PolicyObject::is_one(api_version, kind) {
+            let policy = PolicyObject {
+                path: self.defined_in.path.clone(),
+                json: node.to_json(),
+            };
+            self.policies.push((node, policy));
+        } else if RuntimePart::kind_of(api_version, kind).is_some()
             && let Some(part) =
                 RuntimePart::read(&node.to_json(), default_namespace, &self.defined_in)
         {

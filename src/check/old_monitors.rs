@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::defined_in::DefinedIn;
 use super::manifest_file::ManifestFile;
+use super::policy_objects::PolicyObject;
 use super::runtime_parts::RuntimePart;
 use crate::monitor::{Monitor, ObjectKey};
 use crate::text::listed;
@@ -14,6 +15,7 @@ pub struct OldMonitors {
     by_key: HashMap<ObjectKey, SameName>,
     /// The Deployments and ConfigMaps that were found with them.
     pub runtime_parts: Vec<RuntimePart>,
+    pub policies: Vec<PolicyObject>,
 }
 
 /// Those of one namespace and name. With a folder for each site there may be thousands.
@@ -95,6 +97,9 @@ impl OldMonitors {
             }
             for (_, part) in file.runtime_parts {
                 old_monitors.runtime_parts.push(part);
+            }
+            for (_, policy) in file.policies {
+                old_monitors.policies.push(policy);
             }
         }
         old_monitors

@@ -7,7 +7,10 @@ use super::open_questions::OpenQuestions;
 use super::policy_change::PolicyEdit;
 use super::skipped::SkippedPath;
 use crate::manifest::{FieldPath, FileError};
-use crate::monitor::{ConditionStatus, ConditionType, Finding, Leniency, Severity, Status};
+use crate::monitor::{
+    ConditionStatus, ConditionType, Finding, Leniency, ObjectKey, Severity, Status,
+};
+use crate::policy::POLICY_KIND;
 use crate::schema::vocabulary;
 use crate::text::clipped_and_escaped;
 use crate::unseen::{Cause, Unseen};
@@ -19,13 +22,15 @@ pub struct Report {
     pub results: Vec<Checked>,
     /// The monitors that the change removes, each judged as a delete.
     pub removed: Vec<Checked>,
+    /// The policies that the webhook would refuse.
+    pub policies: Vec<Checked>,
     /// Escaped lines that are about no one monitor.
     pub warnings: Vec<String>,
     pub unseen: Vec<Unseen>,
     /// Documents of other kinds.
     pub skipped: usize,
-    /// Those among them that a monitor targets, which were judged with it.
-    pub runtime_parts: usize,
+    /// Those among them that were judged all the same: policies, and what a monitor targets.
+    pub judged_others: usize,
     pub skipped_paths: Vec<SkippedPath>,
 }
 
@@ -40,7 +45,10 @@ impl Report {
     }
 
     pub fn verdicts(&self) -> impl Iterator<Item = &Checked> {
-        self.results.iter().chain(&self.removed)
+        self.policies
+            .iter()
+            .chain(&self.results)
+            .chain(&self.removed)
     }
 
     pub fn denied(&self) -> usize {
@@ -54,9 +62,10 @@ impl Extend<Self> for Report {
     fn extend<I: IntoIterator<Item = Self>>(&mut self, parts: I) {
         for part in parts {
             self.results.extend(part.results);
+            self.policies.extend(part.policies);
             self.unseen.extend(part.unseen);
             self.skipped += part.skipped;
-            self.runtime_parts += part.runtime_parts;
+            self.judged_others += part.judged_others;
         }
     }
 }
@@ -70,7 +79,7 @@ vocabulary! {
     }
 }
 
-/// The verdict on one monitor.
+/// The verdict on one monitor, or on a policy.
 #[derive(Debug)]
 pub struct Checked {
     pub namespace: String,
@@ -107,6 +116,24 @@ impl Checked {
         }
     }
 
+    pub fn of_policy(
+        name: &str,
+        findings: Vec<Finding>,
+        locate: impl Fn(&FieldPath) -> Option<Location>,
+    ) -> Self {
+        let verdict = Verdict {
+            subject: ObjectKey::new("", name),
+            findings,
+            ..Verdict::default()
+        };
+        let mut checked = Self::new(verdict, locate);
+        if let Some(first) = checked.locations.iter().flatten().next() {
+            checked.file = Some(first.file.clone());
+            checked.line = Some(first.position.line);
+        }
+        checked
+    }
+
     /// Adds the verdict on another object that bears on this monitor.
     pub(super) fn merge(
         &mut self,
@@ -124,8 +151,11 @@ impl Checked {
         }
     }
 
-    /// `namespace/name`, after its cluster if it has one, and escaped.
+    /// `namespace/name`, after its cluster if it has one, and escaped. Only a policy is in no namespace.
     pub fn subject(&self) -> String {
+        if self.namespace.is_empty() {
+            return format!("{POLICY_KIND} {}", clipped_and_escaped(&self.name, 253));
+        }
         let parts = self.cluster.iter().chain([&self.namespace, &self.name]);
         Vec::from_iter(parts.map(|part| clipped_and_escaped(part, 253))).join("/")
     }

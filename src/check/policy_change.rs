@@ -6,12 +6,43 @@ use jiff::Timestamp;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use crate::manifest::FileError;
+use crate::manifest::{FileError, Source};
 use crate::monitor::Monitor;
 use crate::policy::{Policy, PolicyDiff, PolicyId};
 use crate::text::escape;
 
-/// What the merge base has in place of a policy file that differs.
+/// The file of `--policy`, where it differs from the one at the tip of the base.
+pub struct PolicyFile {
+    pub source: Source,
+    pub at_base: BasePolicy,
+    pub changed_by: ChangedBy,
+}
+
+/// Who has changed the policy since the merge base.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ChangedBy {
+    Branch,
+    Base,
+    Both,
+}
+
+impl PolicyFile {
+    /// What the branch does to the policy, over the `monitors` that can be seen. `None` if it leaves it alone.
+    pub fn edit(&self, new: &Policy, monitors: &[&Monitor], now: Timestamp) -> Option<PolicyEdit> {
+        if self.changed_by == ChangedBy::Base {
+            return None;
+        }
+        let mut edit = self.at_base.compare(new, monitors, now);
+        if self.changed_by == ChangedBy::Both {
+            edit.notes.push(
+                "the base has changed its policy too, and those changes show here as undone; merge the base into this branch".to_owned(),
+            );
+        }
+        Some(edit)
+    }
+}
+
+/// What a commit has in place of a policy file that differs.
 #[derive(Debug)]
 pub enum BasePolicy {
     Edited(Policy),
@@ -34,8 +65,7 @@ impl BasePolicy {
         }
     }
 
-    /// Compares it with `new`, over the `monitors` that can be seen.
-    pub fn compare(&self, new: &Policy, monitors: &[&Monitor], now: Timestamp) -> PolicyEdit {
+    fn compare(&self, new: &Policy, monitors: &[&Monitor], now: Timestamp) -> PolicyEdit {
         let diff = self.policy().map(|old| {
             let mut diff = PolicyDiff::between(old, new);
             diff.add_monitors(old, new, monitors, now);

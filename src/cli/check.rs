@@ -5,12 +5,16 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::options::{ClusterFlags, VerdictFlags, namespace};
-use super::pull_request::GateFlags;
+use super::pull_request::{GateFlags, policy_path};
 use super::{Exit, inputs, output};
-use crate::check::{Checker, DefinedIn, ManifestFile, OldMonitors, Removals, Report, RuntimePart};
-use crate::cluster::{Cluster, observed_state, stored_monitors};
-use crate::files::{self, Base, Manifests};
+use crate::check::{
+    Checker, DefinedIn, ManifestFile, OldMonitors, PolicyFile, PolicyObject, Removals, Report,
+    RuntimePart,
+};
+use crate::cluster::{Cluster, observed_state, stored_monitors, stored_policies};
+use crate::files::{self, Base, BaseBranch, Manifests};
 use crate::monitor::Monitor;
+use crate::policy::Policy;
 use crate::report::text;
 use crate::unseen::{Cause, Unseen};
 
@@ -108,14 +112,10 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
 
     let now = args.verdict.clock.now();
-    let at_base = base.as_ref().map(|base| (&base.repository, &base.snapshot));
     let gate = args
         .gate
-        .gate(at_base, args.policy.as_deref(), &policy, now)?;
-    report.policy_change = gate
-        .base
-        .as_ref()
-        .map(|old| old.compare(&policy, &monitors, now));
+        .gate(&policy, policy_file(args, base.as_ref(), &policy)?, now);
+    report.policy_change = (gate.file.as_ref()).and_then(|file| file.edit(&policy, &monitors, now));
     report.warnings = policy.idle_recalls(monitors.iter().map(|monitor| monitor.desired()));
     let removed = match &base {
         Some(base) => base.removed(&old_monitors, &files, &paths),
@@ -144,6 +144,22 @@ pub fn run(args: &Args) -> Result<Exit> {
     // The process is about to end, and freeing thousands of documents takes a while.
     std::mem::forget(files);
     args.verdict.conclude(report, &policy, text::render)
+}
+
+fn policy_file(args: &Args, base: Option<&Base>, policy: &Policy) -> Result<Option<PolicyFile>> {
+    let (Some(base), Some(revision), Some(flag)) = (base, &args.base, &args.policy) else {
+        return Ok(None);
+    };
+    let Some(path) = policy_path(&base.repository, Some(flag)) else {
+        return Ok(None);
+    };
+    let branch = BaseBranch {
+        repository: &base.repository,
+        revision,
+        merge_base: &base.commit,
+        at_merge_base: &base.snapshot,
+    };
+    branch.policy_file(&path, files::read(flag)?, policy)
 }
 
 /// Reads the files to check, each with the path by which it is matched with its old version.
@@ -183,6 +199,18 @@ fn stored_as_old(
                 defined_in: DefinedIn::default(),
                 object: Ok(object),
             });
+        }
+    }
+    if files
+        .iter()
+        .flat_map(ManifestFile::policies)
+        .next()
+        .is_some()
+    {
+        for json in cluster.wait(stored_policies(&cluster.api))? {
+            old_monitors
+                .policies
+                .push(PolicyObject { path: None, json });
         }
     }
     Ok(old_monitors)

@@ -3,14 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use clap::ArgAction;
 use clap::builder::RangedU64ValueParser;
 
 use super::options::Clock;
-use super::pull_request::GateFlags;
+use super::pull_request::{GateFlags, policy_path};
 use super::repository::{RepositoryFlags, Workspace};
 use super::{Exit, inputs, output};
 
-use crate::gitops::diff::{Change, ChangedFiles, Comparison, Diff, Ignore, NotDeployed};
+use crate::files::{self, BaseBranch};
+use crate::gitops::diff::{Change, ChangedFiles, Comparison, Diff, Ignore, NotDeployed, Unjudged};
+use crate::policy::Policy;
 use crate::report::{self, comment, json};
 
 #[derive(clap::Args)]
@@ -30,8 +33,19 @@ pub struct Args {
     /// Files that no application deploys, so that a change to one is no blind spot; repeatable
     #[arg(long, value_name = "GLOB")]
     not_deployed: Vec<NotDeployed>,
+    /// Applications that hold no monitor, by NAME or NAMESPACE/NAME, so that they may stay unrendered; repeatable
+    #[arg(long, value_name = "GLOB")]
+    unjudged: Vec<Unjudged>,
     /// Exit 2 if part of the change may be in what was not rendered or not read
-    #[arg(long)]
+    #[arg(
+        long,
+        value_name = "BOOL",
+        action = ArgAction::Set,
+        default_value_t = true,
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "true"
+    )]
     strict: bool,
     /// The format of the results
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
@@ -73,13 +87,13 @@ pub fn run(args: &Args) -> Result<Exit> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(Exit::of(
-        diff.denied() + diff.count(Change::Failed) > 0,
+        diff.denied() + diff.policies.len() + diff.count(Change::Failed) > 0,
         &diff.unseen,
     ))
 }
 
 fn compare(args: &Args) -> Result<Diff> {
-    let policy = inputs::policy(args.policy.as_deref(), None)?;
+    let mut policy = inputs::policy(args.policy.as_deref(), None)?;
     let workspace = args.repository.open(Some(&args.base))?;
     let Workspace {
         checkout,
@@ -98,21 +112,31 @@ fn compare(args: &Args) -> Result<Diff> {
     roots.verify(&[base, head])?;
 
     let candidates = repository.possibly_changed(&base_commit, head_commit.as_deref())?;
-    let policy_path = args
-        .policy
-        .as_deref()
-        .and_then(|path| repository.relative(path));
+    let policy_path = policy_path(repository, args.policy.as_deref());
     let changed_files = ChangedFiles {
         paths: head.differing(base, candidates),
-        policy: policy_path
-            .map(|path| head.paths_behind(&path))
+        policy: (policy_path.as_ref())
+            .map(|path| head.paths_behind(path))
             .unwrap_or_default(),
         not_deployed: &args.not_deployed,
     };
-    let at_base = Some((repository, &*base.snapshot));
-    let gate = args
-        .gate
-        .gate(at_base, args.policy.as_deref(), &policy, args.clock.now())?;
+    let mut policy_file = None;
+    if let (Some(path), Some(flag)) = (&policy_path, &args.policy) {
+        let mut source = files::read(flag)?;
+        // What is checked out need not be the head, and it is the head's policy that would be merged.
+        if head_commit.is_some() && changed_files.include_the_policy() {
+            source = head.snapshot.source(path)?;
+            policy = Policy::load(&source)?;
+        }
+        let branch = BaseBranch {
+            repository,
+            revision: &args.base,
+            merge_base: &base_commit,
+            at_merge_base: &base.snapshot,
+        };
+        policy_file = branch.policy_file(path, source, &policy)?;
+    }
+    let gate = args.gate.gate(&policy, policy_file, args.clock.now());
     let comparison = Comparison {
         base,
         head,
@@ -121,6 +145,7 @@ fn compare(args: &Args) -> Result<Diff> {
         renderer,
         gate: &gate,
         ignores: &args.ignore,
+        unjudged: &args.unjudged,
         strict: args.strict,
     };
     let diff = comparison.run()?;

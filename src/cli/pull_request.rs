@@ -1,19 +1,27 @@
-//! What `check --base` and `diff` share: who will apply the change, and the policy that it started from.
+//! What `check --base` and `diff` share: who will apply the change, and the policy at its base.
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use clap::ArgAction;
 use jiff::Timestamp;
 
-use crate::check::Gate;
-use crate::files;
-use crate::git::{Repository, Snapshot};
+use crate::check::{Gate, PolicyFile};
+use crate::git::Repository;
 use crate::policy::{Policy, User};
 
 #[derive(clap::Args)]
 pub struct GateFlags {
-    /// Hold each edit to the merge base's policy too, so that a change cannot bring its own exception
-    #[arg(long, requires = "base", requires = "policy")]
+    /// Hold each edit to the policy at the tip of --base too, so that a change cannot bring its own exception
+    #[arg(
+        long,
+        value_name = "BOOL",
+        action = ArgAction::Set,
+        default_value_t = true,
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "true",
+        requires_if("true", "base")
+    )]
     policy_from_base: bool,
     /// The user who will apply the change, for custom rules that depend on it
     #[arg(long, value_name = "USER", env = "RISKGATE_WRITER")]
@@ -24,35 +32,26 @@ pub struct GateFlags {
 }
 
 impl GateFlags {
-    /// `base` is the merge base, if there is one, and `path` is what `--policy` names.
     pub fn gate<'a>(
         &self,
-        base: Option<(&Repository, &Snapshot)>,
-        path: Option<&Path>,
         policy: &'a Policy,
+        file: Option<PolicyFile>,
         now: Timestamp,
-    ) -> Result<Gate<'a>> {
-        let mut old_policy = None;
-        if let (Some((repository, snapshot)), Some(path)) = (base, path)
-            && path.is_file()
-            && let Some(path) = repository.relative(path)
-        {
-            old_policy = files::base_policy(repository, snapshot, path, policy);
-        } else {
-            ensure!(
-                !self.policy_from_base,
-                "--policy-from-base needs a --policy that is a file of this repository"
-            );
-        }
-        Ok(Gate {
+    ) -> Gate<'a> {
+        Gate {
             policy,
             now,
-            base: old_policy,
+            file,
             must_pass_base: self.policy_from_base,
             writer: self.writer.clone().map(|name| User {
                 name,
                 groups: self.writer_group.clone(),
             }),
-        })
+        }
     }
+}
+
+/// The path of `--policy` in `repository`, if it is a file there. Any other policy has no version at the base.
+pub fn policy_path(repository: &Repository, flag: Option<&Path>) -> Option<String> {
+    repository.relative(flag.filter(|path| path.is_file())?)
 }

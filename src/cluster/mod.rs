@@ -34,6 +34,6 @@ pub use controller::Controller;
 pub use inventory::{await_renewal, list_monitors, read_runtimes};
 pub use lease::Elector;
 pub use policy_in_force::PolicyInForce;
-pub use policy_resource::{PolicyFollower, followed_policy, stored_policy};
+pub use policy_resource::{PolicyFollower, followed_policy, stored_policies, stored_policy};
 pub use probe::{AllowedHost, Prober};
 pub use snapshot::{observed_state, stored_monitors};

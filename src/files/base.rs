@@ -12,11 +12,13 @@ use crate::check::{ManifestFile, OldMonitor, OldMonitors};
 use crate::git::{Repository, Snapshot, checkout_root};
 use crate::manifest::Source;
 use crate::monitor::{CONFIG_MAP, DEPLOYMENT, KIND};
+use crate::policy::POLICY_KIND;
 use crate::unseen::{Cause, Unseen};
 
 /// The commit that a change started from.
 pub struct Base {
     pub repository: Repository,
+    pub commit: String,
     pub snapshot: Snapshot,
 }
 
@@ -34,6 +36,7 @@ impl Base {
         let snapshot = Snapshot::of_commit(&repository, &commit)?;
         Ok(Self {
             repository,
+            commit,
             snapshot,
         })
     }
@@ -155,12 +158,12 @@ impl Base {
 
     /// What kubectl made of a file at the base. `None` if it holds nothing that is needed.
     ///
-    /// The Deployments and ConfigMaps of a file that is neither checked nor gone are left out, or they would seem deleted.
+    /// The other objects of a file that is neither checked nor gone are left out, or they would seem deleted.
     fn old_version(
         &self,
         path: &str,
         namespace: &str,
-        wants_runtime_parts: impl Fn() -> bool,
+        wants_others: impl Fn() -> bool,
     ) -> Option<ManifestFile> {
         // kubectl applies a file with a comment in a legacy encoding, though `check` asks for UTF-8.
         let source = match self.snapshot.lossy_source(path) {
@@ -169,13 +172,16 @@ impl Base {
         };
         let may_hold = |kind| source.text().contains(kind);
         let may_hold_a_monitor = may_hold(KIND);
-        let needs_parts = (may_hold(DEPLOYMENT) || may_hold(CONFIG_MAP)) && wants_runtime_parts();
-        if !may_hold_a_monitor && !needs_parts {
+        let needs_others = [DEPLOYMENT, CONFIG_MAP, POLICY_KIND]
+            .into_iter()
+            .any(may_hold)
+            && wants_others();
+        if !may_hold_a_monitor && !needs_others {
             return None;
         }
         let mut file = ManifestFile::as_applied(source, namespace);
-        if !needs_parts {
-            file.forget_runtime_parts();
+        if !needs_others {
+            file.keep_only_monitors();
         }
         // Without its old version a Deployment is judged as new, which denies more, never less.
         (may_hold_a_monitor || file.errors.is_empty()).then_some(file)

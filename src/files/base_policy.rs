@@ -1,44 +1,97 @@
-//! The policy that a change started from.
+//! The policy at the base of a change.
+
+use anyhow::Result;
 
 use super::read::is_manifest;
-use crate::check::BasePolicy;
+use crate::check::{BasePolicy, ChangedBy, PolicyFile};
 use crate::git::{Repository, Snapshot};
+use crate::manifest::{FileError, Source};
 use crate::policy::{InvalidPolicy, Policy};
 
-/// `None` if the base has the same policy at `path`.
-pub fn base_policy(
-    repository: &Repository,
-    snapshot: &Snapshot,
-    path: String,
-    policy: &Policy,
-) -> Option<BasePolicy> {
-    if !snapshot.is_file(&path) {
-        return Some(renamed_policy(repository, snapshot).unwrap_or(BasePolicy::Missing { path }));
+/// The branch that a change is to be merged into.
+#[derive(Clone, Copy)]
+pub struct BaseBranch<'a> {
+    pub repository: &'a Repository,
+    /// As `--base` names it.
+    pub revision: &'a str,
+    pub merge_base: &'a str,
+    pub at_merge_base: &'a Snapshot,
+}
+
+impl BaseBranch<'_> {
+    /// How `policy`, which was read from `source` at `path` in the repository, relates to this branch's. `None` if they are the same.
+    ///
+    /// It is the tip that counts: GitLab checks out a branch as it is, without the recalls that were merged since it began.
+    pub fn policy_file(
+        &self,
+        path: &str,
+        source: Source,
+        policy: &Policy,
+    ) -> Result<Option<PolicyFile>> {
+        let at_merge_base = self.differing_policy(self.at_merge_base, path, policy);
+        let tip = self.repository.commit(self.revision)?;
+        let (at_tip, changed_by) = if tip == self.merge_base {
+            (at_merge_base, ChangedBy::Branch)
+        } else {
+            let snapshot = Snapshot::of_commit(self.repository, &tip)?;
+            let at_tip = self.differing_policy(&snapshot, path, policy);
+            let [before, now] =
+                [&at_merge_base, &at_tip].map(|found| Some(found.as_ref()?.policy()?.id()));
+            let changed_by = match at_merge_base {
+                None => ChangedBy::Base,
+                Some(_) if before == now => ChangedBy::Branch,
+                Some(_) => ChangedBy::Both,
+            };
+            (at_tip, changed_by)
+        };
+        Ok(at_tip.map(|at_base| PolicyFile {
+            source,
+            at_base,
+            changed_by,
+        }))
     }
-    match load(snapshot, &path) {
-        Ok(old) if old.id() == policy.id() => None,
-        Ok(old) => Some(BasePolicy::Edited(old)),
-        Err(InvalidPolicy(mut mistakes)) => Some(BasePolicy::Invalid(mistakes.swap_remove(0))),
+
+    /// `None` if `snapshot` has the same policy at `path`.
+    fn differing_policy(
+        &self,
+        snapshot: &Snapshot,
+        path: &str,
+        policy: &Policy,
+    ) -> Option<BasePolicy> {
+        if !snapshot.is_file(path) {
+            return Some(self.renamed_policy(snapshot, path, policy));
+        }
+        match load(snapshot, path) {
+            Ok(old) if old.id() == policy.id() => None,
+            Ok(old) => Some(BasePolicy::Edited(old)),
+            Err(InvalidPolicy(mut mistakes)) => Some(BasePolicy::Invalid(mistakes.swap_remove(0))),
+        }
+    }
+
+    /// Looks for what became `path` among the files of `snapshot` that are gone.
+    fn renamed_policy(&self, snapshot: &Snapshot, path: &str, policy: &Policy) -> BasePolicy {
+        let mut gone: Vec<_> = snapshot
+            .files()
+            .filter(|path| is_manifest(path) && !self.repository.root.join(path).exists())
+            .filter_map(|path| Some((path.to_owned(), load(snapshot, path).ok()?)))
+            .collect();
+        let has_its_name = |(_, old): &(String, Policy)| old.id().name == policy.id().name;
+        if gone.iter().any(has_its_name) {
+            gone.retain(has_its_name);
+        }
+        match (gone.pop(), gone.is_empty()) {
+            (None, _) => BasePolicy::Missing {
+                path: path.to_owned(),
+            },
+            (Some((from, policy)), true) => BasePolicy::Renamed { from, policy },
+            (Some(_), false) => BasePolicy::Invalid(FileError::new(
+                path,
+                "it is new, and could be any of several policies that are gone",
+            )),
+        }
     }
 }
 
 fn load(snapshot: &Snapshot, path: &str) -> Result<Policy, InvalidPolicy> {
     Policy::load(&snapshot.source(path)?)
-}
-
-/// The only policy among the base's files that are gone.
-fn renamed_policy(repository: &Repository, snapshot: &Snapshot) -> Option<BasePolicy> {
-    let gone = snapshot
-        .files()
-        .filter(|path| is_manifest(path) && !repository.root.join(path).exists());
-    let mut policies = gone.filter_map(|path| {
-        Some(BasePolicy::Renamed {
-            from: path.to_owned(),
-            policy: load(snapshot, path).ok()?,
-        })
-    });
-    match (policies.next(), policies.next()) {
-        (Some(only), None) => Some(only),
-        _ => None,
-    }
 }

@@ -10,7 +10,7 @@ mod read;
 mod search;
 
 pub use base::Base;
-pub use base_policy::base_policy;
+pub use base_policy::BaseBranch;
 pub use logs::read_logs;
 pub use manifests::{Manifests, read_exports};
 pub use read::{InputFile, STDIN, is_manifest, name, read, read_bytes};

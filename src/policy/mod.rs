@@ -37,7 +37,7 @@ pub use diff::{AffectedMonitor, ChangeEffect, PolicyChange, PolicyDiff};
 #[cfg(test)]
 pub use document::ThresholdPolicy;
 pub use document::{Exception, Range, Recall, Release};
-pub use load::InvalidPolicy;
+pub use load::{InvalidPolicy, with_document};
 pub use matching::{Match, Missing};
 pub use request::{Operation, Request, User};
 pub use resource::{POLICY_KIND, POLICY_PLURAL, PolicyManifest, policy_resource_definition};
@@ -132,6 +132,10 @@ impl Policy {
     pub fn is_harmless(&self, request: Request<'_>) -> bool {
         let edit = Edit::new(self, request);
         edit.is_harmless() || edit.stops_a_recalled_monitor()
+    }
+
+    pub fn stops_a_recalled_monitor(&self, request: Request<'_>) -> bool {
+        Edit::new(self, request).stops_a_recalled_monitor()
     }
 
     pub fn assess(&self, request: Request<'_>) -> Assessment {

@@ -5,6 +5,7 @@ use super::diff::{Notice, headline, label, notices, provenance, summary_line, ti
 use super::markdown::verdict;
 use super::policy_change;
 use super::style::inert;
+use crate::check::Checked;
 use crate::gitops::diff::{AppDiff, Change, Diff, ResourceDiff};
 use crate::text::{counted, escape};
 
@@ -50,7 +51,7 @@ pub fn render(diff: &Diff, max_bytes: usize) -> String {
     }
 }
 
-fn sections(diff: &Diff) -> [Option<Block>; 6] {
+fn sections(diff: &Diff) -> [Option<Block>; 7] {
     let policy_items = diff
         .policy_change
         .iter()
@@ -76,15 +77,13 @@ fn sections(diff: &Diff) -> [Option<Block>; 6] {
         .flat_map(|app| app.verdicts().map(move |checked| (app, checked)))
         .collect();
     monitors.sort_by_key(|(_, checked)| checked.verdict.allowed());
-    let verdicts = monitors.into_iter().map(|(app, checked)| {
-        let (heading, items) = verdict(checked, Some(&label(app)));
-        Block::group(
-            heading,
-            items.into_iter().map(Block::text).collect(),
-            "\n",
-            "finding",
-        )
-    });
+    let verdicts = monitors
+        .into_iter()
+        .map(|(app, checked)| verdict_block(checked, Some(&label(app))));
+    let refused_policies = diff
+        .policies
+        .iter()
+        .map(|checked| verdict_block(checked, None));
 
     let notices = notices(diff).into_iter().map(|Notice { heading, text }| {
         let lines: Vec<_> = text.lines().map(escape).collect();
@@ -96,6 +95,7 @@ fn sections(diff: &Diff) -> [Option<Block>; 6] {
         )
     });
     [
+        Block::section("", refused_policies.collect(), "", "policy"),
         Block::section(
             "",
             policy_items.map(Block::text).collect(),
@@ -127,6 +127,16 @@ fn sections(diff: &Diff) -> [Option<Block>; 6] {
             "notice",
         ),
     ]
+}
+
+fn verdict_block(checked: &Checked, application: Option<&str>) -> Block {
+    let (heading, items) = verdict(checked, application);
+    Block::group(
+        heading,
+        items.into_iter().map(Block::text).collect(),
+        "\n",
+        "finding",
+    )
 }
 
 fn application(app: &AppDiff) -> Option<Block> {
@@ -215,6 +225,7 @@ mod tests {
                         Change::Changed
                     },
                     reason: failure.map(|reason| reason + "\n```\n<details>"),
+                    unjudged: false,
                     pinned: None,
                     warnings: vec![name.clone()],
                     name,
@@ -256,7 +267,7 @@ mod tests {
         fn the_comment_fits_its_budget_with_everything_closed(
             applications in prop::collection::vec(any_application(), 1..12), budget in prop_oneof![MIN_BYTES..700, 700..9000usize, 9000..200_000usize],
         ) {
-            let diff = Diff { tools: Default::default(), policy: Policy::absent().id().clone(), policy_changed: false, policy_change: None, summary: Vec::new(), unread: Default::default(), applications, warnings: Vec::new(), unseen: Vec::new() };
+            let diff = Diff { tools: Default::default(), policy: Policy::absent().id().clone(), policy_changed: false, policy_change: None, policies: Vec::new(), summary: Vec::new(), unread: Default::default(), applications, warnings: Vec::new(), unseen: Vec::new() };
             let (comment, whole) = (render(&diff, budget), render(&diff, usize::MAX));
             prop_assert!(comment.len() <= budget, "{} bytes", comment.len());
             prop_assert!(comment.starts_with(MARKER), "{comment}");

@@ -37,9 +37,12 @@ pub fn render(diff: &Diff) -> String {
             write_objects(&mut out, app);
         }
     }
+    for checked in &diff.policies {
+        write_verdict(&mut out, checked, None);
+    }
     for app in &diff.applications {
         for checked in app.verdicts() {
-            write_verdict(&mut out, checked, app);
+            write_verdict(&mut out, checked, Some(app));
         }
     }
     for Notice { heading, text } in notices(diff) {
@@ -82,17 +85,17 @@ fn write_objects(out: &mut String, app: &AppDiff) {
     out.push('\n');
 }
 
-fn write_verdict(out: &mut String, checked: &Checked, app: &AppDiff) {
+fn write_verdict(out: &mut String, checked: &Checked, app: Option<&AppDiff>) {
     let (style, decision) = if checked.verdict.allowed() {
         (GOOD, "allowed")
     } else {
         (BAD, "denied")
     };
+    let owner = app.map_or_else(String::new, |app| format!(" of {}", escape(&label(app))));
     let _ = writeln!(
         out,
-        "{style}{decision}{style:#}: {} of {}",
-        checked.subject(),
-        escape(&label(app))
+        "{style}{decision}{style:#}: {}{owner}",
+        checked.subject()
     );
     for (finding, place) in checked.findings() {
         let style = if finding.severity == Severity::Error {
@@ -142,6 +145,9 @@ pub(super) fn headline(diff: &Diff) -> String {
             counted(monitors, "RiskMonitor"),
             diff.denied()
         );
+    }
+    if !diff.policies.is_empty() {
+        headline += " The policy is refused.";
     }
     if !diff.unread.files.is_empty() {
         headline += &format!(
@@ -262,7 +268,7 @@ pub(super) fn notices(diff: &Diff) -> Vec<Notice> {
     }
     for app in diff
         .with_status(Change::NotRendered)
-        .filter(|app| app.inputs_changed)
+        .filter(|app| app.inputs_changed && !app.unjudged)
     {
         notices.push(with_reason("Not rendered, though its inputs changed", app));
     }
@@ -284,10 +290,11 @@ pub(super) fn notices(diff: &Diff) -> Vec<Notice> {
         });
     }
     notices.extend(pinned_notice(diff));
+    notices.extend(unjudged_notice(diff));
 
     if let Some(example) = diff
         .with_status(Change::NotRendered)
-        .find(|app| !app.inputs_changed)
+        .find(|app| !app.inputs_changed && !app.unjudged)
     {
         if diff.count(Change::NotRendered) == diff.applications.len() {
             notices.push(with_reason("Nothing was rendered. For example", example));
@@ -346,6 +353,23 @@ fn pinned_notice(diff: &Diff) -> Option<Notice> {
     }
     Some(Notice {
         heading: "Pinned, so not following this change (give --branch if one does)".to_owned(),
+        text: lines.join("\n"),
+    })
+}
+
+fn unjudged_notice(diff: &Diff) -> Option<Notice> {
+    let line = |app: &AppDiff| {
+        let remark = if app.inputs_changed {
+            ", which this change touches"
+        } else {
+            ""
+        };
+        label(app) + remark
+    };
+    let unjudged = diff.applications.iter().filter(|app| app.unjudged);
+    let lines: Vec<_> = unjudged.map(line).collect();
+    (!lines.is_empty()).then(|| Notice {
+        heading: "Not rendered and not judged, as --unjudged allows".to_owned(),
         text: lines.join("\n"),
     })
 }

@@ -79,7 +79,7 @@ impl Run<'_> {
         if !report.removed.is_empty() {
             counts.insert(0, format!("{} more removed", report.removed.len()));
         }
-        let unjudged = report.skipped - report.runtime_parts;
+        let unjudged = report.skipped - report.judged_others;
         if unjudged > 0 {
             counts.push(counted(unjudged, "other document") + " skipped");
         }

@@ -28,9 +28,15 @@ pub fn render(run: &Run<'_>) -> String {
         .unseen
         .iter()
         .filter(|unseen| !matches!(unseen.cause, Cause::NotObserved | Cause::NotEvaluated));
-    let errors: Vec<_> = of_sources
+    let mut errors: Vec<_> = of_sources
         .map(|unseen| result(run, "input", "error", &unseen.to_string()))
         .collect();
+    for policy in &run.report.policies {
+        for finding in &policy.verdict.findings {
+            let message = format!("{}: {finding}", policy.subject());
+            errors.push(result(run, finding.rule.as_str(), "fail", &message));
+        }
+    }
     if !errors.is_empty() {
         reports.push(report(None, errors));
     }

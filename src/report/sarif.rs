@@ -9,6 +9,7 @@ use super::Run;
 use crate::check::{Checked, Location};
 use crate::files::STDIN;
 use crate::manifest::{FileError, Position};
+use crate::monitor::RuleId;
 use crate::policy::RULES;
 use crate::text::escape;
 
@@ -71,6 +72,10 @@ fn rules(run: &Run<'_>) -> Vec<Value> {
     for rule in broken.into_iter().filter(|rule| rule.is_custom()) {
         rules.push(describe(rule.as_str(), "A rule of the policy's own."));
     }
+    rules.push(describe(
+        RuleId::RECALL_DROPPED.as_str(),
+        "A recall ends only by being lifted.",
+    ));
     rules.push(describe(EFFECT_RULE, "What the edit is predicted to do."));
     rules
 }

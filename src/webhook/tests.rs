@@ -312,7 +312,7 @@ proptest! {
 fn gate(policy: &crate::policy::Policy) -> Gate<'_> {
     Gate {
         policy,
-        base: None,
+        file: None,
         must_pass_base: false,
         writer: None,
         now: now(),

@@ -22,13 +22,17 @@ pub async fn stored_policy(api: &Api, name: &str) -> Result<Policy> {
     Ok(PolicyManifest::of(&json!(object)).load()?)
 }
 
+pub async fn stored_policies(api: &Api) -> Result<Vec<Value>> {
+    let objects = api.objects(PolicyObject::RESOURCE, None).await;
+    objects.context("cannot read the cluster's ThresholdPolicies")
+}
+
 /// The policy in force. A server gives a status to the one ThresholdPolicy that it follows, and to no other.
 pub async fn followed_policy(api: &Api) -> Result<Policy> {
     const ADVICE: &str = "give --policy a file, or cluster:NAME";
-    let objects = api
-        .objects(PolicyObject::RESOURCE, None)
+    let objects = stored_policies(api)
         .await
-        .map_err(|error| anyhow!("cannot find the policy in force: {error}; {ADVICE}"))?;
+        .map_err(|error| anyhow!("{error:#}; {ADVICE}"))?;
     let followed: Vec<_> = objects
         .iter()
         .filter(|object| object["status"]["conditions"].is_array())

@@ -15,8 +15,9 @@ use super::runtime::{HeadMonitors, RuntimeParts};
 use super::summary::{EditGroup, Summary};
 use super::trace::trace;
 use super::unread::ChangedFiles;
-use super::{resources, status, unseen};
-use crate::check::{Gate, PolicyEdit, Removals};
+use super::unseen::Unjudged;
+use super::{policies, resources, status, unseen};
+use crate::check::{Checked, Gate, PolicyEdit, Removals};
 use crate::gitops::discovery::{Explorer, Forest, Roots, Scope, none_found};
 use crate::gitops::plan::{Revision, unreadable_warning};
 use crate::gitops::render::Renderer;
@@ -36,6 +37,7 @@ pub struct Comparison<'a> {
     pub renderer: &'a Renderer,
     pub gate: &'a Gate<'a>,
     pub ignores: &'a [Ignore],
+    pub unjudged: &'a [Unjudged],
     /// Whether it counts as unseen that the change may be in what was not rendered or not read.
     pub strict: bool,
 }
@@ -67,17 +69,25 @@ impl Comparison<'_> {
             .enumerate()
             .for_each(|(index, app)| {
                 self.add_details(app, &pairs[index], &monitors[index], &across_apps, &secrets);
+                app.unjudged = self.unjudged.iter().any(|glob| glob.excuses(app));
                 mask(app, &secrets, &secret_paths[index]);
             });
         applications.sort_by_cached_key(|app| {
             (app.name.clone(), app.namespace.clone(), app.address.clone())
         });
 
+        let mut policies = policies::refused(&pairs, self.renderer);
+        self.gate.add_dropped_recalls(&mut policies);
+        for checked in &mut policies {
+            mask_verdict(checked, &secrets);
+        }
+
         let mut diff = Diff {
             tools,
             policy: self.gate.policy.id().clone(),
             policy_changed: self.changed_files.include_the_policy(),
             policy_change: self.policy_change(&pairs, &secrets),
+            policies,
             summary: self.summarize(&monitors, &secrets),
             applications,
             unread: self
@@ -141,7 +151,8 @@ impl Comparison<'_> {
             let (base, head) = (base?, head?);
             let pairs = pairing::pair(&base, &head);
             // A change to the policy bears on the monitors of every application, and any may already deploy one that seems new.
-            let needs_all = self.gate.base.is_some() || pairs.iter().any(monitors::gains_a_monitor);
+            let needs_all =
+                self.gate.edits_the_policy() || pairs.iter().any(monitors::gains_a_monitor);
             let unrendered: Vec<_> = pairs
                 .iter()
                 .filter(|pair| pair.inputs_changed || needs_all)
@@ -227,13 +238,13 @@ impl Comparison<'_> {
 
     /// What the change does to the policy, and to every monitor at the head, changed or not.
     fn policy_change(&self, pairs: &[Pair<'_>], secrets: &Secrets) -> Option<PolicyEdit> {
-        let base = self.gate.base.as_ref()?;
+        let file = self.gate.file.as_ref()?;
         let rendered: Vec<_> = pairs
             .iter()
             .flat_map(|pair| monitors::monitors(pair.head))
             .collect();
         let monitors: Vec<_> = rendered.iter().map(|rendered| &rendered.monitor).collect();
-        let mut edit = base.compare(self.gate.policy, &monitors, self.gate.now);
+        let mut edit = file.edit(self.gate.policy, &monitors, self.gate.now)?;
         for monitor in edit.diff.iter_mut().flat_map(|diff| &mut diff.monitors) {
             for text in [&mut monitor.namespace, &mut monitor.name]
                 .into_iter()
@@ -293,21 +304,27 @@ fn mask(app: &mut AppDiff, secrets: &Secrets, secret_paths: &SecretPaths) {
     for value in &mut app.values {
         secrets.mask_leaf(&mut value.leaf, secret_paths);
     }
-    let mut messages: Vec<_> = app.warnings.iter_mut().chain(&mut app.reason).collect();
+    for message in app.warnings.iter_mut().chain(&mut app.reason) {
+        *message = secrets.mask(message);
+    }
     for checked in app.monitors.iter_mut().chain(&mut app.removed) {
-        let verdict = &mut checked.verdict;
-        messages.extend(
-            verdict
-                .findings
-                .iter_mut()
-                .map(|finding| &mut finding.problem),
-        );
-        for effect in &mut verdict.effects {
-            if let Effect::Drift { drift, .. } = effect {
-                messages.extend([&mut drift.desired, &mut drift.observed]);
-            }
+        mask_verdict(checked, secrets);
+    }
+}
+
+fn mask_verdict(checked: &mut Checked, secrets: &Secrets) {
+    let verdict = &mut checked.verdict;
+    let mut messages = vec![&mut verdict.subject.namespace, &mut verdict.subject.name];
+    messages.extend(
+        verdict
+            .findings
+            .iter_mut()
+            .map(|finding| &mut finding.problem),
+    );
+    for effect in &mut verdict.effects {
+        if let Effect::Drift { drift, .. } = effect {
+            messages.extend([&mut drift.desired, &mut drift.observed]);
         }
-        messages.extend([&mut verdict.subject.namespace, &mut verdict.subject.name]);
     }
     for message in messages {
         *message = secrets.mask(message);

@@ -33,6 +33,8 @@ pub struct Diff {
     /// Whether the policy's file is among the changed files.
     pub policy_changed: bool,
     pub policy_change: Option<PolicyEdit>,
+    /// The policies that the webhook would refuse.
+    pub policies: Vec<Checked>,
     /// What happens to monitors, with those to which the same happens together.
     pub summary: Vec<EditGroup>,
     pub applications: Vec<AppDiff>,
@@ -56,6 +58,8 @@ pub struct AppDiff {
     pub inputs_changed: bool,
     pub status: Change,
     pub reason: Option<String>,
+    /// It was not rendered, and `--unjudged` allows that.
+    pub unjudged: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pinned: Option<String>,
     pub warnings: Vec<String>,
@@ -119,5 +123,6 @@ impl Diff {
             && self.unread.files.is_empty()
             && !self.policy_changed
             && self.policy_change.is_none()
+            && self.policies.is_empty()
     }
 }

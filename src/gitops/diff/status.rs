@@ -42,6 +42,7 @@ pub(super) fn initial_app_diff(
         inputs_changed: pair.inputs_changed,
         status,
         reason: reason.or(pinned_reason),
+        unjudged: false,
         pinned,
         warnings,
         resources: Vec::new(),

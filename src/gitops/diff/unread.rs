@@ -87,7 +87,7 @@ pub enum Concern {
 }
 
 impl ChangedFiles<'_> {
-    pub(super) fn include_the_policy(&self) -> bool {
+    pub fn include_the_policy(&self) -> bool {
         self.policy.iter().any(|path| self.paths.contains(path))
     }
 

@@ -1,9 +1,41 @@
 //! The ways in which a change may do something that the report does not show.
 
+use std::str::FromStr;
+
+use globset::{Glob, GlobMatcher};
+
 use super::outcome::{AppDiff, Change, Diff};
 use crate::check::FailOn;
 use crate::text::listed;
 use crate::unseen::{Cause, Unseen};
+
+/// A glob of `--unjudged`.
+#[derive(Clone, Debug)]
+pub struct Unjudged(GlobMatcher);
+
+impl FromStr for Unjudged {
+    type Err = globset::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Ok(Self(Glob::new(text)?.compile_matcher()))
+    }
+}
+
+impl Unjudged {
+    /// Whether `app` was not rendered, and this names it.
+    pub(super) fn excuses(&self, app: &AppDiff) -> bool {
+        let names = [app.name.clone(), format!("{}/{}", app.namespace, app.name)];
+        is_unrendered(app) && names.iter().any(|name| self.0.is_match(name))
+    }
+}
+
+fn is_unrendered(app: &AppDiff) -> bool {
+    match app.status {
+        Change::NotRendered => true,
+        Change::Removed => app.is_unknown_at_the_base,
+        _ => false,
+    }
+}
 
 /// What leaves open the verdict on a monitor that the change does write.
 ///
@@ -36,28 +68,44 @@ pub(super) fn of_verdicts(diff: &Diff, new_roots: &[&String]) -> Vec<Unseen> {
 pub(super) fn blind_spots(diff: &Diff) -> Vec<Unseen> {
     let mut unseen = Vec::new();
     let mut add = |cause: Cause, why: &str| unseen.push(cause.of("--strict", why));
-    let unrendered = diff.count(Change::NotRendered);
-    if unrendered == diff.applications.len() {
+    let unrendered: Vec<_> = (diff.applications.iter())
+        .filter(|app| is_unrendered(app) && !app.unjudged)
+        .collect();
+    if !unrendered.is_empty() && diff.count(Change::NotRendered) == diff.applications.len() {
         add(
             Cause::NotRendered,
             "no application could be rendered; the report says why",
         );
     }
-    let is_touched = |app: &AppDiff| match app.status {
-        Change::NotRendered => app.inputs_changed,
-        Change::Removed => app.is_unknown_at_the_base,
-        _ => false,
+    let names = |apps: &[&AppDiff]| {
+        listed(
+            apps.iter()
+                .map(|app| format!("{}/{}", app.namespace, app.name)),
+        )
     };
-    if diff.applications.iter().any(is_touched) {
+    let touched = Vec::from_iter(unrendered.iter().copied().filter(|app| app.inputs_changed));
+    if !touched.is_empty() {
         add(
             Cause::NotRendered,
-            "part of this change may be in what was not rendered; the report says why",
+            &format!(
+                "part of this change may be in what was not rendered ({}); the report says why; give --unjudged one that holds no monitor",
+                names(&touched)
+            ),
         );
     }
-    if unrendered > 0 && !diff.unread.files.is_empty() {
+    let readers = Vec::from_iter(
+        unrendered
+            .iter()
+            .copied()
+            .filter(|app| app.status == Change::NotRendered),
+    );
+    if !readers.is_empty() && !diff.unread.files.is_empty() {
         add(
             Cause::Unread,
-            "an application that was not rendered may deploy a changed file that is unread; if none does, give --not-deployed",
+            &format!(
+                "an application that was not rendered may deploy a changed file that is unread ({}); if none does, give --not-deployed; give --unjudged one that holds no monitor",
+                names(&readers)
+            ),
         );
     }
     if !diff.unread.concerns.is_empty() {

@@ -29,7 +29,7 @@ pub(super) use delivery::{MIDNIGHT, restore_emptied_mappings};
 use located::Mistake;
 pub(super) use located::locate;
 pub(super) use part::Part;
-pub(super) use unwrap::with_document;
+pub use unwrap::with_document;
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<ThresholdPolicy>);
 

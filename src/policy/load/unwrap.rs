@@ -5,7 +5,7 @@ use crate::manifest::{DataLoss, FileError, Node, Source};
 const CONFIG_MAP_KEY: &str = "policy.yaml";
 
 /// The policy's own text and document, which `source` may hold in a ConfigMap.
-pub(in crate::policy) fn with_document<T, E: From<FileError>>(
+pub fn with_document<T, E: From<FileError>>(
     source: &Source,
     read: impl FnOnce(&Source, &Node) -> Result<T, E>,
 ) -> Result<T, E> {
