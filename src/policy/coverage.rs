@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use super::Policy;
-use super::document::{ListedVersions, Recall, Release};
-use super::load::MIDNIGHT;
+use super::document::{ListedVersions, MIDNIGHT, Recall, Release};
 use super::matching::{Match, Missing};
 use crate::monitor::{Field, ImageNames, Values};
 use crate::text::{escape, quoted, shown, visible};

@@ -27,6 +27,7 @@ pub use pattern::Pattern;
 pub use range::Range;
 pub use recall::{ListedVersions, Recall};
 pub use release::Release;
+pub use shapes::MIDNIGHT;
 pub use site::Site;
 
 use crate::monitor::ApiVersion;

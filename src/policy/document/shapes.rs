@@ -2,6 +2,9 @@
 
 use crate::schema::shape;
 
+/// What kustomize appends to a date that has no quotes.
+pub const MIDNIGHT: &str = "T00:00:00Z";
+
 shape!(pub Score, { "title": "a number from 0 to 1", "type": "number", "minimum": 0, "maximum": 1 });
 shape!(pub Text, { "title": "a string that is not blank", "type": "string", "pattern": "[^ \\t\\r\\n]" });
 shape!(pub Day, { "title": "a date such as 2030-01-15", "type": "string", "pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}$" });

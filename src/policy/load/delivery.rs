@@ -3,9 +3,7 @@
 use serde_json::Value;
 
 use crate::manifest::boolean;
-
-/// What kustomize appends to a date that has no quotes.
-pub(in crate::policy) const MIDNIGHT: &str = "T00:00:00Z";
+use crate::policy::document::MIDNIGHT;
 
 const SET_BY_THE_SERVER: [&str; 4] = ["uid", "resourceVersion", "generation", "creationTimestamp"];
 const SWITCHES: [&str; 3] = ["requireRelease", "requirePolicyVersionChange", "protect"];

@@ -25,7 +25,7 @@ use super::{Policy, PolicyId};
 use crate::manifest::{FileError, Source};
 use crate::schema::Schema;
 use crate::text::escape;
-pub(super) use delivery::{MIDNIGHT, restore_emptied_mappings};
+pub(super) use delivery::restore_emptied_mappings;
 use located::Mistake;
 pub(super) use located::locate;
 pub(super) use part::Part;
