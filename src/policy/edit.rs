@@ -79,7 +79,11 @@ impl<'a> Edit<'a> {
         let old = self.old.as_ref()?;
         let from = old.spec.threshold()?;
         let to = self.new.spec.threshold()?;
-        if from == to || old.is_way_back(from, to) {
+        // The limits to get back into may be those of a release that the same edit adopts.
+        let lands_inside = !old.is_inside(from) && self.new.is_inside(to);
+        let is_way_back =
+            old.is_way_back(from, to) || (lands_inside && self.channel_left().is_none());
+        if from == to || is_way_back {
             return None;
         }
         Some(Move { from, to })

@@ -221,11 +221,6 @@ impl<'a> Subject<'a> {
     /// Whether a threshold that is refused here moves into those that are accepted, or toward them.
     /// Such a move may be of any size, so that a tightened policy can be met in one edit.
     pub fn is_way_back(&self, from: f64, to: f64) -> bool {
-        let mut accepted = self.accepted_thresholds();
-        if accepted.is_empty() {
-            // No threshold meets the clinical limits, so they point nowhere.
-            accepted.push(self.accepted_range());
-        }
         let leads_to = |range: &Range| {
             if from < to {
                 range.min.is_some_and(|min| from < min) && range.max.is_none_or(|max| to <= max)
@@ -233,6 +228,21 @@ impl<'a> Subject<'a> {
                 range.max.is_some_and(|max| from > max) && range.min.is_none_or(|min| to >= min)
             }
         };
-        !accepted.iter().any(|range| range.contains(from)) && accepted.iter().any(leads_to)
+        !self.is_inside(from) && self.ranges_to_reach().iter().any(leads_to)
+    }
+
+    pub fn is_inside(&self, threshold: f64) -> bool {
+        self.ranges_to_reach()
+            .iter()
+            .any(|range| range.contains(threshold))
+    }
+
+    fn ranges_to_reach(&self) -> Vec<Range> {
+        let accepted = self.accepted_thresholds();
+        if accepted.is_empty() {
+            // No threshold meets the clinical limits, so they point nowhere.
+            return vec![self.accepted_range()];
+        }
+        accepted
     }
 }

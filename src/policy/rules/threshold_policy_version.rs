@@ -52,4 +52,18 @@ mod tests {
             "error [threshold-policy-version] spec.desiredPolicyVersion: stays \"policy-0.3.0\"",
         ]);
     }
+
+    #[test]
+    fn a_monitor_out_of_range_may_get_back_by_adopting_another_release() {
+        let adopt = |from| {
+            let adopted = json!({
+                "desiredModelVersion": "risk-24h-2.0.0",
+                "desiredPolicyVersion": "policy-0.3.0",
+                "highRiskThreshold": 0.65,
+            });
+            update(json!({"highRiskThreshold": from}), documented(adopted))
+        };
+        adopt(0.95).gets_no_finding();
+        adopt(0.8).gets(&["error [threshold-policy-version]"]);
+    }
 }
