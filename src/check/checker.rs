@@ -1,5 +1,6 @@
 //! Judges the monitors in a set of files, and the objects that they target.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
@@ -14,10 +15,10 @@ use super::policy_objects::PolicyObject;
 use super::renames::Removals;
 use super::runtime_edits::RuntimeJudge;
 use super::runtime_parts::{RuntimeChange, Targets};
-use crate::manifest::FieldPath;
+use crate::manifest::{FieldPath, Node};
 use crate::monitor::{Exports, Finding, Monitor, Observation, Observer, RuleId, Runtime, Severity};
 use crate::schema::Violation;
-use crate::unseen::Cause;
+use crate::unseen::{Cause, Unseen};
 use crate::verdict::Verdict;
 
 pub struct Checker<'a> {
@@ -47,6 +48,7 @@ impl Checker<'_> {
 
         let new_parts = runtimes.values().flat_map(|change| &change.new);
         let judged: HashSet<_> = new_parts.map(|(_, indices)| indices).collect();
+        report.unseen.extend(overridden_images(files, &judged));
         let policies: Vec<_> = files.iter().flat_map(ManifestFile::policies).collect();
         report.judged_others = judged.len() + policies.len();
         report.policies = self.refused_policies(files, &policies);
@@ -199,6 +201,21 @@ impl Checker<'_> {
             .take_if(|_| observation.is_err_and(|why| why.is_absence()));
         open
     }
+}
+
+/// Each override of an image of the `judged` runtime parts.
+fn overridden_images(files: &[ManifestFile], judged: &HashSet<&Indices>) -> Vec<Unseen> {
+    let parts = LazyCell::new(|| {
+        let nodes = judged
+            .iter()
+            .map(|&&(file, part)| &files[file].runtime_parts[part].0);
+        Vec::from_iter(nodes.map(Node::to_json))
+    });
+    let overrides = files.iter().flat_map(|file| &file.image_overrides);
+    overrides
+        .filter(|entry| parts.iter().any(|part| entry.applies_to(part)))
+        .map(|entry| Cause::NotRendered.at(entry.error.clone()))
+        .collect()
 }
 
 fn fixture_note() -> Finding {

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use super::defined_in::DefinedIn;
+use super::image_overrides::ImageOverride;
 use super::outline::Outline;
 use super::patches;
 use super::policy_objects::PolicyObject;
@@ -20,6 +21,7 @@ pub struct ManifestFile {
     pub(super) found: Vec<(Node, Monitor)>,
     pub(super) runtime_parts: Vec<(Node, RuntimePart)>,
     pub(super) policies: Vec<(Node, PolicyObject)>,
+    pub(super) image_overrides: Vec<ImageOverride>,
     /// Documents that are no monitors.
     pub(super) skipped: usize,
     pub errors: Vec<FileError>,
@@ -50,6 +52,7 @@ impl ManifestFile {
             found: Vec::new(),
             runtime_parts: Vec::new(),
             policies: Vec::new(),
+            image_overrides: Vec::new(),
             skipped: 0,
             errors: vec![error],
             unrendered: Vec::new(),
@@ -118,6 +121,7 @@ impl ManifestFile {
             found: Vec::new(),
             runtime_parts: Vec::new(),
             policies: Vec::new(),
+            image_overrides: Vec::new(),
             skipped: 0,
             errors: Vec::new(),
             unrendered: Vec::new(),
@@ -160,6 +164,8 @@ impl ManifestFile {
             );
         } else {
             self.skipped += 1;
+            self.image_overrides
+                .extend(ImageOverride::find(&self.source, &node));
             self.add_other(node, default_namespace);
         }
     }

@@ -4,6 +4,7 @@ mod cases;
 mod checker;
 mod defined_in;
 mod gate;
+mod image_overrides;
 mod location;
 mod manifest_file;
 mod old_monitors;
