@@ -74,7 +74,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     let edit = PolicyEdit {
         new: new.id().clone(),
         diff: Some(diff),
-        notes: Vec::new(),
+        notes: (new.recalls_dropped_from(&old).iter())
+            .map(|finding| format!("this change would be refused: {finding}"))
+            .collect(),
     };
     output::print(&match args.output {
         Format::Text => policy_change::text(&edit),
