@@ -7,6 +7,7 @@ mod architecture;
 mod cli;
 mod client;
 mod cluster;
+mod defaults;
 mod evidence;
 mod fleet;
 mod gitops;

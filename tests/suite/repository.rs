@@ -49,7 +49,7 @@ fn the_output_in_the_docs_is_real() {
     let mut count = 0;
     for (path, text) in project_files("", ".md") {
         for (_, [arguments, shown]) in block.captures_iter(&text).map(|found| found.extract()) {
-            let ran = riskgate(arguments).run();
+            let ran = riskgate(arguments).run_with_no_policy();
             assert!(
                 ran.stdout == shown,
                 "{path}: riskgate {arguments} prints\n{}{}",

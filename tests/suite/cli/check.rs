@@ -13,7 +13,7 @@ error[threshold-range]: default/m: spec.highRiskThreshold
 12 |   highRiskThreshold: 0.99 # 임계값
    |                      ^^^^ 0.99 is above the maximum 0.95 of channel staging; accepted: 0.7 to 0.95
 
-Checked 1 RiskMonitor against policy builtin: 1 denied.
+Checked 1 RiskMonitor against policy demo: 1 denied.
 ";
     let folder = Folder::with(&[("m.yaml", &with_threshold("0.99 # 임계값"))]);
     assert_eq!(folder.riskgate("check -f m.yaml").exits(1).stdout, expected);

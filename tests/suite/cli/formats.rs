@@ -122,7 +122,7 @@ fn each_format_points_at_the_value() {
     });
     let json = output("json").json();
     assert_eq!(json["version"], 1);
-    assert_eq!(json["policy"]["name"], "builtin");
+    assert_eq!(json["policy"]["name"], "demo");
     assert_eq!(json["results"], json!([result]));
     assert_eq!(json["errors"], json!([]));
 

@@ -86,19 +86,14 @@ fn a_change_cannot_bring_its_own_exception() {
         format!("{POLICY}  exceptions: [{exception}]"),
     );
     let warning = "passes only because this change also edits the policy; the old one refuses it by threshold-range";
-    folder
-        .riskgate(&format!("{CHECK} --policy-from-base"))
-        .exits(0)
-        .omits(warning);
+    folder.riskgate(CHECK).exits(0).omits(warning);
 
     folder.write("clusters/seoul.yaml", site("seoul", 0.99, "CR-2"));
-    folder.riskgate(CHECK).exits(0).says(warning);
-    assert_snapshot!(
-        folder
-            .riskgate(&format!("{DIFF} --policy-from-base"))
-            .exits(1)
-            .stdout
-    );
+    folder
+        .riskgate(&format!("{CHECK} --policy-from-base=false"))
+        .exits(0)
+        .says(warning);
+    assert_snapshot!(folder.riskgate(DIFF).exits(1).stdout);
     for command in commands_of_the_example_jobs() {
         folder
             .riskgate(&command)
@@ -115,9 +110,15 @@ fn a_base_without_a_policy_to_compare_with_is_never_unchanged() {
     let invalid = repository("spec: {channels: 1}");
     invalid.write("policy.yaml", POLICY);
 
-    for (folder, note) in [
-        (missing, "the base has no policy.yaml"),
-        (invalid, "the base's policy is not valid (policy.yaml:1:18"),
+    for (folder, note, code, says) in [
+        // The change that first adds a policy is judged by that policy.
+        (missing, "the base has no policy.yaml", 0, "0 denied"),
+        (
+            invalid,
+            "the base's policy is not valid (policy.yaml:1:18",
+            1,
+            "cannot be held to the base's policy",
+        ),
     ] {
         folder
             .riskgate(DIFF)
@@ -130,10 +131,9 @@ fn a_base_without_a_policy_to_compare_with_is_never_unchanged() {
             .json();
         assert_eq!(report["policyChange"]["changes"], Value::Null);
         folder.write("clusters/seoul.yaml", site("seoul", 0.81, "CR-2"));
-        folder
-            .riskgate(&format!("{CHECK} --policy-from-base"))
-            .exits(1)
-            .says("cannot be held to the base's policy");
+        folder.riskgate(CHECK).exits(code).says(says);
+        folder.write("clusters/seoul.yaml", site("seoul", 0.99, "CR-2"));
+        folder.riskgate(CHECK).exits(1).says("[threshold-range]");
     }
 }
 
@@ -152,15 +152,16 @@ fn a_renamed_policy_is_compared_with_its_old_self() {
 }
 
 #[test]
-fn a_policy_from_outside_the_repository_has_no_base() {
+fn a_policy_from_outside_the_repository_judges_alone() {
     let outside = Folder::new();
-    let policy = outside.write("policy.yaml", POLICY);
-    repository(POLICY)
-        .riskgate(&format!(
-            "check clusters --base main --policy {policy} --policy-from-base"
-        ))
-        .exits(2)
-        .says("needs a --policy that is a file of this repository");
+    let policy = outside.write("policy.yaml", POLICY.replace("0.90", "0.95"));
+    let folder = repository(POLICY);
+    let check = |threshold| {
+        folder.write("clusters/seoul.yaml", site("seoul", threshold, "CR-2"));
+        folder.riskgate(&format!("check clusters --base main --policy {policy}"))
+    };
+    check(0.95).exits(0).omits("The policy changes");
+    check(0.96).exits(1).says("above the maximum 0.95");
 }
 
 #[test]

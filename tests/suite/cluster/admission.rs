@@ -87,7 +87,8 @@ fn kubectl_shows_the_verdict_and_the_predicted_drift() {
     assert_eq!(cluster.apply("--dry-run=server", &four), refusal);
     assert!(!stored("four"));
 
-    cluster.set_policy(&policy("tightened", 0.7));
+    let example = project_file("examples/policy.yaml");
+    cluster.set_policy(&example.replace("{min: 0.70, max: 0.95}", "{max: 0.70}"));
     eventually("the policy is tightened", || {
         server.logged("loaded the policy").len() == 3
     });

@@ -3,7 +3,9 @@
 use crate::support::*;
 
 fn render(release: &str, values: &str) -> String {
-    let arguments = format!("template {release} deploy/chart --namespace default {values}");
+    let arguments = format!(
+        "template {release} deploy/chart --namespace default --set policy.resource=p {values}"
+    );
     command("helm", &arguments).run().exits(0).stdout
 }
 
@@ -43,8 +45,7 @@ fn any_release_name_gives_objects_that_the_api_server_accepts() {
             .unwrap();
         deployment["spec"].take()
     };
-    // Without ports is how `helm upgrade --reuse-values` renders the values of an older chart.
-    let usual = deployment("--set ports=null");
+    let usual = deployment("");
     let container = &usual["template"]["spec"]["containers"][0];
     assert_eq!(container["args"][1], "--listen=[::]:8443");
     assert_eq!(container["args"][2], "--admin-listen=[::]:9090");

@@ -12,8 +12,7 @@ fn audit_reads_a_large_cluster_in_pages() {
         .tool(BINARY, "audit")
         .run()
         .exits(2)
-        .says("namespace default of the current context: found no RiskMonitor")
-        .says("this uses the built-in policy");
+        .says("namespace default of the current context: found no RiskMonitor");
     let with_url =
         json!({"metadata": {"annotations": {"samd.tirosh.ai/readiness-url": "http://m-0/"}}});
     cluster.run_workload(&patched(deployment("m-0", "v0"), with_url));
@@ -168,6 +167,7 @@ fn kubectl_runs_it_as_a_plugin() {
     cluster
         .kubectl("riskgate audit -n ward")
         .env("PATH", &path)
+        .env("RISKGATE_POLICY", DEMO_POLICY)
         .run()
         .exits(0)
         .says("Checked 1 RiskMonitor");
@@ -185,10 +185,16 @@ fn check_takes_the_old_object_the_runtime_and_the_policy_from_the_cluster() {
     let cluster = Cluster::with_crd();
     cluster.create(MONITORS, &monitor("m", json!({})));
     cluster.run_workload(&deployment("m", "v0"));
-    cluster.create(
-        CONFIG_MAPS,
-        &json!({"metadata": {"name": "p"}, "data": {"policy.yaml": policy("stored", 0.85)}}),
-    );
+    cluster
+        .kubectl("create -f")
+        .arg(project("deploy/policy-crd.yaml"))
+        .run()
+        .exits(0);
+    cluster.await_crds();
+    cluster
+        .kubectl("create -f -")
+        .feed(as_resource(&policy("p", 0.85)))
+        .exits(0);
     let check = |flags: &str| {
         cluster
             .tool(BINARY, &format!("check - {flags}"))
@@ -198,16 +204,16 @@ fn check_takes_the_old_object_the_runtime_and_the_policy_from_the_cluster() {
         .exits(1)
         .says("error[threshold-step]")
         .says("running v0, desired v1 (rollout-runtime), already drifting");
-    check("--live --policy configmap:default/p")
+    check("--live --policy cluster:hospital-at-home")
         .exits(1)
         .says("above the maximum 0.85")
-        .says("against policy stored");
-    check("--live --policy configmap:default/q")
+        .says("against policy hospital-at-home");
+    check("--live --policy cluster:q")
         .exits(2)
-        .says("configmap:default/q does not exist");
-    check("--policy configmap:default/p")
+        .says("cannot read the ThresholdPolicy q");
+    check("--policy cluster:hospital-at-home")
         .exits(2)
-        .says("add --live");
+        .says("commands with --live read a policy from a cluster");
     check("--live -n kube-public")
         .exits(0)
         .says("Deployment kube-public/m was not found");

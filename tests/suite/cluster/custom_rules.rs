@@ -175,8 +175,7 @@ fn any_entries(rng: &mut Rng, values: &[&str]) -> Value {
 #[test]
 #[ignore = "needs a control plane"]
 fn check_the_webhook_the_cache_and_audit_hand_the_rules_the_same_monitor() {
-    let cluster = Cluster::with_chart("");
-    cluster.set_policy(&echoing_policy());
+    let cluster = Cluster::with_policy(&echoing_policy(), "");
     cluster.folder.write("policy.json", echoing_policy());
     let _server = cluster.start_replica("");
 

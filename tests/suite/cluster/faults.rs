@@ -72,11 +72,11 @@ fn no_request_fails_across_certificate_and_policy_swaps() {
         assert!(!strict());
         cluster.set_policy(&policy("strict", 0.85));
         eventually("the new policy decides", strict);
-        cluster.set_policy("spec: {chanels: {}}");
-        server.await_metric("reload_failures_total{what=\"policy\"}", 1.0);
+        cluster
+            .replace_policy("", "spec: {chanels: {}}")
+            .exits(1)
+            .says("did you mean channels?");
         assert!(strict(), "the last good policy should stay in force");
-        server.await_error("did you mean channels?");
-        assert_eq!(server.metric("policy_info{name=\"strict\""), Some(1.0));
         let_requests_pass();
     });
 }
@@ -115,7 +115,7 @@ fn no_request_fails_across_a_renewal_and_a_replica_leaving() {
 
 #[test]
 #[ignore = "needs a control plane and Helm"]
-fn cut_off_from_the_api_server_it_decides_the_same_and_recovers() {
+fn cut_off_from_the_api_server_it_admits_nothing_clinical_and_recovers() {
     let (cluster, network) = (Cluster::with_chart(""), Relay::new());
     cluster.run_workload(&deployment("m", "v1"));
     cluster.sync_volumes();
@@ -126,29 +126,31 @@ fn cut_off_from_the_api_server_it_decides_the_same_and_recovers() {
     cluster.create(MONITORS, &monitor("m", json!({})));
     cluster.await_reason("m", "InSync");
     let twin = |spec| annotated(monitor("twin", spec), "runtime-workload-name", "m");
-    let refusal = cluster
-        .dry_run(&twin(json!({"highRiskThreshold": 0.99})))
-        .unwrap_err();
 
     network.cut();
     cluster.set_image("m", "v2");
-    let prediction = || cluster.dry_run(&twin(json!({}))).unwrap();
+    let relabel = || {
+        cluster
+            .kubectl("label riskmonitor m a=b --dry-run=server")
+            .run()
+            .exits(0)
+    };
     eventually("the prediction turns Unknown", || {
-        prediction().contains("Ready=Unknown")
-            && prediction().contains("cut off from the API server")
+        let ran = relabel();
+        ran.mentions("Ready=Unknown") && ran.mentions("cut off from the API server")
     });
-    assert!(refusal.contains("[threshold-range]"), "{refusal}");
-    assert_eq!(
-        cluster.dry_run(&twin(json!({"highRiskThreshold": 0.99}))),
-        Err(refusal)
-    );
+    eventually("a create is refused", || {
+        let answer = cluster.dry_run(&twin(json!({})));
+        answer.is_err_and(|refusal| refusal.contains("has not heard from the API server"))
+    });
     assert_eq!(server.admin("/readyz").status, 200);
     assert_eq!(server.metric("cache_current"), Some(0.0));
     assert_eq!(server.await_log("no longer the leader").len(), 1);
 
     network.point_at(cluster.port);
     eventually("the cache has caught up", || {
-        prediction().contains("running v2, desired v1")
+        let answer = cluster.dry_run(&twin(json!({})));
+        answer.is_ok_and(|warnings| warnings.contains("running v2, desired v1"))
     });
     cluster.await_reason("m", "RuntimeDrift");
 }
@@ -165,6 +167,10 @@ fn with_the_webhook_down_a_spec_change_is_refused_and_a_finalizer_can_be_removed
             json!({"metadata": {"finalizers": ["example.com/hold"]}}),
         ),
     );
+    cluster
+        .kubectl("delete riskmonitor m --wait=false")
+        .run()
+        .exits(0);
     drop(server);
     let patch = |patch: Value| {
         cluster
@@ -177,11 +183,6 @@ fn with_the_webhook_down_a_spec_change_is_refused_and_a_finalizer_can_be_removed
             .exits(1)
             .says("failed calling webhook")
     };
-    spec_change();
-    cluster
-        .kubectl("delete riskmonitor m --wait=false")
-        .run()
-        .exits(0);
     spec_change();
     patch(json!({"metadata": {"finalizers": null}})).exits(0);
     cluster

@@ -97,7 +97,7 @@ fn by_default_replicas_that_start_together_agree_on_their_certificate() {
 
 #[test]
 #[ignore = "needs a control plane and Helm"]
-fn with_an_own_secret_and_one_namespace_it_needs_no_cluster_wide_rights() {
+fn with_an_own_secret_and_one_namespace_it_reads_only_policies_cluster_wide() {
     let volumes = Volumes::new();
     let cluster = Cluster::with_own_secret(&volumes, "--set watchNamespaces={default}");
     let server = cluster.start_replica("");
@@ -196,32 +196,29 @@ fn the_chart_installs_upgrades_and_uninstalls_without_losing_anything() {
 #[test]
 #[ignore = "needs Helm"]
 fn values_that_cannot_work_are_refused() {
-    let folder = Folder::new();
-    let empty = folder.write("empty.yaml", "");
     let table = [
         ("--set replica=3", "replica"),
         (
             "--set certificates.mode=secret",
             "certificates.mode=secret needs",
         ),
-        (
-            &format!("--set-file policy.content={empty}"),
-            "policy.content is empty",
-        ),
         ("--set live=false", "controller needs live"),
     ];
     for (values, message) in table {
-        command("helm", &format!("template riskgate deploy/chart {values}"))
-            .run()
-            .exits(1)
-            .says(message);
+        command(
+            "helm",
+            &format!("template riskgate deploy/chart --set policy.resource=p {values}"),
+        )
+        .run()
+        .exits(1)
+        .says(message);
     }
 }
 
 #[test]
 #[ignore = "needs Helm"]
 fn the_plain_manifests_are_current() {
-    let arguments = "template riskgate deploy/chart -n riskgate --set crd.install=false";
+    let arguments = "template riskgate deploy/chart -n riskgate --set crd.install=false,policy.resource=hospital-at-home";
     let rendered = command("helm", arguments).run().exits(0).stdout;
     let committed = project_file("deploy/riskgate.yaml");
     assert!(
@@ -235,7 +232,9 @@ fn the_plain_manifests_are_current() {
 #[ignore = "needs Helm"]
 fn helm_3_finds_no_fault_in_the_chart() {
     let helm3 = std::env::var("RISKGATE_TEST_HELM3").expect("scripts/test.sh sets it");
-    command(&helm3, "lint --strict deploy/chart").run().exits(0);
+    command(&helm3, "lint --strict deploy/chart --set policy.resource=p")
+        .run()
+        .exits(0);
 }
 
 #[test]

@@ -86,6 +86,23 @@ impl Versions {
         answers.iter().all(Option::is_some).then_some(true)
     }
 
+    /// Whether the releases that have them, or else those of their model, are all for other sites than `site`.
+    fn are_released_elsewhere(&self, policy: &Value, site: &str) -> bool {
+        let releases = policy["spec"]["releases"].as_array().unwrap().iter();
+        let of_model = releases.filter(|release| release["modelVersion"].as_str() == self.model);
+        let (mut deciding, others): (Vec<_>, Vec<_>) =
+            of_model.partition(|release| self.are_in(release) == Some(true));
+        if deciding.is_empty() {
+            deciding = others;
+        }
+        let leaves_it_out = |release: &&Value| {
+            release["sites"]
+                .as_array()
+                .is_some_and(|sites| !sites.contains(&site.into()))
+        };
+        !deciding.is_empty() && deciding.iter().all(leaves_it_out)
+    }
+
     /// The release that approves them at `site`, and the one that people know them by.
     fn releases(&self, policy: &Value, site: &str) -> (Value, Value) {
         let mut releases = policy["spec"]["releases"]
@@ -313,10 +330,17 @@ fn compare(cluster: &Cluster, policy: &Value, sites: &[Site]) -> Vec<Option<bool
             has_answer(running, Some(true)),
             "{case}"
         );
+        let is_outside_its_wave = desired.are_released_elsewhere(policy, name);
+        assert_eq!(
+            rules.contains(&"release-unapproved".into()),
+            is_outside_its_wave,
+            "{case}"
+        );
         // A site that already fails needs no more evidence.
         let is_open = has_answer(running, None)
             && !has_answer(running, Some(true))
-            && !has_answer(desired, Some(true));
+            && !has_answer(desired, Some(true))
+            && !is_outside_its_wave;
         for report in [&check, &audit] {
             let is_named = |error: &Value| {
                 error

@@ -111,3 +111,30 @@ fn a_monitor_inside_another_document_is_not_passed_over() {
         assert_eq!(gives_the_reason, code == 2);
     }
 }
+
+#[test]
+fn an_override_of_a_runtimes_image_is_not_passed_over() {
+    let folder = folder(&[
+        ("site/m.json", at_threshold(0.8)),
+        ("site/runtime.json", runtime("m")),
+    ]);
+    for (document, field) in [
+        ("images: [{name: IMAGE, newTag: bad}]", "images[0]"),
+        (
+            "kind: Kustomization\nspec: {images: [{name: IMAGE, newTag: bad}]}",
+            "spec.images[0]",
+        ),
+        (
+            "kind: Application\nspec: {source: {kustomize: {images: ['IMAGE=other:bad']}}}",
+            "spec.source.kustomize.images[0]",
+        ),
+    ] {
+        folder.write("site/overlay.yaml", document.replace("IMAGE", "postgres"));
+        judge(&folder, "check site").exits(0);
+        folder.write("site/overlay.yaml", document.replace("IMAGE", "risk"));
+        judge(&folder, "check site")
+            .exits(2)
+            .says("site/overlay.yaml:")
+            .says(&format!("{field}: sets the image of a monitor's runtime"));
+    }
+}

@@ -140,7 +140,7 @@ fn a_question_that_cannot_be_answered_is_no_all_clear() {
         ),
         (
             "monitors.json --observed runtimes.json".into(),
-            "the policy builtin has no recall",
+            "the policy demo has no recall",
         ),
         (
             format!("CAPA-1 {FILES} --site nowhere"),

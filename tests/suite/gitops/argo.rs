@@ -310,7 +310,7 @@ fn a_remote_chart_is_rendered_only_with_fetch() {
     for file in ["values.yaml", "wrapper/values.yaml"] {
         folder.edit(file, "one", "two");
     }
-    let offline = diff(&folder, "", 0);
+    let offline = diff(&folder, "", 2);
     let fetched = Diff(
         folder
             .command(BINARY, "diff --base main -o json --fetch")
@@ -374,7 +374,7 @@ fn a_monitor_keeps_its_old_self_only_within_one_cluster() {
         application("template", json!({"path": "m/{{ .Values.site }}"})),
     );
     assert_eq!(
-        diff(&folder, "", 0).affected(),
+        diff(&folder, "", 2).affected(),
         ["new added", "old removed"]
     );
 }

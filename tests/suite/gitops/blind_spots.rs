@@ -38,7 +38,7 @@ fn an_unread_file_is_named_and_passes_only_if_everything_is_rendered() {
     let folder = partly_rendered();
     folder.write("values/site.yaml", "threshold: 0.99");
     folder
-        .riskgate("diff --base main")
+        .riskgate("diff --base main --strict=false")
         .exits(0)
         .says("| values/site.yaml");
     strictly(&folder, "")
@@ -108,7 +108,7 @@ fn documents_ci_policy_cases_and_what_is_not_deployed_are_left_out() {
         .exits(0)
         .omits("unread");
     assert_eq!(
-        diff(&folder, "--not-deployed *.sh", 0).0["unread"],
+        diff(&folder, "--not-deployed *.sh", 2).0["unread"],
         json!(["drafts/deep/m.yaml", "tools/run.sh"])
     );
 }
@@ -181,11 +181,10 @@ fn a_change_to_the_policy_is_never_no_change() {
 }
 
 #[test]
-fn a_policy_in_a_config_map_is_refused_with_advice_that_diff_can_take() {
-    strictly(&rendered(), "--policy configmap:riskgate/policy")
+fn a_policy_in_a_cluster_is_refused_with_advice_that_diff_can_take() {
+    strictly(&rendered(), "--policy cluster:ours")
         .exits(2)
-        .says("give --policy the policy's file")
-        .omits("--live");
+        .says("save it to a file");
 }
 
 #[test]

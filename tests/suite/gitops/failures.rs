@@ -126,7 +126,7 @@ fn what_needs_a_cluster_a_plugin_or_the_network_is_not_rendered() {
         ),
     ]);
     folder.write("m/main.jsonnet", "[]");
-    let diff = diff(&folder, "", 0);
+    let diff = diff(&folder, "", 2);
     for (name, cause) in [
         ("plugin", "plugin"),
         ("jsonnet", "Jsonnet"),
@@ -139,7 +139,7 @@ fn what_needs_a_cluster_a_plugin_or_the_network_is_not_rendered() {
         diff.has_reason(name, "not-rendered", cause);
     }
     let comment = folder
-        .riskgate("diff --base main -o markdown")
+        .riskgate("diff --base main -o markdown --strict=false")
         .exits(0)
         .says("7 not rendered")
         .omits("No changes");
@@ -217,7 +217,7 @@ fn the_children_of_a_failed_parent_are_not_called_removed() {
         ("m/c.yaml", &config_map("c", "v")),
     ]);
     folder.edit("root.yaml", "\"b\"", "\"a\"");
-    let diff = diff(&folder, "", 1);
+    let diff = diff(&folder, "", 2);
     diff.has_reason("set", "failed", "two applications named a");
     diff.has_reason("b", "not-rendered", "argocd/set, which did not render");
 }
@@ -246,7 +246,7 @@ fn a_change_to_any_input_of_an_unrendered_application_is_noticed() {
         ("library/Chart.yaml", CHART),
     ]);
     let touched = || {
-        diff(&folder, "", 0).0["applications"]
+        diff(&folder, "", 2).0["applications"]
             .as_array()
             .unwrap()
             .iter()
@@ -263,7 +263,7 @@ fn a_change_to_any_input_of_an_unrendered_application_is_noticed() {
         "umbrella/Chart.yaml",
         format!("{CHART}dependencies: [{{name: chart, version: 0.9.0, repository: 'file://../library'}}]"),
     );
-    diff(&folder, "", 1).has_reason(
+    diff(&folder, "--strict=false", 1).has_reason(
         "umbrella",
         "failed",
         "needs version 0.9.0 of its dependency chart",

@@ -81,7 +81,7 @@ fn a_folder_is_scanned_and_patches_and_variables_apply() {
         ),
     ]);
     folder.write("sync.yaml", kustomization("apps", spec));
-    let first = diff(&folder, "", 0);
+    let first = diff(&folder, "", 2);
     assert_eq!(
         each(&first.app("apps")["resources"], "name"),
         ["listed", "top", "vendor", "apps", "m"]
@@ -117,7 +117,7 @@ fn a_folder_is_scanned_and_patches_and_variables_apply() {
     folder.edit("apps/deep/m.yml", "${THRESHOLD}", "${FROM_THE_CLUSTER}");
     folder
         .riskgate("diff --base main")
-        .exits(0)
+        .exits(2)
         .says("spec.highRiskThreshold: holds a variable from substituteFrom");
 }
 
@@ -201,7 +201,7 @@ fn a_change_that_only_a_helm_release_or_a_variable_leads_to_is_reported() {
     folder.edit("apps/prod/c.yaml", "old", "new");
     let report = folder
         .riskgate("diff --base main")
-        .exits(0)
+        .exits(2)
         .says("though its inputs changed: flux-system/apps");
     report
         .says("holds a variable")

@@ -62,7 +62,7 @@ fn clusters_come_from_a_file_and_from_what_the_repository_renders() {
         ("m/c.yaml", &config_map("c", "v")),
         ("known.yaml", &cluster_secret("seoul")),
     ]);
-    diff(&folder, "", 0).has_reason("set", "not-rendered", "give --clusters");
+    diff(&folder, "", 2).has_reason("set", "not-rendered", "give --clusters");
 
     folder.write(
         "known.yaml",
@@ -111,7 +111,7 @@ fn a_plugin_is_rendered_only_if_it_is_said_to_be_kustomize() {
         ("k/c.yaml", &config_map("c", "old")),
     ]);
     folder.edit("k/c.yaml", "old", "new");
-    diff(&folder, "--plugin other=kustomize", 0).has_reason(
+    diff(&folder, "--plugin other=kustomize", 2).has_reason(
         "app",
         "not-rendered",
         "give --plugin wrapper=kustomize",

@@ -8,9 +8,8 @@ use crate::support::*;
 fn on_the_nodes_network_the_webhook_answers_and_still_reaches_services_by_name() {
     let node = Node::enter();
     node.kubectl("label namespace riskgate --overwrite pod-security.kubernetes.io/enforce=privileged pod-security.kubernetes.io/warn=privileged").run().exits(0);
-    node.install_chart(
-        "deploy/chart",
-        "current",
+    node.install_with_policy(
+        &project_file("examples/demo-policy.yaml"),
         "--set hostNetwork=true,replicas=1,ports.webhook=18443,ports.admin=19090",
     );
     let probe = exchange(

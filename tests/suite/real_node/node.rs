@@ -35,10 +35,35 @@ impl Node {
         node
     }
 
-    /// Installs or upgrades as docs/install.md does, and waits until the webhook answers.
+    /// Installs this version as docs/install.md does, with the policy of the file `text`.
+    pub fn install_with_policy(&self, text: &str, flags: &str) {
+        self.install_chart(
+            "deploy/chart",
+            "current",
+            &format!("--set policy.resource={POLICY_NAME} {flags}"),
+        );
+        self.apply_policy(text);
+    }
+
+    /// Saves it as `policy.yaml`, and waits until it is in force.
+    pub fn apply_policy(&self, text: &str) {
+        self.folder.write("policy.yaml", as_resource(text));
+        eventually("the webhook admits the policy", || {
+            self.kubectl("apply -f policy.yaml").run().code == 0
+        });
+        self.await_the_webhook();
+        // Each replica loads it within a moment of the one that writes its status.
+        self.kubectl("wait --for=condition=Ready -f policy.yaml")
+            .run()
+            .exits(0);
+    }
+
     pub fn install_chart(&self, chart: &str, image_tag: &str, flags: &str) {
         let image = format!("image.repository=node.test/riskgate,image.tag={image_tag}");
         self.tool("helm", &format!("upgrade --install riskgate {chart} -n riskgate --wait --timeout 3m --set {image} {flags}")).run().exits(0);
+    }
+
+    pub fn await_the_webhook(&self) {
         eventually("the webhook answers", || {
             self.refuses_a_forbidden_monitor().is_ok()
         });

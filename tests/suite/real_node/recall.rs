@@ -26,12 +26,7 @@ fn site(name: &str) -> [Value; 3] {
 #[ignore = "needs the real node"]
 fn the_runbook_works_word_for_word() {
     let node = Node::enter();
-    node.folder.write("policy.yaml", POLICY);
-    node.install_chart(
-        "deploy/chart",
-        "current",
-        "--set-file policy.content=policy.yaml",
-    );
+    node.install_with_policy(POLICY, "");
     let statuses = Statuses::record(&node);
     let mut busan = site("busan");
     // Its pod outlasts its Deployment's count of it, and the other site's whole rollout.
@@ -46,7 +41,7 @@ fn the_runbook_works_word_for_word() {
         panic!("the runbook has other blocks than this scenario runs");
     };
     node.folder
-        .write("policy.yaml", POLICY.to_owned() + &runbook("yaml")[0]);
+        .write("policy.yaml", as_resource(POLICY) + &runbook("yaml")[0]);
     node.run_block(validate).exits(0);
     node.run_block(look)
         .exits(1)

@@ -10,7 +10,7 @@ const WARDS: [&str; 5] = ["ward-1", "ward-2", "ward-3", "ward-4", "ward-5"];
 #[ignore = "needs the real node"]
 fn no_rollout_is_judged_by_the_answer_of_an_old_pod() {
     let node = Node::enter();
-    node.install_chart("deploy/chart", "current", "");
+    node.install_with_policy(&project_file("examples/demo-policy.yaml"), "");
     let statuses = Statuses::record(&node);
     let roll_out = |image_tag: &str, revision: &str, is_done: fn(&Seen) -> bool| {
         node.apply_all(

@@ -9,8 +9,9 @@ use crate::support::*;
 
 const PAUSE: Duration = Duration::from_millis(50);
 
-/// Asks again and again to admit a good monitor and a forbidden one while `change` runs. Every answer must be right.
-pub fn with_no_failed_request(node: &Node, change: impl FnOnce()) {
+/// Asks again and again to admit a good monitor, a forbidden one and each of the `recalled` while `change` runs. Every
+/// answer must be right.
+pub fn with_no_failed_request(node: &Node, recalled: &[Value], change: impl FnOnce()) {
     let lab = ward_monitor("lab", "right", "none");
     let good = patched(lab, json!({"metadata": {"name": "request"}}));
     let (mut rounds, mut wrong) = (0, Vec::new());
@@ -22,6 +23,12 @@ pub fn with_no_failed_request(node: &Node, change: impl FnOnce()) {
             while end.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {
                 wrong.extend(node.dry_run(&good).err());
                 wrong.extend(node.refuses_a_forbidden_monitor().err());
+                for monitor in recalled {
+                    match node.dry_run(monitor) {
+                        Err(refusal) if refusal.contains("[release-recalled]") => {}
+                        other => wrong.push(format!("a recalled monitor got {other:?}")),
+                    }
+                }
                 *rounds += 1;
             }
         });

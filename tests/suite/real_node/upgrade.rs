@@ -17,7 +17,13 @@ fn periods(node: &Node) -> Vec<(Value, Value)> {
 #[ignore = "needs the real node"]
 fn no_request_fails_and_nothing_is_lost_from_the_released_version_and_back() {
     let node = Node::enter();
-    node.install_chart(setting("RELEASED_CHART").to_str().unwrap(), "released", "");
+    let follows = format!("--set policy.resource={POLICY_NAME}");
+    node.install_chart(
+        setting("RELEASED_CHART").to_str().unwrap(),
+        "released",
+        &follows,
+    );
+    node.apply_policy(&project_file("examples/demo-policy.yaml"));
     let statuses = Statuses::record(&node);
     for name in ["steady", "drifting"] {
         node.apply_all(ward(name, "right", "first"));
@@ -44,13 +50,13 @@ fn no_request_fails_and_nothing_is_lost_from_the_released_version_and_back() {
         });
         assert_eq!(periods(&node), recorded, "once {revision}");
     };
-    with_no_failed_request(&node, || {
+    with_no_failed_request(&node, &[], || {
         for (image_tag, revision) in [
             ("current", "upgraded"),
             ("released", "returned"),
             ("current", "upgraded-again"),
         ] {
-            node.install_chart("deploy/chart", image_tag, "");
+            node.install_chart("deploy/chart", image_tag, &follows);
             settle(image_tag, revision);
         }
         node.tool(

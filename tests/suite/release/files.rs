@@ -79,7 +79,9 @@ fn a_release_of_the_test_binary_verifies_runs_and_has_cargos_version() {
     let chart = parse_yaml(&folder.command("helm", &show_chart).run().exits(0).stdout);
     assert_eq!(chart["version"], VERSION);
     assert_eq!(chart["appVersion"], VERSION);
-    let render = format!("template riskgate dist/{chart_name} -n riskgate --set crd.install=false");
+    let render = format!(
+        "template riskgate dist/{chart_name} -n riskgate --set crd.install=false,policy.resource=hospital-at-home"
+    );
     let rendered = folder.command("helm", &render).run().exits(0).stdout;
     assert_eq!(rendered, project_file("deploy/riskgate.yaml"));
 

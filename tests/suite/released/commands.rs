@@ -46,6 +46,12 @@ pub(super) fn assert_sarif_as_released(name: &str, mut sarif: Value) {
 #[test]
 fn check() {
     let folder = inputs();
+    // A released model on a channel that its release leaves out now has one more finding.
+    folder.edit(
+        "new.yaml",
+        "risk-24h-1.4.0\n  desiredImageTag: 1.10",
+        "risk-24h-9.9.9\n  desiredImageTag: 1.10",
+    );
     let check = |format: &str| run(&folder, &format!("{CHECK} -o {format}"), 2).json();
     assert_json_as_released("check", &check("json"));
     assert_sarif_as_released("0.2.0/check-sarif", check("sarif"));

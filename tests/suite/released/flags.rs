@@ -6,7 +6,10 @@ use super::*;
 
 /// One line for each thing that the help of `command`, or of a command below it, says a user can type.
 fn surface(command: &str) -> Vec<String> {
-    let help = riskgate(&format!("{command} -h")).run().exits(0).stdout;
+    let help = riskgate(&format!("{command} -h"))
+        .run_with_no_policy()
+        .exits(0)
+        .stdout;
     let flag = Regex::new(r"(?m)^ +(?:(-\w), )?(--[\w-]+)( <)?(.*(?:\n {10,}[^- ].*)*)").unwrap();
     let detail = Regex::new(r"\[(env|default|possible values): ([^\]]*)\]").unwrap();
 

@@ -7,7 +7,7 @@ use super::*;
 fn render(values: &str) -> Ran {
     command(
         "helm",
-        "template riskgate deploy/chart --namespace riskgate",
+        "template riskgate deploy/chart --namespace riskgate --set policy.resource=p,policy.existingConfigMap=null",
     )
     .args(values.split_whitespace())
     .run()
@@ -15,8 +15,13 @@ fn render(values: &str) -> Ran {
 
 #[test]
 #[ignore = "needs Helm"]
-fn the_released_defaults_are_still_the_defaults() {
-    let released = render(&format!("--values {}", input("chart-defaults.yaml"))).exits(0);
+fn the_released_defaults_are_still_the_defaults_but_for_those_in_the_changelog() {
+    let changed = "--set webhook.deleteFailurePolicy=Fail";
+    let released = render(&format!(
+        "--values {} {changed}",
+        input("chart-defaults.yaml")
+    ))
+    .exits(0);
     assert_eq!(released.stdout, render("").exits(0).stdout);
 }
 
@@ -28,6 +33,8 @@ fn every_released_value_still_takes_effect() {
     for marker in Regex::new("marker-[a-z-]+")
         .unwrap()
         .find_iter(&std::fs::read_to_string(markers).unwrap())
+        // `policy.existingConfigMap` is refused now.
+        .filter(|marker| marker.as_str() != "marker-config-map")
     {
         rendered = rendered.says(marker.as_str());
     }
@@ -35,7 +42,6 @@ fn every_released_value_still_takes_effect() {
     for (value, shown) in [
         ("image.pullPolicy=Never", "imagePullPolicy: Never"),
         ("replicas=7", "replicas: 7"),
-        ("policy.content=marker-policy", "marker-policy"),
         ("service.port=444", "port: 444"),
         ("webhook.timeoutSeconds=7", "timeoutSeconds: 7"),
         ("resources.limits.memory=7Gi", "memory: 7Gi"),

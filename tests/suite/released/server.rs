@@ -85,7 +85,7 @@ fn admission_replies_and_decision_lines() {
 #[ignore = "needs a control plane"]
 fn statuses_metrics_and_audits() {
     let policy = input("full-policy.yaml");
-    let cluster = Cluster::with_chart(&format!("--set-file policy.content={policy}"));
+    let cluster = Cluster::with_policy(&std::fs::read_to_string(&policy).unwrap(), "");
     let server = cluster.start_replica("");
     cluster
         .kubectl("apply -f")

@@ -101,15 +101,3 @@ fn released_policies_keep_their_digests_and_verdicts() {
     // Every entry here must be one of the corrections that `CHANGELOG.md` lists.
     insta::assert_snapshot!("corrections", corrections.join("\n"));
 }
-
-#[test]
-fn the_built_in_policy_is_the_released_one() {
-    let folder = inputs();
-    let policy = |flags: &str| {
-        folder
-            .riskgate(&format!("check fixture.json -o json {flags}"))
-            .json()["policy"]
-            .take()
-    };
-    assert_eq!(policy(""), policy("--policy builtin-policy.yaml"));
-}

@@ -5,8 +5,8 @@ use crate::support::*;
 #[test]
 #[ignore = "needs a control plane and Helm"]
 fn a_protected_monitor_goes_only_once_retired_or_with_its_namespace() {
-    let cluster = Cluster::with_chart("--set webhook.deleteFailurePolicy=Fail");
-    cluster.set_policy("spec: {channels: {staging: {protect: true, threshold: {max: 0.9}}}}");
+    let policy = "spec: {channels: {staging: {protect: true, threshold: {max: 0.9}}}}";
+    let cluster = Cluster::with_policy(policy, "");
     let server = cluster.start_replica("");
     let _manager =
         cluster.run_controller_manager("--controllers=namespace --use-service-account-credentials");

@@ -2,8 +2,6 @@
 
 use crate::support::*;
 
-const NAME: &str = "hospital-at-home";
-const POLICY: &str = "/apis/samd.tirosh.ai/v1alpha1/thresholdpolicies/hospital-at-home";
 const FAILING: &str = r#"reload_failing{what="policy"}"#;
 
 #[test]
@@ -24,9 +22,7 @@ fn the_policys_crd_is_current() {
 #[test]
 #[ignore = "needs a control plane and Helm"]
 fn the_life_of_a_policy_resource() {
-    let cluster = Cluster::with_chart(&format!(
-        "--set policy.resource={NAME},policy.readerGroups={{clinicians}}"
-    ));
+    let cluster = Cluster::start().connected_to_chart("--set policy.readerGroups={clinicians}");
     let _manager = cluster.run_controller_manager("--controllers=clusterrole-aggregation");
     let replicas = [(); 2].map(|()| start_replica(&cluster));
 
@@ -56,7 +52,8 @@ fn site_monitor(name: &str, site: &str) -> Value {
 }
 
 fn without_a_policy_no_monitor_is_admitted(cluster: &Cluster, replica: &Server) {
-    let why = format!("no policy is in force: the ThresholdPolicy {NAME} is missing or invalid");
+    let why =
+        format!("no policy is in force: the ThresholdPolicy {POLICY_NAME} is missing or invalid");
     eventually("the webhook says why it refuses", || {
         cluster
             .apply("", &site_monitor("early", "seoul-01"))
@@ -64,7 +61,7 @@ fn without_a_policy_no_monitor_is_admitted(cluster: &Cluster, replica: &Server) 
             .mentions(&why)
     });
     replica.await_metric(FAILING, 1.0);
-    replica.await_error(&format!("the ThresholdPolicy {NAME} was not found"));
+    replica.await_error(&format!("the ThresholdPolicy {POLICY_NAME} was not found"));
     assert_eq!(replica.metric("policy_info"), None);
 }
 
@@ -92,11 +89,11 @@ fn the_example_file_comes_into_force_on_both_replicas(
 
     cluster
         .kubectl(&format!(
-            "wait --for=condition=Ready thresholdpolicy/{NAME} --timeout=2m"
+            "wait --for=condition=Ready thresholdpolicy/{POLICY_NAME} --timeout=2m"
         ))
         .run()
         .exits(0);
-    let status = cluster.get(POLICY)["status"].take();
+    let status = cluster.get(POLICY_IN_FORCE)["status"].take();
     assert_eq!(status["digest"], digest);
     assert_eq!(status["observedGeneration"], 1);
     for (name, site) in [("a", "seoul-01"), ("b", "busan-02")] {
@@ -127,23 +124,27 @@ fn a_broken_policy_is_refused_with_every_mistake(cluster: &Cluster) {
 }
 
 fn a_dry_run_previews_a_recall(cluster: &Cluster) {
-    let mut policy = cluster.get(POLICY);
-    policy["spec"]["recalls"] =
-        json!([{"name": "RC-1", "modelVersions": ["model-1"], "reason": "It misses sepsis"}]);
+    let mut policy = cluster.get(POLICY_IN_FORCE);
+    let recall =
+        json!({"name": "RC-1", "modelVersions": ["model-1"], "reason": "It misses sepsis"});
+    policy["spec"]["recalls"]
+        .as_array_mut()
+        .unwrap()
+        .push(recall);
     policy["spec"]["channels"]["staging"]["threshold"]["max"] = json!(0.99);
     cluster
         .apply("--dry-run=server", &policy)
         .exits(0)
-        .says(&format!("Warning: {NAME}: Loosened: staging's highest threshold goes from 0.95 to 0.99 (2 sites)\n"))
-        .says(&format!("Warning: {NAME}: 2 monitors would newly break [release-recalled], at busan-02, seoul-01\n"));
-    assert_eq!(cluster.get(POLICY)["metadata"]["generation"], 1);
+        .says(&format!("Warning: {POLICY_NAME}: Loosened: staging's highest threshold goes from 0.95 to 0.99 (2 sites)\n"))
+        .says(&format!("Warning: {POLICY_NAME}: 2 monitors would newly break [release-recalled], at busan-02, seoul-01\n"));
+    assert_eq!(cluster.get(POLICY_IN_FORCE)["metadata"]["generation"], 1);
 
-    let other =
-        project_file("examples/policy.yaml").replace(&format!("name: {NAME}"), "name: other");
+    let other = project_file("examples/policy.yaml")
+        .replace(&format!("name: {POLICY_NAME}"), "name: other");
     apply_file(cluster, "--dry-run=server", &other)
         .exits(0)
         .says(&format!(
-            "other: this is not in force, as riskgate follows the ThresholdPolicy {NAME}"
+            "other: this is not in force, as riskgate follows the ThresholdPolicy {POLICY_NAME}"
         ));
 }
 
@@ -166,7 +167,7 @@ fn view_can_audit_and_edit_cannot_write_the_policy(cluster: &Cluster) {
         cluster
             .tool(
                 BINARY,
-                &format!("audit -n default --policy cluster:{NAME} --as {user}"),
+                &format!("audit -n default --policy cluster:{POLICY_NAME} --as {user}"),
             )
             .run()
     };
@@ -174,14 +175,14 @@ fn view_can_audit_and_edit_cannot_write_the_policy(cluster: &Cluster) {
     audit("viewer")
         .exits(2)
         .says("cannot tell whether it runs what the policy allows")
-        .says(&format!("against policy {NAME}"));
+        .says(&format!("against policy {POLICY_NAME}"));
     // A role that is bound in one namespace gives no right to an object outside all namespaces.
     audit("nurse")
         .exits(2)
         .says("cannot get resource \"thresholdpolicies\"");
     audit("nurse --as-group clinicians")
         .exits(2)
-        .says(&format!("against policy {NAME}"));
+        .says(&format!("against policy {POLICY_NAME}"));
 
     cluster
         .apply("--as viewer", &site_monitor("c", "seoul-01"))
@@ -196,7 +197,7 @@ fn view_can_audit_and_edit_cannot_write_the_policy(cluster: &Cluster) {
     let label = |user: &str| {
         cluster
             .kubectl(&format!(
-                "label thresholdpolicy {NAME} by=someone --as {user}"
+                "label thresholdpolicy {POLICY_NAME} by=someone --as {user}"
             ))
             .run()
     };
@@ -226,9 +227,9 @@ fn an_invalid_stored_policy_leaves_the_last_good_one(
         assert_eq!(replica.logged("loaded the policy").len(), 1);
     }
     eventually("the status is of the broken policy", || {
-        cluster.get(POLICY)["status"]["observedGeneration"] == 2
+        cluster.get(POLICY_IN_FORCE)["status"]["observedGeneration"] == 2
     });
-    let status = cluster.get(POLICY)["status"].take();
+    let status = cluster.get(POLICY_IN_FORCE)["status"].take();
     assert_eq!(status["digest"], digest);
     assert_eq!(each(&status["conditions"], "status"), ["False"]);
     let message = each(&status["conditions"], "message").concat();
@@ -242,7 +243,7 @@ fn a_deleted_policy_stays_in_force_until_a_restart(cluster: &Cluster, replicas: 
         replica.await_metric(FAILING, 0.0);
     }
     cluster
-        .kubectl(&format!("delete thresholdpolicy {NAME}"))
+        .kubectl(&format!("delete thresholdpolicy {POLICY_NAME}"))
         .run()
         .exits(0);
     for replica in &replicas {
@@ -261,6 +262,6 @@ fn a_deleted_policy_stays_in_force_until_a_restart(cluster: &Cluster, replicas: 
     cluster
         .kubectl("delete riskmonitor a")
         .run()
-        .exits(0)
-        .says("so this delete was not judged");
+        .exits(1)
+        .says("no policy is in force");
 }

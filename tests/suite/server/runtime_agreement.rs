@@ -29,9 +29,10 @@ fn any_runtime(rng: &mut Rng, name: &str) -> [Value; 2] {
 #[test]
 #[ignore = "needs a control plane and Helm"]
 fn check_and_the_route_agree_on_an_edit_to_a_deployment_or_a_config_map() {
-    let cluster =
-        Cluster::with_chart("--set runtimeGuard.enabled=true,runtimeGuard.timeoutSeconds=30");
-    cluster.set_policy(POLICY);
+    let cluster = Cluster::with_policy(
+        POLICY,
+        "--set runtimeGuard.enabled=true,runtimeGuard.timeoutSeconds=30",
+    );
     let _server = cluster.start_replica("--rollout-settle 0");
 
     let mut inputs = Vec::new();

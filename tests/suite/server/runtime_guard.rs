@@ -11,9 +11,10 @@ spec:
 #[test]
 #[ignore = "needs a control plane and Helm"]
 fn each_kubectl_edit_gets_its_answer_and_all_are_admitted_with_the_webhook_down() {
-    let cluster =
-        Cluster::with_chart("--set runtimeGuard.enabled=true,runtimeGuard.timeoutSeconds=30");
-    cluster.set_policy(POLICY);
+    let cluster = Cluster::with_policy(
+        POLICY,
+        "--set runtimeGuard.enabled=true,runtimeGuard.timeoutSeconds=30",
+    );
     let manager = cluster.run_controller_manager("--controllers=deployment");
     let server = cluster.start_replica("");
     let kubectl = |arguments: &str| cluster.kubectl(arguments).run();

@@ -8,7 +8,10 @@ use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_riskgate");
 
-/// A command that the settings of whoever runs the tests do not reach.
+pub const DEMO_POLICY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/demo-policy.yaml");
+
+/// A command that the settings of whoever runs the tests do not reach. Unless told otherwise, riskgate judges by
+/// [`DEMO_POLICY`].
 pub fn command(program: &str, arguments: &str) -> Command {
     let mut command = Command::new(program);
     command
@@ -33,6 +36,10 @@ pub fn command(program: &str, arguments: &str) -> Command {
     command
         .env("GIT_CONFIG_GLOBAL", "/dev/null")
         .env("KUBECONFIG", "/nonexistent");
+    // A server has a flag that excludes this.
+    if program == BINARY && !arguments.starts_with("serve") {
+        command.env("RISKGATE_POLICY", DEMO_POLICY);
+    }
     command
 }
 
@@ -53,9 +60,16 @@ pub trait Run {
     fn run(&mut self) -> Ran {
         self.feed("")
     }
+
+    /// As a user who has not set `RISKGATE_POLICY` would.
+    fn run_with_no_policy(&mut self) -> Ran;
 }
 
 impl Run for Command {
+    fn run_with_no_policy(&mut self) -> Ran {
+        self.env_remove("RISKGATE_POLICY").run()
+    }
+
     fn feed(&mut self, input: impl AsRef<[u8]>) -> Ran {
         let spawned = self
             .stdin(Stdio::piped())

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 /// The remote of every scratch repository.
 pub const URL: &str = "https://git.example/hospital/cd.git";
 
-/// A monitor that the built-in policy admits. Its threshold is on line 12.
+/// A monitor that the demo's policy admits. Its threshold is on line 12.
 pub const MONITOR: &str = "\
 apiVersion: samd.tirosh.ai/v1alpha1
 kind: RiskMonitor

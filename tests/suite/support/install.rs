@@ -10,18 +10,54 @@ use super::*;
 /// As whom the chart's pods act.
 pub const SERVICE_ACCOUNT: &str = "system:serviceaccount:riskgate:riskgate";
 
+/// The ThresholdPolicy that the chart's pods follow.
+pub const POLICY_NAME: &str = "hospital-at-home";
+pub const POLICY_IN_FORCE: &str =
+    "/apis/samd.tirosh.ai/v1alpha1/thresholdpolicies/hospital-at-home";
+
+/// The spec of the policy file `text`, as the ThresholdPolicy that the chart's pods follow.
+pub fn as_resource(text: &str) -> String {
+    let spec = match serde_json::from_str::<Value>(text) {
+        Ok(json) => format!("spec: {}", json["spec"]),
+        Err(_) => text[text.find("spec:").unwrap()..].to_owned(),
+    };
+    format!(
+        "apiVersion: samd.tirosh.ai/v1alpha1\nkind: ThresholdPolicy\nmetadata: {{name: {POLICY_NAME}}}\n{spec}"
+    )
+}
+
 impl Cluster {
-    /// With the chart installed with `values`. The API server takes its production path to the webhook.
+    /// With the chart installed with `values`, and the demo's policy.
     pub fn with_chart(values: &str) -> Self {
+        Self::with_policy(&project_file("examples/demo-policy.yaml"), values)
+    }
+
+    /// With the chart installed with `values`, and the policy of the file `text`.
+    pub fn with_policy(text: &str, values: &str) -> Self {
         let cluster = Self::start();
-        cluster.install(values).exits(0);
+        // No pod runs yet, so the policy must be stored before there is a webhook to ask.
         cluster
-            .kubectl("patch service riskgate -n riskgate -p")
-            .arg(r#"{"spec": {"type": "ExternalName", "externalName": "127.0.0.1"}}"#)
+            .kubectl("create -f")
+            .arg(project("deploy/policy-crd.yaml"))
             .run()
             .exits(0);
         cluster.await_crds();
         cluster
+            .kubectl("create -f -")
+            .feed(as_resource(text))
+            .exits(0);
+        cluster.connected_to_chart(&format!("--take-ownership --force-conflicts {values}"))
+    }
+
+    /// Installs the chart with `values`. The API server takes its production path to the webhook.
+    pub fn connected_to_chart(self, values: &str) -> Self {
+        self.install(values).exits(0);
+        self.kubectl("patch service riskgate -n riskgate -p")
+            .arg(r#"{"spec": {"type": "ExternalName", "externalName": "127.0.0.1"}}"#)
+            .run()
+            .exits(0);
+        self.await_crds();
+        self
     }
 
     /// With the chart installed to serve the certificate in `volumes`, from a Secret named `own`.
@@ -47,7 +83,7 @@ impl Cluster {
         self.tool(
             "helm",
             &format!(
-                "upgrade --install riskgate -n riskgate --set service.port={} {values}",
+                "upgrade --install riskgate -n riskgate --set service.port={},policy.resource={POLICY_NAME} {values}",
                 self.service.port
             ),
         )
@@ -68,12 +104,12 @@ impl Cluster {
             .collect()
     }
 
-    /// Does the kubelet's part: fills the volumes of the chart's pod from their ConfigMap and Secret.
+    /// Does the kubelet's part: fills the volumes of the chart's pod from their Secrets.
     pub fn sync_volumes(&self) {
         let pod = self.pod();
-        let volumes = pod["volumes"].as_array().unwrap();
+        let volumes = pod["volumes"].as_array().into_iter().flatten();
         let mount_paths = each(&pod["containers"][0]["volumeMounts"], "mountPath");
-        for (volume, mount_path) in volumes.iter().zip(mount_paths) {
+        for (volume, mount_path) in volumes.zip(mount_paths) {
             let files = self.files_of(volume);
             let files: Vec<_> = files
                 .iter()
@@ -84,19 +120,13 @@ impl Cluster {
         }
     }
 
-    /// The name and text of each file in a pod's Secret or ConfigMap volume.
+    /// The name and text of each file in a pod's Secret volume.
     fn files_of(&self, volume: &Value) -> BTreeMap<String, String> {
-        let data = |source: String| -> BTreeMap<String, String> {
-            let mut object = self.get(&format!("/api/v1/namespaces/riskgate/{source}"));
-            serde_json::from_value(object["data"].take()).unwrap()
-        };
-        let Some(secret) = volume["secret"]["secretName"].as_str() else {
-            let config_map = volume["configMap"]["name"].as_str().unwrap();
-            return data(format!("configmaps/{config_map}"));
-        };
-        data(format!("secrets/{secret}"))
-            .into_iter()
-            .map(|(name, base64)| (name, decode(&base64.into())))
+        let name = volume["secret"]["secretName"].as_str().unwrap();
+        let secret = self.get(&format!("/api/v1/namespaces/riskgate/secrets/{name}"));
+        let files = secret["data"].as_object().unwrap().iter();
+        files
+            .map(|(name, base64)| (name.clone(), decode(base64)))
             .collect()
     }
 
@@ -153,13 +183,24 @@ impl Cluster {
         });
     }
 
-    /// Replaces the policy in the chart's ConfigMap, and in the pod.
+    /// Asks the webhook to replace the policy in force with that of the file `text`.
+    pub fn replace_policy(&self, flags: &str, text: &str) -> Ran {
+        self.kubectl(&format!("replace -f - {flags}"))
+            .feed(as_resource(text))
+    }
+
+    /// The same, and waits until a replica has put it in force.
     pub fn set_policy(&self, text: &str) {
-        self.patch(
-            "/api/v1/namespaces/riskgate/configmaps/riskgate-policy",
-            json!({"data": {"policy.yaml": text}}),
-        );
-        self.sync_volumes();
+        // kubectl does not try again if the status is written between its read and its write.
+        let ran = until("there is no conflict", || {
+            Some(self.replace_policy("", text)).filter(|ran| !ran.mentions("Conflict"))
+        });
+        ran.exits(0);
+        self.kubectl(&format!(
+            "wait --for=condition=Ready thresholdpolicy/{POLICY_NAME} --timeout=2m"
+        ))
+        .run()
+        .exits(0);
     }
 
     pub fn ca_bundle(&self) -> String {

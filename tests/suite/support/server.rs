@@ -9,8 +9,8 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use super::{
-    Authority, BINARY, Daemon, Folder, Response, Tls, each, eventually, exchange, head, tcp, tls,
-    until,
+    Authority, BINARY, DEMO_POLICY, Daemon, Folder, Response, Tls, each, eventually, exchange,
+    head, tcp, tls, until,
 };
 
 /// What [`Server::logged`] gives for a message that was never logged.
@@ -189,11 +189,16 @@ impl Volumes {
         Self { folder, authority }
     }
 
+    /// With the demo's policy, unless it is given another.
     pub fn serve(&self, flags: &str) -> Command {
-        self.folder.command(
+        let mut command = self.folder.command(
             BINARY,
             &format!("serve --tls-cert tls/tls.crt --tls-key tls/tls.key {flags}"),
-        )
+        );
+        if !flags.contains("--policy") {
+            command.env("RISKGATE_POLICY", DEMO_POLICY);
+        }
+        command
     }
 
     pub fn connect(&self, server: &Server) -> Tls {
