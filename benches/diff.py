@@ -13,7 +13,7 @@ TOP = "examples/gitops"
 
 
 def riskgate(head: Path) -> float:
-    ran = run("riskgate diff --base main --repo-url https://git.example/hospital/cd.git -o json", head)
+    ran = run("riskgate diff --base main --policy policy.yaml --repo-url https://git.example/hospital/cd.git -o json", head)
     applications = json.loads(ran.output)["applications"]
     changed = [each["name"] for each in applications if each["status"] != "unchanged"]
     require(ran.code == 0 and changed == ["site-7"] and len(applications) == 71, f"only site-7 to change, not {changed}")
@@ -39,6 +39,7 @@ def compare(work: Path) -> None:
     (base / TOP / "apps/values.yaml").write_text(json.dumps({"sites": [{"name": site, "environment": "prod"} for site in SITES]}))
     for site in SITES:
         (base / TOP / f"values/sites/{site}.yaml").write_text(f"siteId: {site}\n")
+    shutil.copy(PROJECT / "examples/demo-policy.yaml", base / "policy.yaml")
     shutil.copytree(base, head)
     commit_all(head)
     (head / TOP / "values/sites/site-7.yaml").write_text("siteId: site-7\nreplicas: 3\n")

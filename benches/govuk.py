@@ -26,7 +26,7 @@ ROOT = {
 
 
 def riskgate(work: Path) -> float:
-    ran = run(f"riskgate diff --base HEAD~1 --root ../root.json --repo-url {UPSTREAM} -o json", work / "head")
+    ran = run(f"riskgate diff --base HEAD~1 --strict=false --root ../root.json --repo-url {UPSTREAM} -o json", work / "head")
     changed = {each["name"]: each for each in json.loads(ran.output)["applications"] if each["status"] == "changed"}
     require(set(changed) == {"app-config", "specialist-publisher"}, f"two applications to change, not {list(changed)}")
     values = [value for value in changed["specialist-publisher"]["values"] if value["changed"]]

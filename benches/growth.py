@@ -64,7 +64,8 @@ def invalid_labels(folder: Path, labels: int) -> Job:
     monitor["metadata"]["labels"] = {f"label-{number}": "not valid" for number in range(labels)}
     for name in ("old.json", "new.json"):
         (folder / name).write_text(json.dumps(monitor))
-    return Job("check new.json --old old.json", "warning[schema]", labels)
+    (folder / "policy.json").write_text(json.dumps({"spec": {"channels": {monitor["spec"]["rolloutChannel"]: {}}}}))
+    return Job("check new.json --old old.json --policy policy.json", "warning[schema]", labels)
 
 
 def whole_fleet(folder: Path, monitors: int) -> Job:

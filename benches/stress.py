@@ -60,7 +60,7 @@ def peak_under_stress(work: Path) -> float:
         return False
 
     serve = (
-        f"riskgate serve --listen 127.0.0.1:{port} --admin-listen 127.0.0.1:0"
+        f"riskgate serve --demo --listen 127.0.0.1:{port} --admin-listen 127.0.0.1:0"
         " --shutdown-delay 0 --tls-cert tls.crt --tls-key tls.key"
     )
     with background(serve, work) as pid, ExitStack() as clients:
