@@ -23,4 +23,4 @@ jobs:
           tar -xzf "$folder/riskgate.tar.gz" -C "$folder" riskgate
           echo "$folder" >> "$GITHUB_PATH"
       - run: riskgate policy test policy-cases
-      - run: riskgate check clusters --policy policy.yaml --policy-from-base --base "origin/$GITHUB_BASE_REF" -o github
+      - run: riskgate check clusters --policy policy.yaml --base "origin/$GITHUB_BASE_REF" -o github

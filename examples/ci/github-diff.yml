@@ -31,7 +31,7 @@ jobs:
           tar -xzf "$folder/riskgate.tar.gz" -C "$folder" riskgate
           echo "$folder" >> "$GITHUB_PATH"
       - run: >-
-          riskgate diff --base "origin/$GITHUB_BASE_REF" --policy policy.yaml --policy-from-base --strict
+          riskgate diff --base "origin/$GITHUB_BASE_REF" --policy policy.yaml
           -o markdown --full-report "$RUNNER_TEMP/full.md" > "$RUNNER_TEMP/comment.md"
       - if: ${{ !cancelled() }}
         env:

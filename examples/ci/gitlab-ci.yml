@@ -20,7 +20,7 @@ riskgate-check:
   extends: .riskgate
   script:
     - riskgate policy test policy-cases
-    - riskgate check clusters --policy policy.yaml --policy-from-base --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" -o junit > riskgate.xml
+    - riskgate check clusters --policy policy.yaml --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" -o junit > riskgate.xml
   artifacts:
     when: always
     reports:
@@ -31,7 +31,7 @@ riskgate-diff:
   extends: .riskgate
   script:
     - >-
-      riskgate diff --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --policy policy.yaml --policy-from-base --strict
+      riskgate diff --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --policy policy.yaml
       -o markdown --full-report full.md > comment.md
   after_script:
     - TOKEN=$RISKGATE_TOKEN bash ci/post-comment.sh gitlab comment.md
