@@ -61,6 +61,7 @@ impl Secrecy {
             _ if in_secret || self == Self::Sealed => Self::Sealed,
             _ if names_a_key(key, parent) => Self::Open,
             _ if is_secret_like(name) => Self::Named,
+            _ if key == "args" && ends_with_a_secret_like_flag(&parent["command"]) => Self::Named,
             Self::Named | Self::Beneath if !PLUMBING.contains(&key) => Self::Beneath,
             _ => Self::Open,
         }
@@ -114,6 +115,12 @@ fn is_secret_like_flag(text: &str) -> bool {
     text.starts_with('-') && !text.contains(['=', ' ']) && is_secret_like(text)
 }
 
+/// A container's `args` go on where its `command` ends.
+fn ends_with_a_secret_like_flag(command: &Value) -> bool {
+    let last = command.as_array().and_then(|items| items.last()?.as_str());
+    last.is_some_and(is_secret_like_flag)
+}
+
 /// The secrets in embedded text.
 pub(super) fn in_text(text: &str) -> Vec<Range<usize>> {
     [
@@ -148,11 +155,11 @@ fn assignments(text: &str) -> Vec<Range<usize>> {
     values.collect()
 }
 
-/// After a secret-like flag and a space, as in a shell's command line.
+/// After a secret-like flag, as in a shell's command line or the text of a JSON array.
 fn after_flags(text: &str) -> Vec<Range<usize>> {
     static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
         regex(
-            r#"(?:^|\s)(--?[A-Za-z][A-Za-z0-9_.-]*)(?:[ \t]|\\\n)+(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'\\-]\S*))"#,
+            r#"(?:^|[\s"'])(--?[A-Za-z][A-Za-z0-9_.-]*)(?:["'],|["']?(?:[ \t]|\\\n))(?:[ \t]|\\\n)*(?:"(-?[^"\n-][^"\n]*)"|'(-?[^'\n-][^'\n]*)'|([^\s"'\\-]\S*))"#,
         )
     });
     let arguments = ARGUMENT.captures_iter(text);
@@ -180,7 +187,7 @@ fn in_urls(text: &str) -> Vec<Range<usize>> {
     ranges
 }
 
-/// A PEM key, and the credentials of an HTTP header.
+/// A PEM key, the credentials of an HTTP header, and the password of curl's login.
 fn by_shape(text: &str) -> Vec<Range<usize>> {
     static PEM: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(?s)-BEGIN [A-Z ]*PRIVATE KEY-----\s*(.+?)\s*-----END"));
@@ -189,8 +196,11 @@ fn by_shape(text: &str) -> Vec<Range<usize>> {
             r#"(?i)(?:\bbearer|^basic|authorization["']?[:=][ \t]*["']?[a-z]+)[ \t]+([a-z0-9._~+/=-]{8,})"#,
         )
     });
-    let found = PEM.captures_iter(text).chain(HEADER.captures_iter(text));
-    found
+    static CURL: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#"(?s)\bcurl\b.*?\s(?:-u|--user)[ =]?["']?[^\s:]+:([^\s"']+)"#));
+    [&PEM, &HEADER, &CURL]
+        .into_iter()
+        .flat_map(|shape| shape.captures_iter(text))
         .filter_map(|found| Some(found.get(1)?.range()))
         .collect()
 }

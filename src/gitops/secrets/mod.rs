@@ -243,6 +243,10 @@ mod tests {
                 "curl -H 'authorization: Token abcd1234' x",
                 "curl -H 'authorization: Token <masked 1>' x"
             ],
+            [r#"["--password", "a1b2","--token","c3d4"]"#, r#"["--password", "<masked 1>","--token","<masked 2>"]"#],
+            ["tool '--password' 'a1b2'", "tool '--password' '<masked 1>'"],
+            [{"command": ["tool", "--password"], "args": ["a1b2"]}, {"command": ["tool", "--password"], "args": ["<masked 1>"]}],
+            ["curl -s -u admin:a1b2 x", "curl -s -u admin:<masked 1> x"],
             ["Basic dTpwYXNzd29yZA==", "Basic <masked 1>"],
             [
                 "https://glpat-abc123@git.example/x.git",
@@ -260,6 +264,8 @@ mod tests {
             "ssh://git@git.example/x.git",
             "oci://registry.example/a@sha256:ab",
             "a basic monitoring chart",
+            r#"["--use-token", "--verbose"]"#,
+            "docker run -u 1000:1000",
             "--password-file",
             "/etc/password",
             "--use-token",
