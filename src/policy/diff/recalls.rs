@@ -58,7 +58,10 @@ fn note_end(comparison: &mut Comparison<'_>, recall: &Recall) {
         Some(reason) => format!("lifted ({})", escape(reason.trim())),
         None => "removed".to_owned(),
     };
+    let may_be_rewritten =
+        (new.recalls().iter()).any(|other| named(comparison.old.recalls(), &other.name).is_none());
     let (effect, consequence) = match new.gap(recall, None) {
+        Some(gap) if may_be_rewritten => (Loosened, format!("so nothing covers {gap}")),
         Some(_) => (
             Loosened,
             format!("so {} can be used again", versions(recall)),

@@ -1,6 +1,7 @@
 //! What is legal in a policy but probably not meant.
 
 mod exceptions;
+mod name;
 mod quotes;
 mod ranges;
 mod recalls;
@@ -18,6 +19,7 @@ impl Policy {
     pub fn lint(&self, source: &Source, now: Timestamp) -> Result<Vec<FileError>, FileError> {
         load::with_document(source, |source, document| {
             let warnings = [
+                name::lint(self.id()),
                 ranges::lint(self),
                 releases::lint(self),
                 recalls::lint(self),

@@ -37,3 +37,19 @@ spec:
 fn limits_and_recalls_that_do_less_than_they_seem_to() {
     insta::assert_snapshot!(warnings(DOUBTFUL).join("\n"));
 }
+
+#[test]
+fn a_name_that_kubernetes_would_refuse() {
+    let named = |name| {
+        warnings(&format!(
+            "metadata: {{name: {name}}}\nspec: {{channels: {{dev: {{threshold: {{min: 0.7, max: 0.9}}}}}}}}"
+        ))
+    };
+    assert_eq!(named("ward-2.example"), [""; 0]);
+    assert_eq!(
+        named("Ward 2"),
+        [
+            "p:1:18: metadata.name: Kubernetes would refuse this name; use lower-case letters, digits and hyphens"
+        ]
+    );
+}

@@ -2,7 +2,7 @@
 
 use super::release_recalled;
 use super::rule::{EnforcedBy, Guards, Rule};
-use crate::monitor::{Field, RuleId, Values};
+use crate::monitor::{Field, ImageNames, RuleId, Values};
 use crate::policy::document::Release;
 use crate::policy::edit::Edit;
 use crate::policy::enforcement::is_excepted;
@@ -120,10 +120,17 @@ fn advice(nearest: &Release, spec: &Values) -> (Field, String) {
     let needs: Vec<_> = mismatches
         .iter()
         .map(|(mismatch, value)| {
+            let names = mismatch.listed.iter().map(|entry| match mismatch.field {
+                // A monitor cannot state a whole reference, and a digest alone fits one.
+                Field::DesiredImageTag => {
+                    ImageNames::of_entry(entry).iter().last().unwrap_or(entry)
+                }
+                _ => entry,
+            });
             format!(
                 "{} {} (not {})",
                 mismatch.field,
-                listed(mismatch.listed),
+                listed(names),
                 quoted(value)
             )
         })
@@ -223,6 +230,18 @@ spec:
         create(spec(json!({"desiredImageTag": "9"}))).gets(&[
             "error [release-unapproved] spec.desiredImageTag: channel prod requires an approved \
              release; the nearest, R-12, needs desiredImageTag 1.4.2, 1.4.3 (not \"9\")",
+        ]);
+    }
+
+    #[test]
+    fn of_a_whole_reference_it_asks_for_the_part_that_a_monitor_can_state() {
+        let policy = "
+spec:
+  channels: {prod: {requireRelease: true}}
+  releases: [{name: R, modelVersion: risk-24h-1.4.0, imageTags: ['t@sha256:ab', 'r.example/api:2']}]";
+        create(spec(json!({}))).under(policy).gets(&[
+            "error [release-unapproved] spec.desiredImageTag: channel prod requires an approved \
+             release; the nearest, R, needs desiredImageTag 2, sha256:ab (not",
         ]);
     }
 }
