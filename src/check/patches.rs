@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::outline::Outline;
 use crate::manifest::FieldPath;
 use crate::monitor::{Field, GROUP, KIND};
+use crate::policy::POLICY_KIND;
 
 /// The keys under which kustomize, Flux and Argo CD take patches, or name what a transformer changes.
 const PATCH_KEYS: [&str; 5] = [
@@ -19,19 +20,21 @@ const PATCH_KEYS: [&str; 5] = [
 ];
 
 const PATCHES: &str = "patches a RiskMonitor or its runtime";
+const PATCHES_A_POLICY: &str = "patches a ThresholdPolicy";
 const HOLDS: &str = "holds a RiskMonitor";
 
 static MONITORS_KIND: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!(r"kind\W+{KIND}\b")).expect("the pattern is a constant"));
 
-/// Whether `text` has the kind or group of a monitor, or a field of its spec as a patch would name it.
+/// Whether `text` has one of riskgate's kinds or their group, or a field of a monitor's spec as a patch would name it.
 pub(super) fn may_be_about_a_monitor(text: &str) -> bool {
     text.contains(KIND)
+        || text.contains(POLICY_KIND)
         || text.contains(GROUP)
         || Field::ALL.iter().any(|field| text.contains(field.name()))
 }
 
-/// Where `document` patches or embeds a monitor, and which of the two it does.
+/// Where `document` patches a monitor or a policy, or embeds a monitor, and which it does.
 pub(super) fn find(document: &Value) -> Option<(FieldPath, &'static str)> {
     // A policy's test cases hold monitors that nobody deploys.
     if document.get("cases").is_some() {
@@ -52,8 +55,12 @@ fn find_below(value: &Value, path: FieldPath) -> Option<(FieldPath, &'static str
         }
         Value::Object(fields) => fields.iter().find_map(|(key, field)| {
             let path = path.clone().key(key);
-            if PATCH_KEYS.contains(&key.as_str()) && names_a_monitor(field) {
+            let is_a_patch = PATCH_KEYS.contains(&key.as_str());
+            if is_a_patch && names_a_monitor(field) {
                 return Some((path, PATCHES));
+            }
+            if is_a_patch && field.to_string().contains(POLICY_KIND) {
+                return Some((path, PATCHES_A_POLICY));
             }
             find_below(field, path)
         }),

@@ -50,6 +50,11 @@ pub enum BasePolicy {
         from: String,
         policy: Policy,
     },
+    /// From a file that stays, and has a policy of the same name.
+    Copied {
+        from: String,
+        policy: Policy,
+    },
     Missing {
         path: String,
     },
@@ -60,7 +65,9 @@ pub enum BasePolicy {
 impl BasePolicy {
     pub fn policy(&self) -> Option<&Policy> {
         match self {
-            Self::Edited(policy) | Self::Renamed { policy, .. } => Some(policy),
+            Self::Edited(policy) | Self::Renamed { policy, .. } | Self::Copied { policy, .. } => {
+                Some(policy)
+            }
             Self::Missing { .. } | Self::Invalid(_) => None,
         }
     }
@@ -73,7 +80,7 @@ impl BasePolicy {
         });
         let notes = match self {
             Self::Edited(_) => Vec::new(),
-            Self::Renamed { .. } => vec![self.to_string()],
+            Self::Renamed { .. } | Self::Copied { .. } => vec![self.to_string()],
             Self::Missing { .. } | Self::Invalid(_) => {
                 vec![format!(
                     "{self}, so nothing could be compared; read the whole policy"
@@ -94,6 +101,13 @@ impl fmt::Display for BasePolicy {
             Self::Edited(_) => f.write_str("the policy's file was edited"),
             Self::Renamed { from, .. } => {
                 write!(f, "the policy's file was renamed from {}", escape(from))
+            }
+            Self::Copied { from, .. } => {
+                write!(
+                    f,
+                    "the policy's file is new, and the base has a policy of its name in {}",
+                    escape(from)
+                )
             }
             Self::Missing { path } => write!(f, "the base has no {}", escape(path)),
             Self::Invalid(error) => write!(f, "the base's policy is not valid ({error})"),

@@ -11,6 +11,7 @@ use super::pull_request::{GateFlags, policy_path};
 use super::repository::{RepositoryFlags, Workspace};
 use super::{Exit, inputs, output};
 
+use crate::check::BasePolicy;
 use crate::files::{self, BaseBranch};
 use crate::gitops::diff::{Change, ChangedFiles, Comparison, Diff, Ignore, NotDeployed, Unjudged};
 use crate::policy::Policy;
@@ -113,7 +114,7 @@ fn compare(args: &Args) -> Result<Diff> {
 
     let candidates = repository.possibly_changed(&base_commit, head_commit.as_deref())?;
     let policy_path = policy_path(repository, args.policy.as_deref());
-    let changed_files = ChangedFiles {
+    let mut changed_files = ChangedFiles {
         paths: head.differing(base, candidates),
         policy: (policy_path.as_ref())
             .map(|path| head.paths_behind(path))
@@ -135,6 +136,9 @@ fn compare(args: &Args) -> Result<Diff> {
             at_merge_base: &base.snapshot,
         };
         policy_file = branch.policy_file(path, source, &policy)?;
+    }
+    if let Some(BasePolicy::Renamed { from, .. }) = policy_file.as_ref().map(|file| &file.at_base) {
+        changed_files.policy.push(from.clone());
     }
     let gate = args.gate.gate(&policy, policy_file, args.clock.now());
     let comparison = Comparison {

@@ -68,26 +68,32 @@ impl BaseBranch<'_> {
         }
     }
 
-    /// Looks for what became `path` among the files of `snapshot` that are gone.
+    /// Looks for what became `path` among the files of `snapshot` that are gone, and then among those that stay.
     fn renamed_policy(&self, snapshot: &Snapshot, path: &str, policy: &Policy) -> BasePolicy {
-        let mut gone: Vec<_> = snapshot
+        let (mut staying, mut gone): (Vec<_>, Vec<_>) = snapshot
             .files()
-            .filter(|path| is_manifest(path) && !self.repository.root.join(path).exists())
+            .filter(|path| is_manifest(path))
             .filter_map(|path| Some((path.to_owned(), load(snapshot, path).ok()?)))
-            .collect();
+            .partition(|(path, _)| self.repository.root.join(path).exists());
         let has_its_name = |(_, old): &(String, Policy)| old.id().name == policy.id().name;
         if gone.iter().any(has_its_name) {
             gone.retain(has_its_name);
         }
-        match (gone.pop(), gone.is_empty()) {
-            (None, _) => BasePolicy::Missing {
+        staying.retain(has_its_name);
+        // A file and the manifest that deploys it are one policy.
+        staying.dedup_by(|(_, a), (_, b)| a.id() == b.id());
+        // Where each cluster has its own policy of one name, a new one is the first of another cluster.
+        let original = staying.pop().filter(|_| staying.is_empty());
+        if gone.len() > 1 {
+            let why = "it is new, and could be any of several policies that are gone";
+            return BasePolicy::Invalid(FileError::new(path, why));
+        }
+        match (gone.pop(), original) {
+            (Some((from, policy)), _) => BasePolicy::Renamed { from, policy },
+            (None, Some((from, policy))) => BasePolicy::Copied { from, policy },
+            (None, None) => BasePolicy::Missing {
                 path: path.to_owned(),
             },
-            (Some((from, policy)), true) => BasePolicy::Renamed { from, policy },
-            (Some(_), false) => BasePolicy::Invalid(FileError::new(
-                path,
-                "it is new, and could be any of several policies that are gone",
-            )),
         }
     }
 }

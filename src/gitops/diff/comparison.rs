@@ -69,7 +69,7 @@ impl Comparison<'_> {
             .enumerate()
             .for_each(|(index, app)| {
                 self.add_details(app, &pairs[index], &monitors[index], &across_apps, &secrets);
-                app.unjudged = self.unjudged.iter().any(|glob| glob.excuses(app));
+                self.excuse(app, &pairs[index]);
                 mask(app, &secrets, &secret_paths[index]);
             });
         applications.sort_by_cached_key(|app| {
@@ -188,6 +188,19 @@ impl Comparison<'_> {
         }
 
         warnings
+    }
+
+    /// `--unjudged` is the user's word that an application holds no monitor, so it yields to what the base shows.
+    fn excuse(&self, app: &mut AppDiff, pair: &Pair<'_>) {
+        if !self.unjudged.iter().any(|glob| glob.excuses(app)) {
+            return;
+        }
+        app.unjudged = monitors::monitors(pair.base).is_empty();
+        if !app.unjudged {
+            app.warnings.push(format!(
+                "it deploys a {KIND} at the base, so --unjudged does not apply to it"
+            ));
+        }
     }
 
     /// Adds the objects that differ, the verdicts on monitors, and the values.

@@ -63,7 +63,7 @@ impl NotDeployed {
 /// The files that differ between the two sides, and those that are known not to be deployed.
 pub struct ChangedFiles<'a> {
     pub paths: BTreeSet<String>,
-    /// The policy's file, and any links on the way to it. Empty if it is not in the repository.
+    /// The policy's file, any links on the way to it, and its old path. Empty if it is not in the repository.
     pub policy: Vec<String>,
     pub not_deployed: &'a [NotDeployed],
 }
@@ -95,6 +95,9 @@ impl ChangedFiles<'_> {
         let mut read = HashSet::new();
         let mut root_files = HashSet::new();
         for app in pairs.iter().flat_map(Pair::apps) {
+            if app.parent.is_none() {
+                root_files.extend(app.definition.object.file());
+            }
             // The files of a failed application do count as read, since its failure is reported.
             if matches!(
                 app.stop(),
@@ -103,9 +106,6 @@ impl ChangedFiles<'_> {
                 continue;
             }
             read.extend(app.plan.reads.iter().map(String::as_str));
-            if app.parent.is_none() {
-                root_files.extend(app.definition.object.file());
-            }
         }
 
         let mut unread = Unread::default();

@@ -88,7 +88,7 @@ pub(super) fn blind_spots(diff: &Diff) -> Vec<Unseen> {
         add(
             Cause::NotRendered,
             &format!(
-                "part of this change may be in what was not rendered ({}); the report says why; give --unjudged one that holds no monitor",
+                "part of this change may be in what was not rendered ({}); the report says why; if one holds no monitor, name it with --unjudged",
                 names(&touched)
             ),
         );
@@ -103,7 +103,7 @@ pub(super) fn blind_spots(diff: &Diff) -> Vec<Unseen> {
         add(
             Cause::Unread,
             &format!(
-                "an application that was not rendered may deploy a changed file that is unread ({}); if none does, give --not-deployed; give --unjudged one that holds no monitor",
+                "an application that was not rendered may deploy a changed file that is unread ({}); if none does, give --not-deployed; if one holds no monitor, name it with --unjudged",
                 names(&readers)
             ),
         );

@@ -129,6 +129,33 @@ fn an_older_policy_file_cannot_end_a_recall() {
 }
 
 #[test]
+fn a_copy_of_the_policy_is_held_to_the_file_that_stays() {
+    let folder = repository(&with_the_recall());
+    folder.write("copy.yaml", before_the_recall());
+    set_monitor(&folder, json!({"desiredModelVersion": "bad"}));
+    for command in COMMANDS {
+        folder
+            .riskgate(&format!("{command} --policy copy.yaml"))
+            .exits(1)
+            .says("the base has a policy of its name in policy.yaml")
+            .says("the recall CAPA-1 is dropped")
+            .says("recalled by CAPA-1");
+    }
+}
+
+#[test]
+fn check_does_not_pass_a_patch_of_a_policy() {
+    let folder = repository(&with_the_recall());
+    folder.write(
+        "site/kustomization.yaml",
+        "patches: [{target: {kind: ThresholdPolicy}, patch: '[{op: remove, path: /spec/recalls}]'}]",
+    );
+    judge(&folder, "check site --base main")
+        .exits(2)
+        .says("this patches a ThresholdPolicy, and is not rendered here");
+}
+
+#[test]
 fn a_threshold_policy_among_the_inputs_gets_the_webhooks_verdict() {
     let folder = repository(&with_the_recall());
     folder.write("site/deployed.yaml", with_the_recall());
@@ -180,7 +207,7 @@ fn an_application_that_is_named_may_stay_unrendered_and_is_listed() {
     folder.write("vendor/values.yaml", "replicas: 2");
     judge(&folder, "diff --base main --unjudged other")
         .exits(2)
-        .says("give --unjudged");
+        .says("name it with --unjudged");
     for glob in ["vendor", "argocd/v*", "*"] {
         judge(&folder, &format!("diff --base main --unjudged {glob}"))
             .exits(0)
@@ -195,6 +222,34 @@ fn an_application_that_is_named_may_stay_unrendered_and_is_listed() {
         Vec::from_iter(applications.map(|app| &app["unjudged"])),
         [false, true]
     );
+}
+
+#[test]
+fn the_definition_of_an_unjudged_root_and_the_path_of_the_policy_may_change() {
+    let folder = with_an_unrendered_application();
+    folder.git("mv policy.yaml moved.yaml");
+    let diff = |flags| folder.riskgate(&format!("diff --base main --policy moved.yaml {flags}"));
+    diff("").exits(0);
+    folder.edit("vendor.json", "ours", "theirs");
+    diff("")
+        .exits(2)
+        .says("what was not rendered (argocd/vendor)");
+    diff("--unjudged vendor").exits(0);
+}
+
+#[test]
+fn an_application_that_deployed_a_monitor_cannot_be_left_unjudged() {
+    let folder = with_an_unrendered_application();
+    folder.write("ward.json", application("ward", json!({"path": "ward"})));
+    folder.write("ward/m.json", monitor("ward", json!({})).to_string());
+    folder.commit();
+    folder.write(
+        "ward.json",
+        application("ward", json!({"path": "ward", "plugin": {"name": "ours"}})),
+    );
+    judge(&folder, "diff --base main --unjudged *")
+        .exits(2)
+        .says("it deploys a RiskMonitor at the base, so --unjudged does not apply to it");
 }
 
 #[test]
