@@ -79,14 +79,13 @@ impl<'a> Edit<'a> {
         let old = self.old.as_ref()?;
         let from = old.spec.threshold()?;
         let to = self.new.spec.threshold()?;
-        // The limits to get back into may be those of a release that the same edit adopts.
-        let lands_inside = !old.is_inside(from) && self.new.is_inside(to);
-        let is_way_back =
-            old.is_way_back(from, to) || (lands_inside && self.channel_left().is_none());
-        if from == to || is_way_back {
+        if from == to {
             return None;
         }
-        Some(Move { from, to })
+        // The limits to get back into may be those of a release that the same edit adopts.
+        let lands_inside = || self.channel_left().is_none() && self.new.is_inside(to);
+        let is_way_back = !old.is_inside(from) && (old.is_way_back(from, to) || lands_inside());
+        (!is_way_back).then_some(Move { from, to })
     }
 
     /// Whether this update is admitted whatever the monitor already breaks, so that a tightened
