@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::manifest::{FieldPath, FileError, Node, Source};
+use crate::monitor::repository_of;
 
 /// Where a kustomization, a Flux Kustomization and an Argo CD Application list them.
 const LISTS: [&[&str]; 3] = [
@@ -49,14 +50,5 @@ impl ImageOverride {
             .flatten()
             .filter_map(|container| container["image"].as_str());
         images.any(|image| repository_of(image) == self.repository)
-    }
-}
-
-fn repository_of(reference: &str) -> &str {
-    let name = reference.split('@').next().unwrap_or(reference);
-    match name.rsplit_once(':') {
-        // A colon before a slash gives the registry's port.
-        Some((repository, tag)) if !tag.contains('/') => repository,
-        _ => name,
     }
 }

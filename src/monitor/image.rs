@@ -52,13 +52,12 @@ pub struct ImageNames<'a> {
 impl<'a> ImageNames<'a> {
     fn of_reference(reference: &'a str) -> Self {
         let (name, digest) = split_off_digest(reference.trim());
-        let last_component = name.rsplit('/').next().unwrap_or(name);
+        let (_, tag) = split_off_tag(name);
         let implied = (digest.is_none() && !name.is_empty()).then_some("latest");
-        let tag = last_component
-            .rsplit_once(':')
-            .map(|(_, tag)| tag)
-            .or(implied);
-        Self { tag, digest }
+        Self {
+            tag: tag.or(implied),
+            digest,
+        }
     }
 
     /// Reads an entry of a policy's list: a tag, a digest, `TAG@DIGEST`, or a whole reference.
@@ -88,6 +87,21 @@ impl<'a> ImageNames<'a> {
 
     pub fn iter(self) -> impl Iterator<Item = &'a str> {
         self.tag.into_iter().chain(self.digest)
+    }
+}
+
+/// `reference` without its tag and its digest.
+pub fn repository_of(reference: &str) -> &str {
+    let (name, _) = split_off_digest(reference);
+    let (repository, _) = split_off_tag(name);
+    repository
+}
+
+fn split_off_tag(name: &str) -> (&str, Option<&str>) {
+    match name.rsplit_once(':') {
+        // A colon before a slash gives the registry's port.
+        Some((repository, tag)) if !tag.contains('/') => (repository, Some(tag)),
+        _ => (name, None),
     }
 }
 

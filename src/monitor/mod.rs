@@ -34,16 +34,16 @@ pub use exports::Exports;
 pub use field::Field;
 pub use finding::{Finding, Leniency, Severity};
 pub use history::{Period, Unobserved, next_midnight};
-pub use image::{ImageNames, is_digest};
+pub use image::{ImageNames, is_digest, repository_of};
 pub use key::ObjectKey;
 pub use names::{
     ANNOTATION_PREFIX, API_VERSION, CHANGE_REF, CONFIG_MAP, DEPLOYMENT, GROUP, KIND,
     MONITOR_ANNOTATIONS, PLURAL, RETIRE, VERSION,
 };
 pub use observed::{Health, Observation, Observer, Rollout, Runtime, Target, VersionUrl};
-pub use resource::ApiVersion;
 #[cfg(test)]
 pub use resource::RiskMonitor;
+pub use resource::{ApiVersion, ObjectName};
 pub use rule_id::RuleId;
 pub use runtime_object::RuntimeObject;
 pub use spec::{DnsLabel, TagOrDigest};

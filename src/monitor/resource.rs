@@ -18,7 +18,7 @@ use crate::schema::shape;
 shape!(pub ApiVersion, { "type": "string", "const": API_VERSION });
 shape!(Kind, { "type": "string", "const": KIND });
 
-shape!(ObjectName, {
+shape!(pub ObjectName, {
     "title": "a string of at most 253 lower-case letters, digits, and inner hyphens and dots",
     "type": "string", "maxLength": 253, "pattern": r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$",
 });

@@ -24,7 +24,7 @@ impl FromStr for Unjudged {
 impl Unjudged {
     /// Whether `app` was not rendered, and this names it.
     pub(super) fn excuses(&self, app: &AppDiff) -> bool {
-        let names = [app.name.clone(), format!("{}/{}", app.namespace, app.name)];
+        let names = [app.name.clone(), key(app)];
         is_unrendered(app) && names.iter().any(|name| self.0.is_match(name))
     }
 }
@@ -77,12 +77,7 @@ pub(super) fn blind_spots(diff: &Diff) -> Vec<Unseen> {
             "no application could be rendered; the report says why",
         );
     }
-    let names = |apps: &[&AppDiff]| {
-        listed(
-            apps.iter()
-                .map(|app| format!("{}/{}", app.namespace, app.name)),
-        )
-    };
+    let names = |apps: &[&AppDiff]| listed(apps.iter().copied().map(key));
     let touched = Vec::from_iter(unrendered.iter().copied().filter(|app| app.inputs_changed));
     if !touched.is_empty() {
         add(
@@ -124,7 +119,9 @@ pub(super) fn blind_spots(diff: &Diff) -> Vec<Unseen> {
 }
 
 fn name(app: &AppDiff) -> String {
-    app.address
-        .clone()
-        .unwrap_or_else(|| format!("{}/{}", app.namespace, app.name))
+    app.address.clone().unwrap_or_else(|| key(app))
+}
+
+fn key(app: &AppDiff) -> String {
+    format!("{}/{}", app.namespace, app.name)
 }

@@ -2,21 +2,15 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
-
 use crate::manifest::FieldPath;
+use crate::monitor::ObjectName;
 use crate::policy::PolicyId;
-use crate::schema::Violation;
+use crate::schema::{Schema, Violation};
 
-const LONGEST: usize = 253;
-
-static DNS_SUBDOMAIN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
-        .expect("the pattern is a constant")
-});
+static NAME: LazyLock<Schema> = LazyLock::new(Schema::of::<ObjectName>);
 
 pub(super) fn lint(id: &PolicyId) -> Vec<Violation> {
-    if id.name.len() <= LONGEST && DNS_SUBDOMAIN.is_match(&id.name) {
+    if NAME.violations(&id.name.as_str().into()).is_empty() {
         return Vec::new();
     }
     vec![Violation::new(
