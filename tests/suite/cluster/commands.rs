@@ -185,16 +185,7 @@ fn check_takes_the_old_object_the_runtime_and_the_policy_from_the_cluster() {
     let cluster = Cluster::with_crd();
     cluster.create(MONITORS, &monitor("m", json!({})));
     cluster.run_workload(&deployment("m", "v0"));
-    cluster
-        .kubectl("create -f")
-        .arg(project("deploy/policy-crd.yaml"))
-        .run()
-        .exits(0);
-    cluster.await_crds();
-    cluster
-        .kubectl("create -f -")
-        .feed(as_resource(&policy("p", 0.85)))
-        .exits(0);
+    cluster.store_policy(&policy("p", 0.85));
     let check = |flags: &str| {
         cluster
             .tool(BINARY, &format!("check - {flags}"))

@@ -36,17 +36,18 @@ impl Cluster {
     pub fn with_policy(text: &str, values: &str) -> Self {
         let cluster = Self::start();
         // No pod runs yet, so the policy must be stored before there is a webhook to ask.
-        cluster
-            .kubectl("create -f")
+        cluster.store_policy(text);
+        cluster.connected_to_chart(&format!("--take-ownership --force-conflicts {values}"))
+    }
+
+    /// Creates the ThresholdPolicy CRD, and the policy of the file `text`.
+    pub fn store_policy(&self, text: &str) {
+        self.kubectl("create -f")
             .arg(project("deploy/policy-crd.yaml"))
             .run()
             .exits(0);
-        cluster.await_crds();
-        cluster
-            .kubectl("create -f -")
-            .feed(as_resource(text))
-            .exits(0);
-        cluster.connected_to_chart(&format!("--take-ownership --force-conflicts {values}"))
+        self.await_crds();
+        self.kubectl("create -f -").feed(as_resource(text)).exits(0);
     }
 
     /// Installs the chart with `values`. The API server takes its production path to the webhook.
