@@ -1,8 +1,12 @@
 //! Flux's `postBuild` variables, which are replaced in the text of the build's output.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::envsubst;
+use crate::git::File;
 use crate::gitops::model::parse;
 use crate::gitops::stop::{Result, fail};
 use crate::process::Output;
@@ -17,8 +21,8 @@ pub struct Substitution {
     pub variables: BTreeMap<String, Option<String>>,
     /// A ConfigMap or Secret in the cluster may define any other variable.
     pub is_open_ended: bool,
-    /// The values of `--var` that may stand for the content of a Secret.
-    pub secrets: Vec<String>,
+    /// The names of those from `--var` that may stand for the content of a Secret.
+    pub secrets: BTreeSet<String>,
 }
 
 impl Substitution {
@@ -60,6 +64,30 @@ impl Substitution {
         has_unknowns && text.contains("${")
     }
 
+    /// The value of each secret, and what an expression in `files` makes of it, as `${TOKEN:0:9}` does.
+    pub fn secret_values<'a>(&self, files: impl Iterator<Item = &'a File>) -> BTreeSet<String> {
+        static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\$\{(\w+)(?:[^{}]|\{[^{}]*\})*\}").expect("the pattern is valid")
+        });
+        let mut lookup = |name: &str| self.value_of(name);
+        let mut values: BTreeSet<_> = self
+            .secrets
+            .iter()
+            .filter_map(|name| lookup(name))
+            .collect();
+        if values.is_empty() {
+            return values;
+        }
+        for found in files.flat_map(|file| EXPRESSION.captures_iter(&file.content)) {
+            let [expression, name] = [0, 1].map(|group| String::from_utf8_lossy(&found[group]));
+            if self.secrets.contains(&*name) {
+                // One that cannot be expanded fails the build, which then has no output.
+                values.extend(envsubst::expand(&expression, &mut lookup));
+            }
+        }
+        values
+    }
+
     /// To Flux, a variable that is not set is empty.
     fn value_of(&self, name: &str) -> Option<String> {
         match self.variables.get(name) {
@@ -92,7 +120,7 @@ mod tests {
         let output = Substitution {
             variables,
             is_open_ended,
-            secrets: Vec::new(),
+            secrets: BTreeSet::new(),
         }
         .apply(input)
         .unwrap();

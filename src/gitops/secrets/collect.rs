@@ -100,8 +100,9 @@ impl Collector {
         }
         if let Some(substitution) = &build.substitution {
             self.add_value(&json!(substitution.variables));
-            for value in &substitution.secrets {
-                self.add(value);
+            let files = build.files.values().chain(build.generated.values());
+            for value in substitution.secret_values(files) {
+                self.add(&value);
             }
         }
     }

@@ -269,7 +269,7 @@ fn no_secret_from_the_cluster_or_in_an_argument_is_printed() {
         "PlantedArgument",
         "--header=Authorization: Bearer PlantedHeader"
     ]);
-    container["env"] = json!([{"name": "HOOK", "value": "${HOOK}"}, {"name": "REPO", "value": "https://PlantedUser@git.example/x.git"}]);
+    container["env"] = json!([{"name": "HOOK", "value": "${HOOK}"}, {"name": "END", "value": "${HOOK##*/}"}, {"name": "LOUD", "value": "${HOOK^^}"}, {"name": "REPO", "value": "https://PlantedUser@git.example/x.git"}]);
     let diff = |kind: &str, format: &str| {
         let folder = Folder::repository(&[
             ("root.yaml", &root(kind)),
@@ -283,7 +283,10 @@ fn no_secret_from_the_cluster_or_in_an_argument_is_printed() {
             .exits(0)
     };
     for format in ["text", "markdown", "json"] {
-        diff("Secret", format).says("risk:v2").omits("Planted");
+        diff("Secret", format)
+            .says("risk:v2")
+            .omits("Planted")
+            .omits("PLANTED");
     }
     diff("ConfigMap", "text").says("PlantedVariable");
 }

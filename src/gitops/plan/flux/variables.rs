@@ -42,7 +42,7 @@ pub fn substitution(
         if is_encrypted || (substitution.is_open_ended && !variables.contains_key(name)) {
             variables.insert(name.clone(), Some(value.clone()));
             if is_encrypted || lacks_a_secret {
-                substitution.secrets.push(value.replace('\n', ""));
+                substitution.secrets.insert(name.clone());
             }
         }
     }
