@@ -20,12 +20,7 @@ pub fn expand(
     text: &str,
     lookup: &mut dyn FnMut(&str) -> Option<String>,
 ) -> Result<String, BadSubstitution> {
-    let mut scanner = Scanner {
-        rest: text,
-        lookup,
-        depth: 0,
-        is_unresolved: false,
-    };
+    let mut scanner = Scanner::new(text, lookup);
     let mut expanded = String::new();
     while let Some(dollar) = scanner.rest.find('$') {
         let (before, start) = scanner.rest.split_at(dollar);
@@ -53,6 +48,23 @@ pub fn expand(
     Ok(expanded + scanner.rest)
 }
 
+/// The value of each expression in `text` on the variable `name`, also of one inside another.
+pub fn values_from(
+    name: &str,
+    text: &str,
+    lookup: &mut dyn FnMut(&str) -> Option<String>,
+) -> Vec<String> {
+    text.match_indices("${")
+        .map(|(start, opening)| &text[start + opening.len()..])
+        .filter(|rest| rest.split(ends_a_name).next() == Some(name))
+        .filter_map(|rest| Scanner::new(rest, lookup).expression())
+        .collect()
+}
+
+fn ends_a_name(c: char) -> bool {
+    !c.is_alphanumeric() && c != '_'
+}
+
 /// Each method returns `None` at a syntax error.
 struct Scanner<'a> {
     rest: &'a str,
@@ -61,7 +73,16 @@ struct Scanner<'a> {
     is_unresolved: bool,
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
+    fn new(text: &'a str, lookup: &'a mut dyn FnMut(&str) -> Option<String>) -> Self {
+        Self {
+            rest: text,
+            lookup,
+            depth: 0,
+            is_unresolved: false,
+        }
+    }
+
     /// What follows a `${`, up to and with its `}`.
     fn expression(&mut self) -> Option<String> {
         self.depth += 1;
@@ -82,10 +103,7 @@ impl Scanner<'_> {
     }
 
     fn variable(&mut self) -> Option<String> {
-        let end = self
-            .rest
-            .find(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|&end| end > 0)?;
+        let end = self.rest.find(ends_a_name).filter(|&end| end > 0)?;
         let (name, rest) = self.rest.split_at(end);
         self.rest = rest;
         let value = (self.lookup)(name);

@@ -1,9 +1,8 @@
 //! Flux's `postBuild` variables, which are replaced in the text of the build's output.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use encoding_rs::UTF_8;
 
 use super::envsubst;
 use crate::git::File;
@@ -66,9 +65,6 @@ impl Substitution {
 
     /// The value of each secret, and what an expression in `files` makes of it, as `${TOKEN:0:9}` does.
     pub fn secret_values<'a>(&self, files: impl Iterator<Item = &'a File>) -> BTreeSet<String> {
-        static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\$\{(\w+)(?:[^{}]|\{[^{}]*\})*\}").expect("the pattern is valid")
-        });
         let mut lookup = |name: &str| self.value_of(name);
         let mut values: BTreeSet<_> = self
             .secrets
@@ -78,11 +74,10 @@ impl Substitution {
         if values.is_empty() {
             return values;
         }
-        for found in files.flat_map(|file| EXPRESSION.captures_iter(&file.content)) {
-            let [expression, name] = [0, 1].map(|group| String::from_utf8_lossy(&found[group]));
-            if self.secrets.contains(&*name) {
-                // One that cannot be expanded fails the build, which then has no output.
-                values.extend(envsubst::expand(&expression, &mut lookup));
+        for file in files {
+            let (text, ..) = UTF_8.decode(&file.content);
+            for name in &self.secrets {
+                values.extend(envsubst::values_from(name, &text, &mut lookup));
             }
         }
         values
@@ -144,6 +139,27 @@ mod tests {
                 "these variables stay unresolved: b; give --var to set them".into()
             )
         );
+    }
+
+    #[test]
+    fn what_an_expression_makes_of_a_secret_is_one_too() {
+        let variables = [("s", "Abcdef"), ("s2", "Open"), ("empty", "")];
+        let substitution = Substitution {
+            variables: BTreeMap::from(
+                variables.map(|(name, value)| (name.into(), Some(value.into()))),
+            ),
+            is_open_ended: false,
+            secrets: ["s".into()].into(),
+        };
+        let text = "\u{feff}${s^^} ${s2^^} ${empty:-${s,,}} ${s:${empty:-${empty:-2}}} ${s";
+        let utf16 = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+        for content in [text.as_bytes(), &utf16] {
+            let values = substitution.secret_values([File::new("f", content)].iter());
+            assert_eq!(
+                Vec::from_iter(values),
+                ["ABCDEF", "Abcdef", "abcdef", "cdef"]
+            );
+        }
     }
 
     #[test]

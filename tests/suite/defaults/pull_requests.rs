@@ -258,7 +258,7 @@ fn no_secret_from_the_cluster_or_in_an_argument_is_printed() {
     let root = |kind: &str| {
         let spec = json!({
             "path": "k", "sourceRef": {"kind": "GitRepository", "name": "flux-system"},
-            "postBuild": {"substituteFrom": [{"kind": kind, "name": "settings"}]},
+            "postBuild": {"substitute": {"EMPTY": ""}, "substituteFrom": [{"kind": kind, "name": "settings"}]},
         });
         json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "a"}, "spec": spec}).to_string()
     };
@@ -269,7 +269,7 @@ fn no_secret_from_the_cluster_or_in_an_argument_is_printed() {
         "PlantedArgument",
         "--header=Authorization: Bearer PlantedHeader"
     ]);
-    container["env"] = json!([{"name": "HOOK", "value": "${HOOK}"}, {"name": "END", "value": "${HOOK##*/}"}, {"name": "LOUD", "value": "${HOOK^^}"}, {"name": "REPO", "value": "https://PlantedUser@git.example/x.git"}]);
+    container["env"] = json!([{"name": "HOOK", "value": "${HOOK}"}, {"name": "END", "value": "${HOOK##*/}"}, {"name": "LOUD", "value": "${HOOK^^}"}, {"name": "NESTED", "value": "${EMPTY:-${HOOK,,}}"}, {"name": "REPO", "value": "https://PlantedUser@git.example/x.git"}]);
     let diff = |kind: &str, format: &str| {
         let folder = Folder::repository(&[
             ("root.yaml", &root(kind)),
@@ -286,7 +286,8 @@ fn no_secret_from_the_cluster_or_in_an_argument_is_printed() {
         diff("Secret", format)
             .says("risk:v2")
             .omits("Planted")
-            .omits("PLANTED");
+            .omits("PLANTED")
+            .omits("planted");
     }
     diff("ConfigMap", "text").says("PlantedVariable");
 }
