@@ -60,7 +60,7 @@ await predicts
 
 show 0 kubectl apply -f examples/demo/drifting.yaml
 await kubectl wait --for=condition=Ready=False -f examples/demo/drifting.yaml
-show 1 kubectl apply -f examples/demo/forbidden.yaml
+show 1 kubectl replace -f examples/demo/forbidden.yaml
 show 0 kubectl apply -f examples/demo/in-sync.yaml
 await kubectl wait --for=condition=Ready -f examples/demo/in-sync.yaml
 show 0 kubectl get riskmonitors

@@ -97,7 +97,7 @@ fn refuse_unjudged(request: &AdmissionRequest<'_>, subject: &ObjectKey, why: &st
         why,
         "answered without a policy"
     );
-    Reply::unavailable(why)
+    Reply::refuse_unjudged(why)
 }
 
 /// What the request asks for, or why its object cannot be judged.

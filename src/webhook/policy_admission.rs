@@ -73,7 +73,7 @@ pub(super) fn decide(
         }
         (Ok(_), _) => Reply::admit(Decision::Allowed),
         (Err(Refusal { heading, problems }), _) => {
-            Reply::invalid(&format!("the policy {} {heading}", shown(name)), &problems)
+            Reply::refuse(&format!("the policy {} {heading}", shown(name)), &problems)
         }
     };
     reply.with_entry(entry)

@@ -29,9 +29,7 @@ impl Reply {
         }
     }
 
-    /// Denies the monitor `name` if there are `errors`.
-    ///
-    /// kubectl shows the causes when one object fails and the message when several do, so each has them all.
+    /// Denies the monitor `name` if there are `errors`. People read the message, and programs the causes.
     pub fn decide(name: &str, errors: &[&Finding]) -> Self {
         if errors.is_empty() {
             return Self::admit(Decision::Allowed);
@@ -40,15 +38,15 @@ impl Reply {
         let causes: Vec<_> = errors.iter().copied().map(cause).collect();
         // Any legal name stays whole.
         let name = clipped_and_escaped(name, 253);
-        let mut status = failure(422, "Invalid", &lines.join("\n"));
+        let heading = format!("{KIND} {name} would break the policy");
+        let mut status = forbidden(&list(&heading, &lines));
         status["details"] = json!({"group": GROUP, "kind": KIND, "name": name, "causes": causes});
         Self::deny(Decision::Denied, status)
     }
 
     /// Denies with a heading, and each of `problems` on a line below it.
-    pub fn invalid(heading: &str, problems: &[String]) -> Self {
-        let message = format!("{heading}:\n* {}", problems.join("\n* "));
-        Self::deny(Decision::Denied, failure(422, "Invalid", &message))
+    pub fn refuse(heading: &str, problems: &[String]) -> Self {
+        Self::deny(Decision::Denied, forbidden(&list(heading, problems)))
     }
 
     /// Denies because of a fault of ours. An HTTP error would let `failurePolicy: Ignore` admit.
@@ -58,10 +56,9 @@ impl Reply {
         Self::deny(Decision::Errored, failure(500, "InternalError", message))
     }
 
-    /// Denies a request that may well be admitted later.
-    pub fn unavailable(message: &str) -> Self {
-        let status = failure(503, "ServiceUnavailable", message);
-        Self::deny(Decision::Denied, status)
+    /// Denies a request that cannot be judged now, and may well be admitted later.
+    pub fn refuse_unjudged(why: &str) -> Self {
+        Self::deny(Decision::Denied, forbidden(why))
     }
 
     fn deny(decision: Decision, status: Value) -> Self {
@@ -121,6 +118,16 @@ impl Reply {
         json.push(b'\n');
         json
     }
+}
+
+fn list(heading: &str, problems: &[String]) -> String {
+    format!("{heading}:\n* {}", problems.join("\n* "))
+}
+
+/// Never 422 Invalid. kubectl, Argo CD and Flux take that for an immutable field, and under `force` they delete the
+/// object and create it anew.
+fn forbidden(message: &str) -> Value {
+    failure(403, "Forbidden", message)
 }
 
 fn failure(code: u16, reason: &str, message: &str) -> Value {

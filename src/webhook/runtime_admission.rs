@@ -216,7 +216,7 @@ fn answer(request: &AdmissionRequest<'_>, submission: &Submission, verdicts: &[V
             submission.kind,
             shown(&submission.key.name)
         );
-        Reply::invalid(&heading, &errors)
+        Reply::refuse(&heading, &errors)
     };
     let warnings = warnings::fit_in_total(&submission.key.to_string(), warnings);
     reply.with_warnings(warnings).with_entry(entry)

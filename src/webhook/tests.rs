@@ -47,6 +47,12 @@ fn response(body: &str) -> Value {
     respond(&admission(FULL_POLICY, None), body)
 }
 
+/// The lines under the heading of a refusal.
+fn listed_errors(response: &Value) -> Vec<&str> {
+    let message = response["status"]["message"].as_str().unwrap_or_default();
+    message.split("\n* ").skip(1).collect()
+}
+
 #[test]
 fn a_denial_has_each_error_in_its_causes_and_its_message() {
     let denied = response(&review(
@@ -57,7 +63,7 @@ fn a_denial_has_each_error_in_its_causes_and_its_message() {
     let status = &denied["status"];
     assert_eq!(
         (&denied["allowed"], &status["code"], &status["reason"]),
-        (&json!(false), &json!(422), &json!("Invalid"))
+        (&json!(false), &json!(403), &json!("Forbidden"))
     );
     assert_eq!(
         (&status["details"]["kind"], &status["details"]["name"]),
@@ -270,11 +276,7 @@ fn check_and_the_webhook_agree_under_any_policy_with_custom_rules() {
             for (checked, patch) in [(updated, json!({})), (deleted, delete)] {
                 let reply = respond(&admission, &review(Some(&old), &new, patch));
                 let errors: Vec<_> = checked.verdict.errors().map(ToString::to_string).collect();
-                assert_eq!(
-                    reply["status"]["message"].as_str().unwrap_or_default(),
-                    errors.join("\n"),
-                    "seed {seed}"
-                );
+                assert_eq!(listed_errors(&reply), errors, "seed {seed}");
                 denied += usize::from(!errors.is_empty());
             }
         }
@@ -303,7 +305,7 @@ proptest! {
         prop_assert_eq!(&webhook["allowed"], result.verdict.allowed());
         prop_assert_eq!(webhook.get("warnings").cloned().unwrap_or(json!([])), json!(result.verdict.warnings()));
         let errors: Vec<_> = result.verdict.errors().map(ToString::to_string).collect();
-        prop_assert_eq!(webhook["status"]["message"].as_str().unwrap_or_default(), errors.join("\n"));
+        prop_assert_eq!(listed_errors(&webhook), errors);
         let rules: Vec<_> = result.verdict.rules().into_iter().map(|rule| rule.as_str()).collect();
         prop_assert_eq!(webhook["auditAnnotations"]["rules"].as_str().unwrap_or_default(), rules.join(","));
     }

@@ -69,7 +69,8 @@ fn kubectl_shows_the_verdict_and_the_predicted_drift() {
     let refusal = cluster
         .apply("", &four)
         .exits(1)
-        .says("The RiskMonitor \"four\" is invalid");
+        .says("Error from server (Forbidden)")
+        .says("RiskMonitor four would break the policy:");
     for rule in [
         "site-unknown",
         "threshold-range",
@@ -80,7 +81,7 @@ fn kubectl_shows_the_verdict_and_the_predicted_drift() {
             refusal
                 .stderr
                 .lines()
-                .any(|line| line.starts_with("* spec.") && line.contains(&format!("[{rule}]"))),
+                .any(|line| line.starts_with(&format!("* [{rule}] spec."))),
             "{refusal:?}"
         );
     }

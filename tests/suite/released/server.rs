@@ -34,6 +34,18 @@ fn timeless(value: &Value) -> Value {
     serde_json::from_str(&time.replace_all(&value.to_string(), fixed)).unwrap()
 }
 
+/// Undoes the break that `CHANGELOG.md` lists: a refusal is a 403, and its findings are a list under a heading.
+fn refusal_as_released(status: &Value) -> Value {
+    assert_eq!(status["code"], 403);
+    assert_eq!(status["reason"], "Forbidden");
+    let findings = status["message"].as_str().unwrap().split("\n* ").skip(1);
+    let message = Vec::from_iter(findings).join("\n");
+    patched(
+        status.clone(),
+        json!({"code": 422, "reason": "Invalid", "message": message}),
+    )
+}
+
 #[test]
 fn admission_replies_and_decision_lines() {
     let volumes = Volumes::new();
@@ -69,6 +81,11 @@ fn admission_replies_and_decision_lines() {
         replies[name] = validate(&mut connection, &review.to_string())
             .unwrap()
             .json();
+    }
+    for reply in replies.as_object_mut().unwrap().values_mut() {
+        if let Some(status) = reply["response"].get_mut("status") {
+            *status = refusal_as_released(status);
+        }
     }
     assert_only_gains_fields("0.2.0/admission", &replies);
 
