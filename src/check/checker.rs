@@ -1,7 +1,7 @@
 //! Judges the monitors in a set of files, and the objects that they target.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
@@ -13,9 +13,9 @@ use super::open_questions::OpenQuestions;
 use super::outcome::{Checked, FailOn, Report};
 use super::policy_objects::PolicyObject;
 use super::renames::Removals;
-use super::runtime_edits::RuntimeJudge;
-use super::runtime_parts::{RuntimeChange, Targets};
-use crate::manifest::{FieldPath, Node};
+use super::runtime_change::RuntimeChange;
+use super::runtime_edits::PartEdit;
+use crate::manifest::{FieldPath, Node, Source};
 use crate::monitor::{Exports, Finding, Monitor, Observation, Observer, RuleId, Runtime, Severity};
 use crate::schema::Violation;
 use crate::unseen::{Cause, Unseen};
@@ -27,27 +27,43 @@ pub struct Checker<'a> {
     /// Without it, each monitor's own `runtimeState` is observed.
     pub observed: Option<&'a Exports>,
     pub removals: &'a Removals<'a>,
-    /// Whether the old objects are those of a base commit, so that one that is missing now was deleted.
-    pub sees_deletions: bool,
+    /// Whether the old objects are those of a base commit.
+    pub has_a_base: bool,
     pub fail_on: FailOn,
 }
 
-/// The index of a file, and that of a monitor or a runtime part in it.
+/// The index of a file, and that of a monitor in it.
 type Indices = (usize, usize);
+
+/// An edit to a Deployment or a ConfigMap, and where the input has that, unless it is deleted.
+type WrittenEdit<'f> = (PartEdit<'f>, Option<(&'f Source, &'f Node)>);
+
+#[derive(Default)]
+struct RuntimeEdits<'f> {
+    by_monitor: BTreeMap<Indices, Vec<WrittenEdit<'f>>>,
+    /// Those whose monitor is not in the input.
+    alone: Vec<WrittenEdit<'f>>,
+}
 
 impl Checker<'_> {
     pub fn check(&self, files: &[ManifestFile]) -> Report {
-        let runtimes = self.runtime_changes(files);
+        let edits = self.runtime_edits(files);
         let file_reports: Vec<_> = (0..files.len())
             .into_par_iter()
-            .map(|index| self.check_file(files, index, &runtimes))
+            .map(|index| self.check_file(files, index, &edits.by_monitor))
             .collect();
         let mut report = Report::default();
         report.results.reserve(files.len());
         report.extend(file_reports);
+        report.runtimes = edits
+            .alone
+            .par_iter()
+            .filter_map(|edit| self.check_alone(edit))
+            .collect();
 
-        let new_parts = runtimes.values().flat_map(|change| &change.new);
-        let judged: HashSet<_> = new_parts.map(|(_, indices)| indices).collect();
+        let all = edits.by_monitor.values().flatten().chain(&edits.alone);
+        let judged = all.filter_map(|(edit, written)| Some((edit.position, written.as_ref()?.1)));
+        let judged = BTreeMap::from_iter(judged);
         report.unseen.extend(overridden_images(files, &judged));
         let policies: Vec<_> = files.iter().flat_map(ManifestFile::policies).collect();
         report.judged_others = judged.len() + policies.len();
@@ -69,33 +85,55 @@ impl Checker<'_> {
         refused
     }
 
-    fn runtime_changes<'f>(
-        &'f self,
-        files: &'f [ManifestFile],
-    ) -> BTreeMap<Indices, RuntimeChange<'f, Indices>> {
-        let mut parts = Vec::new();
-        for (file_index, file) in files.iter().enumerate() {
-            for (index, (_, part)) in file.runtime_parts.iter().enumerate() {
-                parts.push((part, (file_index, index)));
+    fn runtime_edits<'f>(&'f self, files: &'f [ManifestFile]) -> RuntimeEdits<'f> {
+        let mut edits = RuntimeEdits::default();
+        let (mut parts, mut places) = (Vec::new(), Vec::new());
+        for file in files {
+            for (node, part) in &file.runtime_parts {
+                parts.push(part);
+                places.push((&file.source, node));
             }
         }
         if parts.is_empty() && self.old_monitors.runtime_parts.is_empty() {
-            return BTreeMap::new();
+            return edits;
         }
-        let mut targets = Targets::new();
+        let (mut monitors, mut indices) = (Vec::new(), Vec::new());
         for (file_index, file) in files.iter().enumerate() {
             for (index, monitor) in file.monitors().enumerate() {
-                targets.add((file_index, index), monitor, &file.defined_in);
+                monitors.push((&file.defined_in, monitor));
+                indices.push((file_index, index));
             }
         }
-        targets.assign(&self.old_monitors.runtime_parts, parts)
+        let change = RuntimeChange {
+            monitors: self.old_monitors.with_the_input(monitors),
+            old: &self.old_monitors.runtime_parts,
+            new: parts,
+            is_of_one_repository: self.has_a_base,
+        };
+        for edit in change.edits().into_iter().filter(PartEdit::is_judged) {
+            let written = (!edit.is_delete).then(|| places[edit.position]);
+            let list = match edit.monitor_in_the_input() {
+                Some(position) => edits.by_monitor.entry(indices[position]).or_default(),
+                None => &mut edits.alone,
+            };
+            list.push((edit, written));
+        }
+        edits
+    }
+
+    fn check_alone(&self, (edit, written): &WrittenEdit<'_>) -> Option<Checked> {
+        let verdict = edit.judge(self.gate, self.fail_on == FailOn::Drift);
+        let mut checked = edit.result(verdict, |field| locate(*written, field))?;
+        checked.file = Some(edit.part.defined_in.name.clone());
+        checked.line = written.map(|(source, node)| source.line_number(node.span.start()));
+        Some(checked)
     }
 
     fn check_file(
         &self,
         files: &[ManifestFile],
         file_index: usize,
-        runtimes: &BTreeMap<Indices, RuntimeChange<'_, Indices>>,
+        runtime_edits: &BTreeMap<Indices, Vec<WrittenEdit<'_>>>,
     ) -> Report {
         let file = &files[file_index];
         let source = &file.source;
@@ -123,31 +161,17 @@ impl Checker<'_> {
             });
             checked.file = Some(source.name().to_owned());
             checked.line = Some(source.line_number(node.span.start()));
-            let change = runtimes.get(&(file_index, index));
-            checked.open = self.open_questions(monitor, observation, change);
-            if let Some(change) = change {
-                self.runtime_judge().add_verdicts(
-                    &mut checked,
-                    monitor,
-                    change,
-                    |(file_index, index), field| {
-                        let file = &files[file_index];
-                        let (node, _) = &file.runtime_parts[index];
-                        Some(Location::new(&file.source, node.locate(field)))
-                    },
-                );
+            let edits = runtime_edits
+                .get(&(file_index, index))
+                .map_or(&[][..], Vec::as_slice);
+            checked.open = self.open_questions(monitor, observation, edits);
+            for (edit, written) in edits {
+                let verdict = edit.judge(self.gate, self.fail_on == FailOn::Drift);
+                checked.merge(verdict, |field| locate(*written, field));
             }
             report.results.push(checked);
         }
         report
-    }
-
-    fn runtime_judge(&self) -> RuntimeJudge<'_> {
-        RuntimeJudge {
-            gate: self.gate,
-            sees_deletions: self.sees_deletions,
-            reports_every_drift: self.fail_on == FailOn::Drift,
-        }
     }
 
     /// Its findings have no location, as its file is gone or has other lines now.
@@ -186,12 +210,11 @@ impl Checker<'_> {
         &self,
         monitor: &Monitor,
         observation: Option<Observation>,
-        change: Option<&RuntimeChange<'_, Indices>>,
+        edits: &[WrittenEdit<'_>],
     ) -> OpenQuestions {
         let desired = monitor.desired();
         let Some(observation) = observation else {
-            let deploys =
-                change.and_then(|change| self.runtime_judge().values_after(monitor, change));
+            let deploys = edits.iter().find_map(|(edit, _)| edit.values_after());
             return OpenQuestions::unobserved(desired, deploys);
         };
         let doubt = observation.as_ref().ok().and_then(Runtime::doubt);
@@ -203,14 +226,13 @@ impl Checker<'_> {
     }
 }
 
+fn locate(written: Option<(&Source, &Node)>, field: &FieldPath) -> Option<Location> {
+    written.map(|(source, node)| Location::new(source, node.locate(field)))
+}
+
 /// Each override of an image of the `judged` runtime parts.
-fn overridden_images(files: &[ManifestFile], judged: &HashSet<&Indices>) -> Vec<Unseen> {
-    let parts = LazyCell::new(|| {
-        let nodes = judged
-            .iter()
-            .map(|&&(file, part)| &files[file].runtime_parts[part].0);
-        Vec::from_iter(nodes.map(Node::to_json))
-    });
+fn overridden_images(files: &[ManifestFile], judged: &BTreeMap<usize, &Node>) -> Vec<Unseen> {
+    let parts = LazyCell::new(|| Vec::from_iter(judged.values().map(|node| node.to_json())));
     let overrides = files.iter().flat_map(|file| &file.image_overrides);
     overrides
         .filter(|entry| parts.iter().any(|part| entry.applies_to(part)))

@@ -20,8 +20,12 @@ pub enum Destination {
 }
 
 impl DefinedIn {
+    pub(super) fn pairing_path(&self) -> &str {
+        self.path.as_deref().unwrap_or(&self.name)
+    }
+
     /// False only if they are known to deploy to different clusters. A URL and a name may mean one.
-    pub(super) fn may_share_a_cluster(&self, other: &Self) -> bool {
+    pub fn may_share_a_cluster(&self, other: &Self) -> bool {
         match (&self.destination, &other.destination) {
             (Some(Destination::Server(ours)), Some(Destination::Server(theirs)))
             | (Some(Destination::Name(ours)), Some(Destination::Name(theirs))) => ours == theirs,

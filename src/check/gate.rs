@@ -79,10 +79,20 @@ impl Gate<'_> {
         verdict
     }
 
-    pub(super) fn judge_runtime_edit(&self, edit: RuntimeEdit<'_>, monitor: &Monitor) -> Verdict {
-        let judge_by = |policy: &Policy| judge_runtime_edit(edit, monitor, policy, self.now);
+    /// Judges one edit in each of these `orders`, of which there is at least one. Leaves out its effects on a monitor.
+    pub(super) fn judge_runtime_edit(&self, orders: &[RuntimeEdit<'_>]) -> Verdict {
+        let edit = orders[0];
+        let judge_by = |policy: &Policy| {
+            let mut verdict = judge_runtime_edit(edit, policy, self.now);
+            verdict.effects.clear();
+            for &later in &orders[1..] {
+                let errors = further_errors(&verdict, &judge_runtime_edit(later, policy, self.now));
+                verdict.findings.extend(errors);
+            }
+            verdict
+        };
         let mut verdict = judge_by(self.policy);
-        if edit.old != edit.new {
+        if edit.old != edit.new && !edit.only_stops_a_recalled_site(self.policy) {
             self.hold_to_base(&mut verdict, judge_by);
         }
         verdict

@@ -96,16 +96,15 @@ impl ManifestFile {
         })
     }
 
-    pub fn has_runtime_parts(&self) -> bool {
-        !self.runtime_parts.is_empty()
+    pub fn runtime_parts(&self) -> impl Iterator<Item = &RuntimePart> {
+        self.runtime_parts.iter().map(|(_, part)| part)
     }
 
     pub fn policies(&self) -> impl Iterator<Item = &PolicyObject> {
         self.policies.iter().map(|(_, policy)| policy)
     }
 
-    pub fn keep_only_monitors(&mut self) {
-        self.runtime_parts.clear();
+    pub fn forget_policies(&mut self) {
         self.policies.clear();
     }
 

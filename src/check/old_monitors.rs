@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::defined_in::DefinedIn;
 use super::manifest_file::ManifestFile;
 use super::policy_objects::PolicyObject;
-use super::runtime_parts::RuntimePart;
+use super::runtime_parts::{IfMissing, OldPart};
 use crate::monitor::{Monitor, ObjectKey};
 use crate::text::listed;
 
@@ -14,7 +14,7 @@ use crate::text::listed;
 pub struct OldMonitors {
     by_key: HashMap<ObjectKey, SameName>,
     /// The Deployments and ConfigMaps that were found with them.
-    pub runtime_parts: Vec<RuntimePart>,
+    pub runtime_parts: Vec<OldPart>,
     pub policies: Vec<PolicyObject>,
 }
 
@@ -32,6 +32,30 @@ pub struct OldMonitor {
     pub monitor: Monitor,
     /// The same file or application still defines it, so it did not move to any other.
     stayed: bool,
+}
+
+/// A monitor on one side of a change, or on both.
+#[derive(Clone, Copy)]
+pub struct KnownMonitor<'a> {
+    pub(super) stored: Option<&'a OldMonitor>,
+    pub(super) next: Option<NextMonitor<'a>>,
+}
+
+/// A monitor of the input.
+#[derive(Clone, Copy)]
+pub(super) struct NextMonitor<'a> {
+    pub position: usize,
+    pub defined_in: &'a DefinedIn,
+    pub monitor: &'a Monitor,
+}
+
+impl<'a> KnownMonitor<'a> {
+    pub(super) fn versions(&self) -> impl Iterator<Item = (&'a DefinedIn, &'a Monitor)> + use<'a> {
+        let stored = self.stored.map(|old| (&old.defined_in, &old.monitor));
+        stored
+            .into_iter()
+            .chain(self.next.map(|next| (next.defined_in, next.monitor)))
+    }
 }
 
 impl SameName {
@@ -96,7 +120,10 @@ impl OldMonitors {
                 old_monitors.add(file.defined_in.clone(), monitor);
             }
             for (_, part) in file.runtime_parts {
-                old_monitors.runtime_parts.push(part);
+                let if_missing = IfMissing::NotGiven;
+                old_monitors
+                    .runtime_parts
+                    .push(OldPart { part, if_missing });
             }
             for (_, policy) in file.policies {
                 old_monitors.policies.push(policy);
@@ -194,17 +221,56 @@ impl OldMonitors {
         })
     }
 
+    /// Each monitor of the `input` with its old version, then the old ones that the input lacks.
+    pub fn with_the_input<'a>(
+        &'a self,
+        input: impl IntoIterator<Item = (&'a DefinedIn, &'a Monitor)>,
+    ) -> Vec<KnownMonitor<'a>> {
+        let mut known = Vec::new();
+        let mut paired = HashSet::new();
+        for (position, (defined_in, monitor)) in input.into_iter().enumerate() {
+            // Where the old version is in doubt, judging the monitor says so.
+            let stored = self.old_version(defined_in, monitor).unwrap_or_default();
+            paired.extend(stored.map(std::ptr::from_ref));
+            let next = Some(NextMonitor {
+                position,
+                defined_in,
+                monitor,
+            });
+            known.push(KnownMonitor { stored, next });
+        }
+        let all = self.by_key.values().flat_map(|same_name| &same_name.all);
+        let mut others =
+            Vec::from_iter(all.filter(|old| !paired.contains(&std::ptr::from_ref(old))));
+        others.sort_by_cached_key(|old| (&old.defined_in.name, old.monitor.key()));
+        known.extend(others.into_iter().map(|old| KnownMonitor {
+            stored: Some(old),
+            next: None,
+        }));
+        known
+    }
+
     /// The old version of `monitor`. It is an error if several different ones are equally likely.
     pub fn pair(
         &self,
         defined_in: &DefinedIn,
         monitor: &Monitor,
     ) -> Result<Option<&Monitor>, String> {
+        Ok(self
+            .old_version(defined_in, monitor)?
+            .map(|old| &old.monitor))
+    }
+
+    fn old_version(
+        &self,
+        defined_in: &DefinedIn,
+        monitor: &Monitor,
+    ) -> Result<Option<&OldMonitor>, String> {
         let Some(same_name) = self.by_key.get(&monitor.key()) else {
             return Ok(None);
         };
         if let Some(position) = same_name.position_in(defined_in) {
-            return Ok(Some(&same_name.all[position].monitor));
+            return Ok(Some(&same_name.all[position]));
         }
 
         let candidates: Vec<_> = same_name
@@ -220,8 +286,8 @@ impl OldMonitors {
             .filter(|(likeness, _)| likeness == best)
             .map(|(_, old)| *old)
             .collect();
-        let first = &closest[0].monitor;
-        if closest.iter().any(|old| old.monitor != *first) {
+        let first = closest[0];
+        if closest.iter().any(|old| old.monitor != first.monitor) {
             let names = listed(closest.iter().map(|old| &old.defined_in.name));
             return Err(format!(
                 "cannot tell which old monitor this replaces: the one in {names}"

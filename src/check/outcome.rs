@@ -22,6 +22,8 @@ pub struct Report {
     pub results: Vec<Checked>,
     /// The monitors that the change removes, each judged as a delete.
     pub removed: Vec<Checked>,
+    /// The Deployments and ConfigMaps that were judged, and whose monitor is not in the input.
+    pub runtimes: Vec<Checked>,
     /// The policies that the webhook would refuse.
     pub policies: Vec<Checked>,
     /// Escaped lines that are about no one monitor.
@@ -29,7 +31,7 @@ pub struct Report {
     pub unseen: Vec<Unseen>,
     /// Documents of other kinds.
     pub skipped: usize,
-    /// Those among them that were judged all the same: policies, and what a monitor targets.
+    /// Those among them that were judged all the same: policies and runtimes.
     pub judged_others: usize,
     pub skipped_paths: Vec<SkippedPath>,
 }
@@ -49,6 +51,7 @@ impl Report {
             .iter()
             .chain(&self.results)
             .chain(&self.removed)
+            .chain(&self.runtimes)
     }
 
     pub fn denied(&self) -> usize {
@@ -62,6 +65,7 @@ impl Extend<Self> for Report {
     fn extend<I: IntoIterator<Item = Self>>(&mut self, parts: I) {
         for part in parts {
             self.results.extend(part.results);
+            self.runtimes.extend(part.runtimes);
             self.policies.extend(part.policies);
             self.unseen.extend(part.unseen);
             self.skipped += part.skipped;
@@ -79,9 +83,11 @@ vocabulary! {
     }
 }
 
-/// The verdict on one monitor, or on a policy.
+/// The verdict on one monitor, on a policy, or on an object of a runtime.
 #[derive(Debug)]
 pub struct Checked {
+    /// Deployment or ConfigMap, if it is one.
+    pub runtime_kind: Option<&'static str>,
     pub namespace: String,
     pub name: String,
     pub file: Option<String>,
@@ -104,6 +110,7 @@ impl Checked {
             .map(|finding| locate(&finding.field))
             .collect();
         Self {
+            runtime_kind: None,
             namespace: verdict.subject.namespace.clone(),
             name: verdict.subject.name.clone(),
             file: None,
@@ -113,6 +120,20 @@ impl Checked {
             cluster: None,
             open: OpenQuestions::default(),
             locations,
+        }
+    }
+
+    pub(super) fn of_runtime(
+        kind: &'static str,
+        key: &ObjectKey,
+        verdict: Verdict,
+        locate: impl Fn(&FieldPath) -> Option<Location>,
+    ) -> Self {
+        Self {
+            runtime_kind: Some(kind),
+            namespace: key.namespace.clone(),
+            name: key.name.clone(),
+            ..Self::new(verdict, locate)
         }
     }
 
@@ -135,11 +156,7 @@ impl Checked {
     }
 
     /// Adds the verdict on another object that bears on this monitor.
-    pub(super) fn merge(
-        &mut self,
-        verdict: Verdict,
-        locate: impl Fn(&FieldPath) -> Option<Location>,
-    ) {
+    pub fn merge(&mut self, verdict: Verdict, locate: impl Fn(&FieldPath) -> Option<Location>) {
         for finding in verdict.findings {
             self.locations.push(locate(&finding.field));
             self.verdict.findings.push(finding);
@@ -151,13 +168,17 @@ impl Checked {
         }
     }
 
-    /// `namespace/name`, after its cluster if it has one, and escaped. Only a policy is in no namespace.
+    /// `namespace/name`, after its cluster or its kind, and escaped. Only a policy is in no namespace.
     pub fn subject(&self) -> String {
         if self.namespace.is_empty() {
             return format!("{POLICY_KIND} {}", clipped_and_escaped(&self.name, 253));
         }
         let parts = self.cluster.iter().chain([&self.namespace, &self.name]);
-        Vec::from_iter(parts.map(|part| clipped_and_escaped(part, 253))).join("/")
+        let key = Vec::from_iter(parts.map(|part| clipped_and_escaped(part, 253))).join("/");
+        match self.runtime_kind {
+            Some(kind) => format!("{kind} {key}"),
+            None => key,
+        }
     }
 
     pub fn findings(&self) -> impl Iterator<Item = (&Finding, Option<&Location>)> {
@@ -234,6 +255,8 @@ impl Serialize for Checked {
         struct Json<'a> {
             #[serde(skip_serializing_if = "Option::is_none")]
             cluster: &'a Option<String>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            kind: Option<&'a str>,
             namespace: &'a str,
             name: &'a str,
             file: &'a Option<String>,
@@ -267,6 +290,7 @@ impl Serialize for Checked {
         });
         Json {
             cluster: &self.cluster,
+            kind: self.runtime_kind,
             namespace,
             name,
             file,

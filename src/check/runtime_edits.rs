@@ -1,141 +1,227 @@
-//! Adds to a monitor's result the verdict on each edit to its Deployment and its ConfigMap.
+//! The verdict on what a change does to one Deployment or ConfigMap, as the webhook would give it.
 
 use super::gate::Gate;
 use super::location::Location;
+use super::old_monitors::KnownMonitor;
 use super::outcome::Checked;
-use super::runtime_parts::{RuntimeChange, RuntimePart};
+use super::runtime_parts::RuntimePart;
 use crate::manifest::FieldPath;
-use crate::monitor::{CONFIG_MAP, DEPLOYMENT, Finding, Monitor, RuleId, RuntimeObject, Values};
+use crate::monitor::{
+    CONFIG_MAP, DEPLOYMENT, Finding, Monitor, ObjectKey, RuleId, RuntimeObject, Values,
+};
 use crate::schema::Violation;
-use crate::verdict::{Effect, RuntimeEdit, Verdict, drifts_with};
+use crate::verdict::{Effect, MonitorOf, RuntimeEdit, Verdict};
 
-#[derive(Clone, Copy)]
-pub struct RuntimeJudge<'a> {
-    pub gate: &'a Gate<'a>,
-    /// Whether an old part that the input lacks was deleted. One in a cluster was just not given.
-    pub sees_deletions: bool,
-    /// Whether to report a drift even if the parts were not edited.
-    pub reports_every_drift: bool,
+pub struct PartEdit<'a> {
+    /// That of the new part among the new ones, or of a deleted part among the old ones.
+    pub position: usize,
+    /// The new part, or the deleted one.
+    pub part: &'a RuntimePart,
+    old: Option<&'a RuntimePart>,
+    pub is_delete: bool,
+    monitor: Option<KnownMonitor<'a>>,
+    /// The runtime's other object, before the change and after it.
+    other_before: Option<&'a RuntimeObject>,
+    other_after: Option<&'a RuntimeObject>,
 }
 
-impl RuntimeJudge<'_> {
-    pub fn add_verdicts<W: Copy>(
-        &self,
-        checked: &mut Checked,
-        monitor: &Monitor,
-        change: &RuntimeChange<'_, W>,
-        locate: impl Fn(W, &FieldPath) -> Option<Location>,
-    ) {
-        for &(part, written) in &change.new {
-            let verdict = self.judge_write(part, monitor, change);
-            checked.merge(verdict, |field| locate(written, field));
-        }
-        for kind in [DEPLOYMENT, CONFIG_MAP] {
-            let was_there = change.old.iter().any(|part| part.kind == kind);
-            let is_there = change.new.iter().any(|(part, _)| part.kind == kind);
-            if self.sees_deletions && was_there && !is_there {
-                checked.verdict.effects.push(Effect::LosesRuntime { kind });
-            }
+impl<'a> PartEdit<'a> {
+    pub(super) fn new(
+        position: usize,
+        old: Option<&'a RuntimePart>,
+        new: Option<&'a RuntimePart>,
+        monitor: Option<KnownMonitor<'a>>,
+    ) -> Self {
+        Self {
+            position,
+            part: new.or(old).expect("an edit has at least one side"),
+            old,
+            is_delete: new.is_none(),
+            monitor,
+            other_before: None,
+            other_after: None,
         }
     }
 
-    /// What the parts that the input has for `monitor` state together, if it has any.
-    pub(super) fn values_after<W>(
+    /// Finds the runtime's other object among its monitor's parts, as they are `before` and `after` the change.
+    pub(super) fn among(mut self, before: &[&'a RuntimePart], after: &[&'a RuntimePart]) -> Self {
+        let (stored, next) = (self.stored_monitor(), self.next_monitor());
+        self.other_before = self.other_object(stored.or(next), before);
+        self.other_after = self.other_object(next.or(stored), after);
+        self
+    }
+
+    /// The one in the same file, or else the only one.
+    fn other_object(
         &self,
-        monitor: &Monitor,
-        change: &RuntimeChange<'_, W>,
-    ) -> Option<Values> {
-        let (part, _) = change.new.first()?;
+        monitor: Option<&Monitor>,
+        parts: &[&'a RuntimePart],
+    ) -> Option<&'a RuntimeObject> {
+        let kind = self.other_kind();
+        let key = target_of(monitor?, kind)?;
+        let named = parts
+            .iter()
+            .filter(|part| part.kind == kind && part.key == key);
+        let beside = named
+            .clone()
+            .find(|part| part.is_in_the_place_of(self.part));
+        let only = || {
+            let first = named.clone().next();
+            first.filter(|first| named.clone().all(|part| part.object == first.object))
+        };
+        beside.or_else(only)?.object.as_ref().ok()
+    }
+
+    fn other_kind(&self) -> &'static str {
+        if self.part.kind == DEPLOYMENT {
+            CONFIG_MAP
+        } else {
+            DEPLOYMENT
+        }
+    }
+
+    fn if_it_targets_the_part(&self, monitor: &'a Monitor) -> Option<&'a Monitor> {
+        (target_of(monitor, self.part.kind)? == self.part.key).then_some(monitor)
+    }
+
+    fn stored_monitor(&self) -> Option<&'a Monitor> {
+        self.if_it_targets_the_part(&self.monitor?.stored?.monitor)
+    }
+
+    fn next_monitor(&self) -> Option<&'a Monitor> {
+        self.if_it_targets_the_part(self.monitor?.next?.monitor)
+    }
+
+    /// The position of its monitor among those of the input, if the input has that.
+    pub fn monitor_in_the_input(&self) -> Option<usize> {
+        Some(self.monitor?.next?.position)
+    }
+
+    pub fn has_a_monitor(&self) -> bool {
+        self.monitor.is_some()
+    }
+
+    /// Whether its monitor is, or was, in its own file or application.
+    pub fn is_beside_its_monitor(&self) -> bool {
+        let mut versions = self.monitor.iter().flat_map(KnownMonitor::versions);
+        versions.any(|(defined_in, _)| defined_in.path == self.part.defined_in.path)
+    }
+
+    /// Whether its monitor targets another object too, which was not found.
+    pub fn lacks_the_other_object(&self) -> bool {
+        let monitor = self.next_monitor().or(self.stored_monitor());
+        monitor.is_some_and(|monitor| target_of(monitor, self.other_kind()).is_some())
+            && self.other_before.or(self.other_after).is_none()
+    }
+
+    /// Whether it is marked, or a monitor targets it.
+    pub fn is_judged(&self) -> bool {
+        self.has_a_monitor() || self.part.is_marked || self.old.is_some_and(|old| old.is_marked)
+    }
+
+    /// Whether it adds or deletes the part, or changes a field that riskgate reads, or cannot be read.
+    pub fn changes_anything(&self) -> bool {
+        self.is_delete
+            || self.part.object.is_err()
+            || self.old.is_none_or(|old| old.object != self.part.object)
+    }
+
+    /// The container that its monitor names.
+    pub fn container(&self) -> Option<&'a str> {
+        self.next_monitor()
+            .or(self.stored_monitor())?
+            .target()
+            .container
+    }
+
+    /// What its monitor in the input would observe after the change.
+    pub(super) fn values_after(&self) -> Option<Values> {
+        let target = self.next_monitor()?.target();
         Some(
-            part.object
-                .as_ref()
-                .ok()?
-                .states_with(self.other_part(part, change), &monitor.target()),
+            self.as_requested()
+                .new?
+                .observed_with(self.other_after, &target),
         )
     }
 
-    fn judge_write<W>(
-        &self,
-        part: &RuntimePart,
-        monitor: &Monitor,
-        change: &RuntimeChange<'_, W>,
-    ) -> Verdict {
-        let new = match &part.object {
-            Ok(object) => object,
-            Err(cause) => return not_judged(part, cause),
-        };
-        let other = self.other_part(part, change);
-        let edit = RuntimeEdit {
-            old: old_version(part, change),
-            new: Some(new),
-            other,
-        };
-        let mut verdict = self.gate.judge_runtime_edit(edit, monitor);
-        if self.reports_every_drift && verdict.drifts().next().is_none() {
-            for drift in drifts_with(new, other, monitor) {
-                verdict.effects.push(Effect::Drift {
-                    drift,
-                    is_inherited: false,
-                });
-            }
+    /// As the webhook sees it, if it arrives before the rest of the change.
+    fn as_requested(&self) -> RuntimeEdit<'a> {
+        RuntimeEdit {
+            key: &self.part.key,
+            old: self.old.and_then(|old| old.object.as_ref().ok()),
+            new: self.part.object.as_ref().ok().filter(|_| !self.is_delete),
+            other: self.other_before,
+            monitor: match (self.stored_monitor(), self.next_monitor()) {
+                (Some(stored), _) => MonitorOf::Stored(stored),
+                (None, Some(next)) => MonitorOf::Proposed(next),
+                (None, None) => MonitorOf::Unknown,
+            },
         }
+    }
+
+    /// With `reports_every_drift`, also a drift that the edit leaves as it was.
+    pub fn judge(&self, gate: &Gate<'_>, reports_every_drift: bool) -> Verdict {
+        if let (Err(cause), false) = (&self.part.object, self.is_delete) {
+            return self.not_judged(cause);
+        }
+        let first = self.as_requested();
+        let last = RuntimeEdit {
+            other: self.other_after,
+            ..first
+        };
+        // It must also pass if the other object arrives first. But a stop may have been needed before that.
+        let mut orders = vec![first];
+        if last.other.is_some() && last.other != first.other && !first.stops() {
+            orders.push(last);
+        }
+        let mut verdict = gate.judge_runtime_edit(&orders);
+        verdict
+            .effects
+            .splice(..0, self.effects(last, reports_every_drift));
         verdict
     }
 
-    /// The ConfigMap for a Deployment, or the reverse, as it is after the change.
-    fn other_part<'p, W>(
+    /// Its `verdict` as a result of its own. `None` for a delete of which there is nothing to say.
+    pub fn result(
         &self,
-        part: &RuntimePart,
-        change: &RuntimeChange<'p, W>,
-    ) -> Option<&'p RuntimeObject> {
-        let is_other = |other: &&RuntimePart| other.kind != part.kind;
-        let mut others: Vec<_> = change
-            .new
-            .iter()
-            .map(|(new, _)| *new)
-            .filter(is_other)
-            .collect();
-        if others.is_empty() && !self.sees_deletions {
-            others = change.old.iter().copied().filter(is_other).collect();
+        verdict: Verdict,
+        locate: impl Fn(&FieldPath) -> Option<Location>,
+    ) -> Option<Checked> {
+        let RuntimePart { kind, key, .. } = self.part;
+        (!self.is_delete || !verdict.findings.is_empty())
+            .then(|| Checked::of_runtime(kind, key, verdict, locate))
+    }
+
+    /// On its monitor, as that is after the change.
+    fn effects(&self, edit: RuntimeEdit<'_>, reports_every_drift: bool) -> Vec<Effect> {
+        let monitor = match self.monitor_in_the_input() {
+            Some(_) => self.next_monitor(),
+            None => self.stored_monitor(),
+        };
+        let Some(monitor) = monitor else {
+            return Vec::new();
+        };
+        let effects = edit.effects_on(monitor);
+        if effects.is_empty() && reports_every_drift {
+            return RuntimeEdit { old: None, ..edit }.effects_on(monitor);
         }
-        only_object(&others)
+        effects
+    }
+
+    fn not_judged(&self, cause: &str) -> Verdict {
+        let RuntimePart { kind, key, .. } = self.part;
+        let problem = format!("{kind} {key} cannot be read, so it was not judged: {cause}");
+        let violation = Violation::new(FieldPath::default(), problem);
+        Verdict {
+            subject: key.clone(),
+            findings: vec![Finding::not_evaluated(RuleId::SCHEMA, violation)],
+            ..Verdict::default()
+        }
     }
 }
 
-/// The one in the same file, or else the only one. With `None` the part is judged as new, which denies more, never less.
-fn old_version<'p, W>(
-    part: &RuntimePart,
-    change: &RuntimeChange<'p, W>,
-) -> Option<&'p RuntimeObject> {
-    let same_kind = change
-        .old
-        .iter()
-        .copied()
-        .filter(|old| old.kind == part.kind);
-    let (same_file, elsewhere): (Vec<_>, Vec<_>) =
-        same_kind.partition(|old| old.defined_in.path == part.defined_in.path);
-    if same_file.is_empty() {
-        only_object(&elsewhere)
-    } else {
-        only_object(&same_file)
-    }
-}
-
-fn only_object<'p>(parts: &[&'p RuntimePart]) -> Option<&'p RuntimeObject> {
-    match parts {
-        [only] => only.object.as_ref().ok(),
-        _ => None,
-    }
-}
-
-fn not_judged(part: &RuntimePart, cause: &str) -> Verdict {
-    let problem = format!(
-        "{} {} cannot be read, so it was not judged: {cause}",
-        part.kind, part.key
-    );
-    let violation = Violation::new(FieldPath::default(), problem);
-    Verdict {
-        findings: vec![Finding::not_evaluated(RuleId::SCHEMA, violation)],
-        ..Verdict::default()
-    }
+/// The object of this `kind` that `monitor` observes.
+fn target_of(monitor: &Monitor, kind: &str) -> Option<ObjectKey> {
+    let mut objects = monitor.target().objects();
+    objects.find_map(|(its_kind, key)| (its_kind == kind).then_some(key))
 }

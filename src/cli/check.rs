@@ -8,10 +8,10 @@ use super::options::{ClusterFlags, VerdictFlags, namespace};
 use super::pull_request::{GateFlags, policy_path};
 use super::{Exit, inputs, output};
 use crate::check::{
-    Checker, DefinedIn, ManifestFile, OldMonitors, PolicyFile, PolicyObject, Removals, Report,
-    RuntimePart,
+    Checked, Checker, DefinedIn, IfMissing, ManifestFile, OldMonitors, OldPart, PolicyFile,
+    PolicyObject, Removals, Report, RuntimePart,
 };
-use crate::cluster::{Cluster, observed_state, stored_monitors, stored_policies};
+use crate::cluster::{Cluster, observed_state, stored_monitors, stored_policies, stored_runtimes};
 use crate::files::{self, Base, BaseBranch, Manifests};
 use crate::monitor::Monitor;
 use crate::policy::Policy;
@@ -86,7 +86,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let monitors: Vec<_> = files.iter().flat_map(ManifestFile::monitors).collect();
 
     let old_monitors = if let Some(base) = &base {
-        base.old_monitors(&files, namespace, &mut report.unseen)
+        base.old_monitors(&files, &paths, namespace, &mut report.unseen)
     } else if !args.old.is_empty() {
         files::old::read(&args.old, &files, namespace, &mut report.unseen)
     } else if let Some(cluster) = &cluster {
@@ -121,16 +121,13 @@ pub fn run(args: &Args) -> Result<Exit> {
         Some(base) => base.removed(&old_monitors, &files, &paths),
         None => Vec::new(),
     };
-    if !monitors.is_empty() || !removed.is_empty() {
-        inputs::require(&policy)?;
-    }
 
     let checker = Checker {
         gate: &gate,
         old_monitors: &old_monitors,
         observed: observed.as_ref(),
         removals: &Removals::new(removed.iter().map(|old| &old.monitor)),
-        sees_deletions: base.is_some(),
+        has_a_base: base.is_some(),
         fail_on: args.verdict.fail_on,
     };
     report.removed = removed
@@ -138,7 +135,14 @@ pub fn run(args: &Args) -> Result<Exit> {
         .map(|old| checker.check_removed(old))
         .collect();
     report.extend([checker.check(&files)]);
-    if report.verdicts().next().is_none() && report.unseen.is_empty() && !args.verdict.allow_empty {
+    if !monitors.is_empty() || !removed.is_empty() || !report.runtimes.is_empty() {
+        inputs::require(&policy)?;
+    }
+    // A path that has lost its monitors must not pass for the sake of a Deployment.
+    let says_nothing =
+        |checked: &Checked| checked.runtime_kind.is_some() && !checked.fails(args.verdict.fail_on);
+    if report.verdicts().all(says_nothing) && report.unseen.is_empty() && !args.verdict.allow_empty
+    {
         report.unseen.push(found_nothing(&paths));
     }
     // The process is about to end, and freeing thousands of documents takes a while.
@@ -190,16 +194,9 @@ fn stored_as_old(
     for stored in cluster.wait(stored_monitors(&cluster.api, monitors))? {
         old_monitors.add(DefinedIn::default(), stored);
     }
-    if files.iter().any(ManifestFile::has_runtime_parts) {
-        let stored = cluster.wait(observed_state(&cluster.api, monitors));
-        for (key, object) in stored.into_runtime_objects() {
-            old_monitors.runtime_parts.push(RuntimePart {
-                kind: object.kind(),
-                key,
-                defined_in: DefinedIn::default(),
-                object: Ok(object),
-            });
-        }
+    let parts = Vec::from_iter(files.iter().flat_map(ManifestFile::runtime_parts));
+    if !parts.is_empty() {
+        add_stored_runtimes(&mut old_monitors, cluster, &parts, monitors)?;
     }
     if files
         .iter()
@@ -214,6 +211,28 @@ fn stored_as_old(
         }
     }
     Ok(old_monitors)
+}
+
+/// Adds what the webhook would judge the `parts` by: their stored versions, their monitors, and their other halves.
+fn add_stored_runtimes(
+    old_monitors: &mut OldMonitors,
+    cluster: &Cluster,
+    parts: &[&RuntimePart],
+    monitors: &[&Monitor],
+) -> Result<()> {
+    let objects = Vec::from_iter(parts.iter().map(|part| (part.kind, &part.key)));
+    let stored = cluster.wait(stored_runtimes(&cluster.api, &objects, monitors))?;
+    for monitor in stored.monitors {
+        old_monitors.add(DefinedIn::default(), monitor);
+    }
+    for json in &stored.objects {
+        let part = RuntimePart::read(json, "", &DefinedIn::default());
+        let if_missing = IfMissing::NotGiven;
+        old_monitors
+            .runtime_parts
+            .extend(part.map(|part| OldPart { part, if_missing }));
+    }
+    Ok(())
 }
 
 fn found_nothing(paths: &[PathBuf]) -> Unseen {

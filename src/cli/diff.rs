@@ -153,7 +153,7 @@ fn compare(args: &Args) -> Result<Diff> {
         strict: args.strict,
     };
     let diff = comparison.run()?;
-    if diff.monitors().next().is_some() {
+    if diff.verdicts().next().is_some() {
         inputs::require(&policy)?;
     }
     Ok(diff)

@@ -184,7 +184,7 @@ impl Answers {
             let is_at_rest = workload.has_rolled_out() && record.is_as_first_found(workload);
             return no_answers_yet(is_at_rest);
         };
-        let is_same_url = round.workload.readiness_url == workload.readiness_url;
+        let is_same_url = round.workload.marks.readiness_url == workload.marks.readiness_url;
         Probes {
             has_settled: Arc::ptr_eq(&record.workload, workload) && record.counts(round),
             readiness: if is_same_url {

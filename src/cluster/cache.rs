@@ -198,11 +198,13 @@ impl Cache {
         scope.config_maps.look_up(key)
     }
 
-    /// The Deployments that have a readiness or version URL.
-    pub(super) fn workloads_with_urls(&self) -> Vec<(ObjectKey, Arc<Workload>)> {
+    pub fn workloads_where(
+        &self,
+        wanted: fn(&Workload) -> bool,
+    ) -> Vec<(ObjectKey, Arc<Workload>)> {
         self.scopes
             .iter()
-            .flat_map(|scope| scope.workloads.select(Workload::has_urls))
+            .flat_map(|scope| scope.workloads.select(wanted))
             .collect()
     }
 

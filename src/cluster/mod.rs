@@ -36,4 +36,4 @@ pub use lease::Elector;
 pub use policy_in_force::PolicyInForce;
 pub use policy_resource::{PolicyFollower, followed_policy, stored_policies, stored_policy};
 pub use probe::{AllowedHost, Prober};
-pub use snapshot::{observed_state, stored_monitors};
+pub use snapshot::{observed_state, stored_monitors, stored_runtimes};

@@ -43,6 +43,60 @@ pub async fn stored_monitors(api: &Api, monitors: &[&Monitor]) -> Result<Vec<Mon
     Ok(stored)
 }
 
+/// What a cluster holds of some runtimes.
+#[derive(Default)]
+pub struct StoredRuntimes {
+    pub monitors: Vec<Monitor>,
+    /// Deployments and ConfigMaps.
+    pub objects: Vec<Value>,
+}
+
+/// The monitors that target these `objects`, each given by kind and key. With them come the stored versions of the
+/// objects, and of all that those monitors or the `proposed` ones target.
+pub async fn stored_runtimes(
+    api: &Api,
+    objects: &[(&'static str, &ObjectKey)],
+    proposed: &[&Monitor],
+) -> Result<StoredRuntimes> {
+    let mut given = BTreeSet::from_iter(objects.iter().map(|&(kind, key)| (kind, key.clone())));
+    given.retain(|(_, key)| could_exist(&key.namespace) && could_exist(&key.name));
+    let mut stored = StoredRuntimes::default();
+    for namespace in BTreeSet::from_iter(given.iter().map(|(_, key)| &key.namespace)) {
+        let listed = api
+            .objects_where(Resource::MONITORS, Some(namespace), |_| true)
+            .await;
+        let listed = listed.map_err(|error| {
+            anyhow!("cannot tell which RiskMonitors target a Deployment or a ConfigMap: {error}")
+        })?;
+        let monitors = listed
+            .into_iter()
+            .map(|json| Monitor::from_cluster(json, namespace));
+        let targets_one = |monitor: &Monitor| {
+            monitor
+                .target()
+                .objects()
+                .any(|object| given.contains(&object))
+        };
+        stored.monitors.extend(monitors.filter(targets_one));
+    }
+    let monitors = stored.monitors.iter().chain(proposed.iter().copied());
+    given.extend(monitors.flat_map(|monitor| monitor.target().objects()));
+    for resource in [Resource::DEPLOYMENTS, Resource::CONFIG_MAPS] {
+        let of_this_kind = given.iter().filter(|(kind, _)| *kind == resource.kind);
+        let wanted = of_this_kind.map(|(_, key)| key.clone());
+        let wanted = wanted
+            .filter(|key| could_exist(&key.namespace) && could_exist(&key.name))
+            .collect();
+        for (key, outcome) in fetch(api, resource, &wanted).await {
+            let object = outcome.map_err(|error| {
+                anyhow!("cannot read the stored {} {key}: {error}", resource.kind)
+            })?;
+            stored.objects.push(object);
+        }
+    }
+    Ok(stored)
+}
+
 /// The Deployments and ConfigMaps that `monitors` observe. One that cannot be read is recorded as such.
 pub async fn observed_state(api: &Api, monitors: &[&Monitor]) -> Exports {
     let mut exports = Exports::default();

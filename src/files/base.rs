@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::exclusions::user_leaves_out;
 use super::read::{InputFile, is_manifest, read, read_bytes};
-use crate::check::{ManifestFile, OldMonitor, OldMonitors};
+use crate::check::{DefinedIn, IfMissing, ManifestFile, OldMonitor, OldMonitors};
 use crate::git::{Repository, Snapshot, checkout_root};
 use crate::manifest::Source;
 use crate::monitor::{CONFIG_MAP, DEPLOYMENT, KIND};
@@ -60,6 +60,7 @@ impl Base {
     pub fn old_monitors(
         &self,
         current: &[ManifestFile],
+        paths: &[PathBuf],
         namespace: &str,
         unseen: &mut Vec<Unseen>,
     ) -> OldMonitors {
@@ -71,6 +72,9 @@ impl Base {
             }
         }
 
+        let has_runtime_parts = current
+            .iter()
+            .any(|file| file.runtime_parts().next().is_some());
         let mut old_files = Vec::new();
         // Today's version of each old file that is not being checked. A monitor that is still there has not moved.
         let mut unchecked_files = Vec::new();
@@ -80,10 +84,16 @@ impl Base {
                 continue;
             }
             let is_gone = || !self.repository.root.join(path).exists();
-            let Some(old_file) = self.old_version(path, namespace, || is_checked || is_gone())
+            let may_have_changed = || is_checked || is_gone();
+            // The other half of a runtime may be in any file.
+            let Some(mut old_file) =
+                self.old_version(path, namespace, || has_runtime_parts || may_have_changed())
             else {
                 continue;
             };
+            if old_file.policies().next().is_some() && !may_have_changed() {
+                old_file.forget_policies();
+            }
             // A monitor that was in it may have been edited, removed, or moved to a file that is checked.
             if let Some(error) = old_file.errors.first()
                 && (is_checked || self.may_have_lost_a_monitor(path))
@@ -103,6 +113,19 @@ impl Base {
         for file in current.iter().chain(&unchecked_files) {
             old_monitors.mark_still_defined(&file.defined_in, file.monitors());
         }
+        let view = View::new(current, paths);
+        for old in &mut old_monitors.runtime_parts {
+            let defined_in = &old.part.defined_in;
+            let file = self.repository.root.join(&defined_in.name);
+            let is_checked = checked_paths.contains(defined_in.name.as_str());
+            old.if_missing = if !is_checked && file.exists() {
+                IfMissing::Stays
+            } else if view.covers(&file, defined_in) && (is_checked || !user_leaves_out(&file)) {
+                IfMissing::Deleted
+            } else {
+                IfMissing::NotGiven
+            };
+        }
         old_monitors
     }
 
@@ -113,23 +136,13 @@ impl Base {
         current: &[ManifestFile],
         paths: &[PathBuf],
     ) -> Vec<&'a OldMonitor> {
-        let real_paths = paths.iter().filter_map(|path| path.canonicalize().ok());
-        let checked: Vec<_> = real_paths.collect();
-        // A file that cannot be read is an error, and says nothing of what it still holds.
-        let unreadable: HashSet<_> = current
-            .iter()
-            .filter(|file| !file.errors.is_empty())
-            .map(|file| &file.defined_in.path)
-            .collect();
-
+        let view = View::new(current, paths);
         let mut removed = old_monitors.removed(current);
         removed.retain(|old| {
             let file = self.repository.root.join(&old.defined_in.name);
             // A link's monitors are matched by the link's target, which is judged in its own right.
             let is_a_link = self.snapshot.is_link(&old.defined_in.name) && file.exists();
-            checked.iter().any(|path| file.starts_with(path))
-                && !unreadable.contains(&old.defined_in.path)
-                && !is_a_link
+            view.covers(&file, &old.defined_in) && !is_a_link
         });
         removed
     }
@@ -157,8 +170,6 @@ impl Base {
     }
 
     /// What kubectl made of a file at the base. `None` if it holds nothing that is needed.
-    ///
-    /// The other objects of a file that is neither checked nor gone are left out, or they would seem deleted.
     fn old_version(
         &self,
         path: &str,
@@ -179,10 +190,7 @@ impl Base {
         if !may_hold_a_monitor && !needs_others {
             return None;
         }
-        let mut file = ManifestFile::as_applied(source, namespace);
-        if !needs_others {
-            file.keep_only_monitors();
-        }
+        let file = ManifestFile::as_applied(source, namespace);
         // Without its old version a Deployment is judged as new, which denies more, never less.
         (may_hold_a_monitor || file.errors.is_empty()).then_some(file)
     }
@@ -191,5 +199,30 @@ impl Base {
     fn working_version(&self, path: &str, namespace: &str) -> Option<ManifestFile> {
         let source = read(&self.repository.root.join(path)).ok()?;
         Some(ManifestFile::as_applied(source, namespace).paired_as(Some(path.to_owned())))
+    }
+}
+
+/// The files of which a run can tell what they hold now.
+struct View<'a> {
+    checked: Vec<PathBuf>,
+    /// A file that cannot be read is an error, and says nothing of what it still holds.
+    unreadable: HashSet<&'a Option<String>>,
+}
+
+impl<'a> View<'a> {
+    fn new(current: &'a [ManifestFile], paths: &[PathBuf]) -> Self {
+        let unreadable = current.iter().filter(|file| !file.errors.is_empty());
+        Self {
+            checked: paths
+                .iter()
+                .filter_map(|path| path.canonicalize().ok())
+                .collect(),
+            unreadable: unreadable.map(|file| &file.defined_in.path).collect(),
+        }
+    }
+
+    fn covers(&self, file: &Path, defined_in: &DefinedIn) -> bool {
+        self.checked.iter().any(|path| file.starts_with(path))
+            && !self.unreadable.contains(&defined_in.path)
     }
 }

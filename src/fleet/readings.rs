@@ -135,6 +135,6 @@ impl Runtimes {
             .annotated
             .iter()
             .filter_map(|key| self.exports.workload(key));
-        workloads.any(|workload| workload.version_url.is_some() && workload.has_pods)
+        workloads.any(|workload| workload.marks.version_url.is_some() && workload.has_pods)
     }
 }

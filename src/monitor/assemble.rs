@@ -45,7 +45,8 @@ pub fn assemble(
     let unavailable = |problem| {
         ObjectKey::new(target.namespace, target.workload).unavailable(DEPLOYMENT, problem)
     };
-    workload.image_of(target.container).map_err(unavailable)?;
+    let containers = &workload.containers;
+    containers.compared(target.container).map_err(unavailable)?;
 
     let has_settled = probes.has_settled;
     let rollout = match workload.rollout {
@@ -54,10 +55,10 @@ pub fn assemble(
     };
 
     let mut values = match config_map {
-        Some(config_map) => config_map.or(&workload.claims),
-        None => workload.claims.clone(),
+        Some(config_map) => config_map.or(&workload.marks.claims),
+        None => workload.marks.claims.clone(),
     };
-    let version_url = match &workload.version_url {
+    let version_url = match &workload.marks.version_url {
         None => VersionUrl::Settled,
         Some(_) if !workload.available => VersionUrl::NoPodToAsk,
         Some(_) if !has_settled => {
@@ -74,7 +75,7 @@ pub fn assemble(
         },
     };
 
-    let health = match &workload.readiness_url {
+    let health = match &workload.marks.readiness_url {
         _ if !workload.available => Health::WorkloadUnavailable,
         None => Health::Healthy,
         Some(_) => match probes.readiness {
@@ -88,8 +89,10 @@ pub fn assemble(
             Probe::Silent(why) => Health::Unknown(unavailable(Problem::ReadinessUrl(why))),
         },
     };
+    let others = containers.judged(target.container).iter().skip(1);
     Ok(Runtime {
         values: workload.states(values, target),
+        other_images: others.map(|other| other.image.clone()).collect(),
         has_pods: workload.has_pods,
         rollout,
         health,

@@ -8,7 +8,6 @@ use super::assemble::{Probes, assemble};
 use super::key::ObjectKey;
 use super::names::{CONFIG_MAP, DEPLOYMENT, KIND};
 use super::observed::{Observation, Observer, RuntimeState, Target};
-use super::runtime_object::RuntimeObject;
 use super::unavailable::{Problem, Unavailable};
 use super::values::Values;
 use super::view::Monitor;
@@ -26,22 +25,6 @@ pub struct Exports {
 }
 
 impl Exports {
-    /// The Deployments and ConfigMaps that could be read.
-    pub fn into_runtime_objects(self) -> Vec<(ObjectKey, RuntimeObject)> {
-        let mut objects = Vec::new();
-        for (key, workload) in self.workloads {
-            if let Ok(workload) = workload {
-                objects.push((key, RuntimeObject::Deployment(workload)));
-            }
-        }
-        for (key, reported) in self.config_maps {
-            if let Ok(reported) = reported {
-                objects.push((key, RuntimeObject::ConfigMap(reported)));
-            }
-        }
-        objects
-    }
-
     pub fn workload(&self, key: &ObjectKey) -> Option<&Workload> {
         self.workloads.get(key)?.as_ref().ok()
     }

@@ -101,4 +101,12 @@ impl Field {
     pub fn path(self) -> FieldPath {
         FieldPath::of(["spec", self.name()])
     }
+
+    /// The field that has this `path` in a monitor.
+    pub fn at(path: &FieldPath) -> Option<Self> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|field| field.path() == *path)
+    }
 }

@@ -39,6 +39,8 @@ pub enum Leniency {
     ExpiredException(String),
     /// The old object broke the rule too, and the update changes nothing that affects patients.
     NoClinicalChange,
+    /// The edit to a runtime only moves values to what its stored monitor desires.
+    FollowsMonitor,
     /// There must always be a way to stop or delete a monitor that a recall covers.
     StopsRecalledMonitor,
     /// The rule needs a value that is not known here. No command passes on such a finding.
@@ -65,6 +67,10 @@ impl Finding {
         }
     }
 
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     /// The problem, and why it is admitted if it is.
     pub fn message(&self) -> Cow<'_, str> {
         let problem = &self.problem;
@@ -78,6 +84,9 @@ impl Finding {
             }
             Some(Leniency::StopsRecalledMonitor) => {
                 format!("{problem} (admitted, as this stops a recalled monitor)").into()
+            }
+            Some(Leniency::FollowsMonitor) => {
+                format!("{problem} (admitted, as this edit follows its monitor)").into()
             }
             Some(Leniency::NoClinicalChange) => {
                 format!("{problem} (admitted, as this update makes no clinical change)").into()

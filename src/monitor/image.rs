@@ -78,6 +78,12 @@ impl<'a> ImageNames<'a> {
         }
     }
 
+    /// What a monitor would desire for an `entry` of a policy's list. It cannot state a whole reference, and a digest
+    /// alone fits one.
+    pub fn as_desired(entry: &'a str) -> &'a str {
+        Self::of_entry(entry).iter().last().unwrap_or(entry)
+    }
+
     /// Each tag and each digest that the `entries` of a policy's list give.
     pub fn in_list(entries: &'a [String]) -> impl Iterator<Item = &'a str> {
         entries

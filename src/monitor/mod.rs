@@ -1,6 +1,7 @@
 //! The RiskMonitor resource, what is observed about its runtime, and what can be found wrong.
 
 mod assemble;
+mod containers;
 mod crd;
 mod exports;
 mod field;
@@ -8,11 +9,11 @@ mod finding;
 mod history;
 mod image;
 mod key;
+mod marks;
 mod metadata;
 mod names;
 mod observed;
 mod packed_periods;
-
 mod resource;
 mod rule_id;
 mod runtime_object;
@@ -45,7 +46,7 @@ pub use observed::{Health, Observation, Observer, Rollout, Runtime, Target, Vers
 pub use resource::RiskMonitor;
 pub use resource::{ApiVersion, ObjectName};
 pub use rule_id::RuleId;
-pub use runtime_object::RuntimeObject;
+pub use runtime_object::{ConfigMap, RuntimeObject};
 pub use spec::{DnsLabel, TagOrDigest};
 pub use status::{
     Action, Condition, ConditionStatus, ConditionType, Drift, PolicyFinding, Reason, Status,

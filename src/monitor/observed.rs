@@ -5,6 +5,8 @@ use serde::Deserialize;
 
 use super::field::Field;
 use super::image::Image;
+use super::key::ObjectKey;
+use super::names::{CONFIG_MAP, DEPLOYMENT};
 use super::stated::stated;
 use super::unavailable::Unavailable;
 use super::values::Values;
@@ -32,10 +34,25 @@ pub struct Target<'a> {
     pub container: Option<&'a str>,
 }
 
+impl<'a> Target<'a> {
+    /// Each by its kind and key.
+    pub fn objects(self) -> impl Iterator<Item = (&'static str, ObjectKey)> + use<'a> {
+        let names = [
+            (DEPLOYMENT, Some(self.workload)),
+            (CONFIG_MAP, self.config_map),
+        ];
+        names
+            .into_iter()
+            .filter_map(move |(kind, name)| Some((kind, ObjectKey::new(self.namespace, name?))))
+    }
+}
+
 /// What a runtime runs, as far as it says.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Runtime {
     pub values: Values,
+    /// Those of its other containers, unless the monitor names the one that counts.
+    pub(super) other_images: Vec<Image>,
     pub has_pods: bool,
     pub rollout: Rollout,
     pub health: Health,
@@ -57,6 +74,18 @@ pub enum VersionUrl {
 }
 
 impl Runtime {
+    /// Its values, once with the image of each container that may be the one that scores patients.
+    pub fn statements(&self) -> impl Iterator<Item = Values> {
+        let others = self.other_images.iter();
+        std::iter::once(self.values.clone())
+            .chain(others.map(|image| self.values.clone().with_image(image)))
+    }
+
+    /// Whether waiting would change nothing: its rollout has finished, or is paused or stalled.
+    pub fn has_settled(&self) -> bool {
+        matches!(self.rollout, Rollout::Finished | Rollout::Stalled)
+    }
+
     /// Whether it is in doubt for no other reason than that its version URL was not called.
     pub fn lacks_only_its_url(&self) -> bool {
         self.version_url == VersionUrl::Skipped
@@ -134,6 +163,7 @@ impl Observer for RuntimeState {
         }
         Ok(Runtime {
             values,
+            other_images: Vec::new(),
             has_pods: true,
             rollout: Rollout::Finished,
             health: if self.healthy {

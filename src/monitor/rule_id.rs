@@ -17,6 +17,8 @@ impl RuleId {
     /// No policy can switch it off.
     pub const SCHEMA: Self = Self::built_in("schema");
 
+    pub const RUNTIME_RECALLED: Self = Self::built_in("runtime-recalled");
+
     /// It judges a change to the policy, and not a monitor, so it takes no exception either.
     pub const RECALL_DROPPED: Self = Self::built_in("recall-dropped");
 

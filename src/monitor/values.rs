@@ -35,6 +35,17 @@ impl Values {
         self.by_field[field as usize] = value;
     }
 
+    /// These values, but for `field`.
+    pub fn with(&self, field: Field, value: Option<&str>) -> Self {
+        let mut values = self.clone();
+        values.set(field, value.map(Arc::from));
+        values
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
     pub fn site(&self) -> Option<&str> {
         self.get(Field::SiteId)
     }
@@ -51,9 +62,15 @@ impl Values {
         self.get(Field::DesiredImageTag)
     }
 
+    pub fn image_digest(&self) -> Option<&str> {
+        self.names_of(Field::DesiredImageTag)
+            .find(|name| is_digest(name))
+    }
+
     /// `None` also if a runtime states one that is no number.
     pub fn threshold(&self) -> Option<f64> {
-        self.get(Field::HighRiskThreshold)?.parse().ok()
+        let number: f64 = self.get(Field::HighRiskThreshold)?.parse().ok()?;
+        number.is_finite().then_some(number)
     }
 
     /// The threshold, if it is stated and is no number.
@@ -91,6 +108,24 @@ impl Values {
             _ => value == wanted,
         };
         (!is_equal).then_some(value)
+    }
+
+    /// Whether this has a value of `field`, and that is the `desired` one.
+    pub fn is_as_desired(&self, field: Field, desired: &Self) -> bool {
+        let wanted = desired.get(field);
+        wanted.is_some_and(|wanted| self.comparable_with(field, wanted).is_some())
+            && self.differing(field, desired).is_none()
+    }
+
+    pub fn has_the_image_of(&self, other: &Self) -> bool {
+        let field = Field::DesiredImageTag;
+        self.names_of(field).eq(other.names_of(field))
+    }
+
+    pub fn with_the_image_of(&self, other: &Self) -> Self {
+        let mut values = self.with(Field::DesiredImageTag, other.image());
+        values.other_image_name.clone_from(&other.other_image_name);
+        values
     }
 
     pub(super) fn with_image(mut self, image: &Image) -> Self {
@@ -137,7 +172,7 @@ impl Values {
             let value = self.comparable_with(field, desired.get(field).unwrap_or_default());
             recorded.set(field, value.map(Arc::from));
         }
-        let threshold = self.threshold().filter(|number| number.is_finite());
+        let threshold = self.threshold();
         recorded.set(
             Field::HighRiskThreshold,
             threshold.map(|number| number.to_string().into()),

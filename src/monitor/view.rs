@@ -5,12 +5,16 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde::de::value::MapDeserializer;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
+use super::field::Field;
 use super::history::Period;
 use super::key::ObjectKey;
-use super::names::{RUNTIME_CONFIG_MAP, RUNTIME_CONTAINER, RUNTIME_PREFIX, RUNTIME_WORKLOAD};
+use super::marks::is_a_reason;
+use super::names::{
+    RETIRE, RUNTIME_CONFIG_MAP, RUNTIME_CONTAINER, RUNTIME_PREFIX, RUNTIME_WORKLOAD,
+};
 use super::observed::{RuntimeState, Target};
 use super::packed_periods::PackedPeriods;
 use super::resource::RiskMonitor;
@@ -31,7 +35,7 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 ///
 /// The object may break the schema in any way. Its spec stays JSON, so that the rules can still
 /// judge the fields that are readable.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Monitor {
     key: ObjectKey,
     uid: Option<String>,
@@ -77,6 +81,35 @@ impl Monitor {
             metadata.retain(|key, _| Self::reads_metadata(key));
         }
         Self::new(json, status, default_namespace)
+    }
+
+    /// Stands in for a monitor that is not known. It desires nothing.
+    pub fn stand_in(key: ObjectKey) -> Self {
+        Self {
+            key,
+            ..Self::default()
+        }
+    }
+
+    /// Each of a runtime's `values` that the schema would refuse in a monitor's spec, and why.
+    pub fn schema_errors_in(values: &Values) -> Vec<(Field, String)> {
+        let mut spec = Map::new();
+        for &field in Field::ALL {
+            // The rest are Kubernetes' own fields, and its own to check.
+            if let (Some(_), Some(text)) = (field.names().annotation, values.get(field)) {
+                let value = values
+                    .scalar(field)
+                    .map_or(json!(text), |typed| json!(typed));
+                spec.insert(field.name().to_owned(), value);
+            }
+        }
+        let object = json!({"spec": spec});
+        let in_a_value = |violation: Violation| {
+            violation.field.get(&object)?;
+            Some((Field::at(&violation.field)?, violation.message))
+        };
+        let violations = SCHEMA.violations(&object).into_iter();
+        violations.filter_map(in_a_value).collect()
     }
 
     /// Whether [`Self::from_cluster`] reads this field of `metadata`. A parser may skip the others.
@@ -162,6 +195,10 @@ impl Monitor {
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.annotations.get(key)
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.annotation(RETIRE).is_some_and(is_a_reason)
     }
 
     /// The annotations that choose the runtime, in order of their keys.
@@ -325,8 +362,6 @@ fn digest(value: &Value) -> [u8; 32] {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::testing::manifest;
 

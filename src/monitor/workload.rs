@@ -1,45 +1,35 @@
 //! The few facts that riskgate keeps of a Deployment, from a file or a cluster alike.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Deserializer};
 
+use super::containers::{Containers, PodTemplate};
 use super::field::Field;
-use super::image::Image;
-use super::names::{ANNOTATION_PREFIX, MONITOR_ANNOTATIONS};
+use super::marks::{Annotations, Marks, is_a_reason, known_annotations};
+use super::names::{ANNOTATION_PREFIX, RETIRE};
 use super::observed::{Rollout, Target};
-use super::stated::stated;
 use super::unavailable::Problem;
 use super::values::Values;
 use crate::text::{clip, nearest};
 
-const READINESS_URL: &str = "readiness-url";
-const VERSION_URL: &str = "version-url";
+/// Makes Kubernetes' controller restore an old template, and do nothing else until it has.
+const ROLLBACK_TO: &str = "deprecated.deployment.rollback.to";
 
-/// A Deployment, reduced to what reconciling reads.
+/// A Deployment, reduced to what reconciling and judging read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
     /// Tells apart two pod templates that differ only in what is not kept here.
     generation: i64,
-    /// What its annotations say.
-    pub(super) claims: Values,
-    containers: Box<[NamedImage]>,
-    replicas: Option<i64>,
+    pub marks: Marks,
+    pub(super) containers: Containers,
+    pub(super) replicas: Option<i64>,
     pub(super) rollout: Rollout,
     pub(super) available: bool,
     /// It asks for pods, or its status still counts some.
     pub has_pods: bool,
-    pub readiness_url: Option<String>,
-    pub version_url: Option<String>,
+    pub(super) is_retired: bool,
+    pub(super) awaits_rollback: bool,
     /// The first of its annotations that has riskgate's prefix and means nothing.
     unknown_annotation: Option<Box<str>>,
-}
-
-/// A container of the pod template.
-#[derive(Clone, Debug, PartialEq)]
-struct NamedImage {
-    name: String,
-    image: Image,
 }
 
 impl Workload {
@@ -53,33 +43,16 @@ impl Workload {
                 .as_ref()
                 .is_some_and(|status| status.replicas > 0);
         let annotations = deployment.metadata.annotations.unwrap_or_default();
-        let annotation = |name: &str| annotations.get(&[ANNOTATION_PREFIX, name].concat());
-        let mut claims = Values::default();
-        for &field in Field::ALL {
-            let claim = field.names().annotation.and_then(annotation);
-            claims.set(field, claim.and_then(|value| stated(value)));
-        }
-        let url = |name| {
-            annotation(name)
-                .map(|url| url.trim().to_owned())
-                .filter(|url| !url.is_empty())
-        };
-        let containers = deployment.spec.template.spec.containers.into_iter();
         Ok(Self {
             generation: deployment.metadata.generation,
-            claims,
-            containers: containers
-                .map(|container| NamedImage {
-                    image: Image::parse(&container.image),
-                    name: container.name,
-                })
-                .collect(),
+            marks: Marks::read(&annotations),
+            containers: deployment.spec.template.into(),
             replicas: deployment.spec.replicas,
             rollout,
             available,
             has_pods,
-            readiness_url: url(READINESS_URL),
-            version_url: url(VERSION_URL),
+            is_retired: annotations.get(RETIRE).is_some_and(|why| is_a_reason(why)),
+            awaits_rollback: annotations.contains_key(ROLLBACK_TO),
             unknown_annotation: annotations
                 .keys()
                 .filter(|key| is_unknown(key))
@@ -97,48 +70,26 @@ impl Workload {
         })
     }
 
-    /// The image of the container with this name, or without a name of the first.
-    pub(super) fn image_of(&self, container: Option<&str>) -> Result<&Image, Problem> {
-        let Some(wanted) = container else {
-            return self
-                .containers
-                .first()
-                .map(|first| &first.image)
-                .ok_or(Problem::NoContainers);
-        };
-        match self
-            .containers
-            .iter()
-            .find(|container| container.name == wanted)
-        {
-            Some(container) => Ok(&container.image),
-            None => Err(Problem::NoSuchContainer {
-                wanted: wanted.to_owned(),
-                present: self
-                    .containers
-                    .iter()
-                    .map(|container| container.name.clone())
-                    .collect(),
-            }),
-        }
-    }
-
     /// Adds to `values` what only a Deployment's spec states.
     pub(super) fn states(&self, mut values: Values, target: &Target<'_>) -> Values {
         let replicas = self.replicas.map(|count| count.to_string().into());
         values.set(Field::DesiredReplicas, replicas);
-        match self.image_of(target.container) {
-            Ok(image) => values.with_image(image),
+        match self.containers.compared(target.container) {
+            Ok(container) => values.with_image(&container.image),
             Err(_) => values,
         }
     }
 
-    /// Where the container with this name is among the others. The first stands in for a missing one.
-    pub(super) fn position_of(&self, container: Option<&str>) -> usize {
-        self.containers
-            .iter()
-            .position(|other| Some(other.name.as_str()) == container)
-            .unwrap_or(0)
+    /// What its annotations claim, once with the image of each container that may be the runtime's. Never empty.
+    pub fn statements(&self, container: Option<&str>) -> Vec<Values> {
+        let claims = &self.marks.claims;
+        match self.containers.judged(container) {
+            [] => vec![claims.clone()],
+            judged => judged
+                .iter()
+                .map(|container| claims.clone().with_image(&container.image))
+                .collect(),
+        }
     }
 
     /// This Deployment as `kubectl scale` would leave it.
@@ -156,11 +107,11 @@ impl Workload {
 
     /// Whether its annotations say that it is some site's runtime.
     pub fn is_marked(&self) -> bool {
-        self.claims != Values::default() || self.has_urls()
+        !self.marks.is_empty()
     }
 
     pub fn has_urls(&self) -> bool {
-        self.readiness_url.is_some() || self.version_url.is_some()
+        self.marks.readiness_url.is_some() || self.marks.version_url.is_some()
     }
 
     /// An unavailable workload is not asked anything.
@@ -170,28 +121,10 @@ impl Workload {
 
     /// Roughly the bytes that this holds on the heap.
     pub fn weight(&self) -> usize {
-        let containers = self.containers.iter().map(|container| {
-            size_of_val(container) + container.name.len() + container.image.weight()
-        });
-        let urls = [&self.readiness_url, &self.version_url]
-            .into_iter()
-            .flatten()
-            .map(String::len);
-        self.claims.weight()
+        self.marks.weight()
+            + self.containers.weight()
             + self.unknown_annotation.as_deref().map_or(0, str::len)
-            + containers.chain(urls).sum::<usize>()
     }
-}
-
-/// Without their prefix. A monitor's own are among them, since `commonAnnotations` puts those on every object.
-fn known_annotations() -> impl Iterator<Item = &'static str> {
-    let of_values = Field::ALL
-        .iter()
-        .filter_map(|field| field.names().annotation);
-    let of_monitors = MONITOR_ANNOTATIONS.map(|key| &key[ANNOTATION_PREFIX.len()..]);
-    of_values
-        .chain([READINESS_URL, VERSION_URL])
-        .chain(of_monitors)
 }
 
 fn is_unknown(key: &str) -> bool {
@@ -211,7 +144,7 @@ struct Deployment {
 #[serde(default)]
 struct Metadata {
     generation: i64,
-    annotations: Option<HashMap<String, String>>,
+    annotations: Option<Annotations>,
 }
 
 #[derive(Default, Deserialize)]
@@ -220,25 +153,6 @@ struct DeploymentSpec {
     replicas: Option<i64>,
     paused: bool,
     template: PodTemplate,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct PodTemplate {
-    spec: PodSpec,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct PodSpec {
-    containers: Vec<Container>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Container {
-    name: String,
-    image: String,
 }
 
 #[derive(Default, Deserialize)]

@@ -79,18 +79,13 @@ impl Recall {
     /// Whether it covers every combination of versions in `release`.
     fn covers_all_of(&self, release: &Release) -> bool {
         self.lists().all(|(field, list)| {
-            let released = match field {
-                Field::DesiredImageTag => release.image_tags.as_deref(),
-                Field::DesiredPreprocessingVersion => release.preprocessing_versions.as_deref(),
-                _ => Some(std::slice::from_ref(&release.model_version)),
-            };
             let is_covered = |entry: &String| match field {
                 Field::DesiredImageTag => ImageNames::of_entry(entry)
                     .iter()
                     .any(|name| is_recalled(list, name)),
                 _ => is_recalled(list, entry),
             };
-            match released {
+            match release.list(field) {
                 Some(entries) => entries.iter().all(is_covered),
                 // It allows any, and so spares none by name.
                 None => self.is_release,
@@ -171,6 +166,10 @@ impl Policy {
     pub fn recalls_covering<'a>(&'a self, values: &Values) -> impl Iterator<Item = &'a Recall> {
         self.recalls_of(values.model())
             .filter(|recall| recall.covers(values) == Match::Yes)
+    }
+
+    pub fn is_under_recall(&self, values: &Values) -> bool {
+        self.recalls_covering(values).next().is_some()
     }
 
     /// The first recall that covers `values` or not by a value that they lack.

@@ -21,8 +21,9 @@ pub(super) struct Edit<'a> {
     pub old: Option<Subject<'a>>,
     /// Whether it creates or deletes the monitor, or alters what decides which patients are flagged.
     pub is_clinical: bool,
-    /// What the monitor's runtime states, when that is what is being judged.
-    pub runtime: Option<&'a Values>,
+    pub is_retired: bool,
+    /// Nobody asks for it. A runtime is judged by the edit that would desire its values.
+    pub is_imagined: bool,
     is_harmless: OnceCell<bool>,
 }
 
@@ -47,8 +48,30 @@ impl<'a> Edit<'a> {
             new: Subject::new(policy, operation.monitor()),
             old: operation.old().map(|old| Subject::new(policy, old)),
             is_clinical,
-            runtime: None,
+            is_retired: operation.monitor().is_retired(),
+            is_imagined: false,
             is_harmless: OnceCell::new(),
+        }
+    }
+
+    /// The edit by which the monitor of `request` would go from desiring `old` to desiring `new`.
+    pub fn imagined(
+        policy: &'a Policy,
+        request: Request<'a>,
+        old: Option<&'a Values>,
+        new: &'a Values,
+        is_retired: bool,
+    ) -> Self {
+        let desiring = |values| Subject::desiring(policy, request.operation.monitor(), values);
+        Self {
+            policy,
+            request,
+            new: desiring(new),
+            old: old.map(desiring),
+            is_clinical: true,
+            is_retired,
+            is_imagined: true,
+            is_harmless: OnceCell::from(false),
         }
     }
 

@@ -61,13 +61,9 @@ fn longest_exception<'a>(
             .iter()
             .any(|id| id == rule || Some(id) == mirrored)
     };
-    let threshold = match edit.runtime {
-        Some(stated) => stated.threshold().or(edit.new.spec.threshold()),
-        None => edit.new.spec.threshold(),
-    };
     exceptions
         .filter(is_for_the_rule)
-        .filter(|exception| exception.covers(&edit.new, threshold))
+        .filter(|exception| exception.covers(&edit.new))
         .max_by_key(|exception| exception.expires)
 }
 
@@ -90,15 +86,15 @@ pub(super) fn channel_severity(edit: &Edit<'_>) -> Severity {
 }
 
 impl Exception {
-    /// Whether this is for `subject` at `threshold`, expired or not.
-    fn covers(&self, subject: &Subject<'_>, threshold: Option<f64>) -> bool {
+    /// Whether this is for `subject` at its threshold, expired or not.
+    fn covers(&self, subject: &Subject<'_>) -> bool {
         let key = (subject.monitor.namespace(), subject.monitor.name());
         let site_fits = self.site.is_none() || self.site.as_deref() == subject.spec.site();
         let monitor_fits = self
             .monitor
             .as_deref()
             .is_none_or(|monitor| monitor.split_once('/') == Some(key));
-        let threshold_fits = match (self.threshold, threshold) {
+        let threshold_fits = match (self.threshold, subject.spec.threshold()) {
             (None, _) => true,
             (Some(range), Some(threshold)) => {
                 // A side that is left out keeps its usual limit.

@@ -5,14 +5,12 @@ use std::fmt;
 
 use super::Policy;
 use super::document::{Recall, Release};
-use super::matching::Match;
+use super::matching::{Match, UNNAMED};
 use crate::monitor::{Field, ImageNames, Values};
 use crate::text::quoted;
 
 /// Past this, only a recall that covers the whole of another counts.
 const MAX_COMBINATIONS: usize = 10_000;
-/// Stands for every version that no list names. No entry of a list can be blank.
-const UNNAMED: &str = "";
 const FIELDS: [Field; 3] = [
     Field::DesiredModelVersion,
     Field::DesiredImageTag,

@@ -6,6 +6,9 @@ use super::Policy;
 use super::document::Release;
 use crate::monitor::{Field, ImageNames, Values, is_digest};
 
+/// Stands for every value that no list names. No entry of a list can be blank.
+pub(super) const UNNAMED: &str = "";
+
 /// Whether some values are those that a recall or a release lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Match {
@@ -157,6 +160,14 @@ impl Release {
         self.mismatches(values).filter(|mismatch| {
             !Field::VERSIONS.contains(&mismatch.field) && mismatch.value.is_some()
         })
+    }
+
+    /// Whether it approves something, and has each version that `values` give.
+    pub(super) fn fits_the_versions_of(&self, values: &Values) -> bool {
+        self.approves()
+            && self.mismatches(values).all(|mismatch| {
+                mismatch.value.is_none() || !Field::VERSIONS.contains(&mismatch.field)
+            })
     }
 
     /// Whether it has these versions, and is for their channel and site.

@@ -23,9 +23,10 @@ pub mod random;
 mod request;
 mod resource;
 mod rules;
+mod runtime;
 mod subject;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 #[cfg(test)]
 mod tests;
 mod validation;
@@ -41,9 +42,10 @@ pub use load::{InvalidPolicy, with_document};
 pub use matching::{Match, Missing};
 pub use request::{Operation, Request, User};
 pub use resource::{POLICY_KIND, POLICY_PLURAL, PolicyManifest, policy_resource_definition};
-pub use rules::{RULES, check_rule_id};
+pub use rules::{built_in_rules, check_rule_id};
+pub use runtime::{RuntimeFinding, RuntimeRequest};
 
-use crate::monitor::{Finding, Monitor, Values};
+use crate::monitor::Finding;
 use custom::CompiledRule;
 use document::PolicySpec;
 use edit::Edit;
@@ -112,19 +114,6 @@ impl Policy {
         ends.filter(|end| *end > now)
             .min()
             .unwrap_or(Timestamp::MAX)
-    }
-
-    /// The rules that a runtime of `monitor` breaks by stating these values.
-    pub fn assess_runtime(
-        &self,
-        monitor: &Monitor,
-        stated: &Values,
-        now: Timestamp,
-    ) -> Vec<Finding> {
-        let running = stated.running_for(monitor.desired());
-        let mut edit = Edit::new(self, Request::anonymous(Operation::Audit(monitor), now));
-        edit.runtime = Some(&running);
-        rules::findings(&edit)
     }
 
     /// Whether `request` is one that a later recall could not refuse: a stop, a relabelling, or the end of a monitor that

@@ -52,7 +52,11 @@ pub(super) struct OwnedLimit<'a> {
 
 impl<'a> Subject<'a> {
     pub fn new(policy: &'a Policy, monitor: &'a Monitor) -> Self {
-        let spec = monitor.desired();
+        Self::desiring(policy, monitor, monitor.desired())
+    }
+
+    /// The monitor as it would be if it desired `spec`.
+    pub fn desiring(policy: &'a Policy, monitor: &'a Monitor, spec: &'a Values) -> Self {
         let channel = spec.channel().and_then(|name| {
             Some(Named {
                 name,

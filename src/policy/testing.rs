@@ -137,26 +137,28 @@ impl Case {
         self.verdict().findings
     }
 
-    /// Each expectation is the start of `severity [rule] field: message`.
     #[track_caller]
     pub fn gets(&self, expected: &[&str]) {
-        let mut found: Vec<_> = self
-            .findings()
-            .iter()
-            .map(|finding| format!("{} {finding}", finding.severity))
-            .collect();
-        for (line, start) in found.iter_mut().zip(expected) {
-            if line.starts_with(start) {
-                line.truncate(start.len());
-            }
-        }
-        assert_eq!(found, expected);
+        assert_findings(&self.findings(), expected);
     }
 
     #[track_caller]
     pub fn gets_no_finding(&self) {
         self.gets(&[]);
     }
+}
+
+/// Each expectation is the start of `severity [rule] field: message`.
+#[track_caller]
+pub fn assert_findings(findings: &[Finding], expected: &[&str]) {
+    let line = |finding: &Finding| format!("{} {finding}", finding.severity);
+    let mut found = Vec::from_iter(findings.iter().map(line));
+    for (line, start) in found.iter_mut().zip(expected) {
+        if line.starts_with(start) {
+            line.truncate(start.len());
+        }
+    }
+    assert_eq!(found, expected);
 }
 
 /// A patch to one of the annotations of a Deployment.
@@ -170,5 +172,5 @@ pub fn running(model: &str, image: &str) -> Values {
     object["spec"]["template"]["spec"]["containers"][0]["image"] = format!("api{image}").into();
     RuntimeObject::read(DEPLOYMENT, &object)
         .unwrap()
-        .states(&monitor(json!({})).target())
+        .observed_with(None, &monitor(json!({})).target())
 }

@@ -233,6 +233,8 @@ mod tests {
                     values: Vec::new(),
                     monitors: Vec::new(),
                     removed: Vec::new(),
+                    runtimes: Vec::new(),
+                    lacks_a_monitor: false,
                     has_unjudged_field: false,
                     is_unknown_at_the_base: false,
                 }

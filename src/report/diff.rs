@@ -138,13 +138,20 @@ pub(super) fn headline(diff: &Diff) -> String {
     if pinned > 0 {
         headline += &format!(" {pinned} pinned to another revision.");
     }
-    let monitors = diff.monitors().count();
-    if monitors > 0 {
-        headline += &format!(
-            " {} changed, {} denied.",
-            counted(monitors, "RiskMonitor"),
-            diff.denied()
-        );
+    let (runtimes, monitors): (Vec<_>, Vec<_>) = diff
+        .verdicts()
+        .partition(|checked| checked.runtime_kind.is_some());
+    for (verdicts, noun) in [(monitors, "RiskMonitor"), (runtimes, "runtime object")] {
+        let denied = verdicts
+            .iter()
+            .filter(|checked| !checked.verdict.allowed())
+            .count();
+        if !verdicts.is_empty() {
+            headline += &format!(
+                " {} changed, {denied} denied.",
+                counted(verdicts.len(), noun)
+            );
+        }
     }
     if !diff.policies.is_empty() {
         headline += " The policy is refused.";

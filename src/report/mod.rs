@@ -89,9 +89,12 @@ impl Run<'_> {
         if !report.unseen.is_empty() {
             counts.push(counted(report.unseen.len(), "error"));
         }
+        let mut checked = counted(report.results.len(), "RiskMonitor");
+        if !report.runtimes.is_empty() {
+            checked += &format!(" and {}", counted(report.runtimes.len(), "runtime object"));
+        }
         format!(
-            "Checked {} against policy {}: {}.",
-            counted(report.results.len(), "RiskMonitor"),
+            "Checked {checked} against policy {}: {}.",
             self.policy.name,
             counts.join(", ")
         )

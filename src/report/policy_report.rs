@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use super::Run;
 use crate::check::Checked;
 use crate::manifest::to_yaml;
-use crate::monitor::{API_VERSION, Finding, KIND, Severity};
+use crate::monitor::{API_VERSION, DEPLOYMENT, Finding, KIND, Severity};
 use crate::unseen::Cause;
 
 const OUTCOMES: [&str; 5] = ["pass", "fail", "warn", "error", "skip"];
 
 pub fn render(run: &Run<'_>) -> String {
     let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
-    for checked in &run.report.results {
+    for checked in run.report.results.iter().chain(&run.report.runtimes) {
         let results = by_namespace.entry(&checked.namespace).or_default();
         results.extend(results_of(checked, run));
     }
@@ -80,9 +80,14 @@ fn result(run: &Run<'_>, rule: &str, outcome: &str, message: &str) -> Value {
 
 /// A result for each finding, or one that passes, and one for the runtime if it was observed.
 fn results_of(checked: &Checked, run: &Run<'_>) -> Vec<Value> {
+    let (api_version, kind) = match checked.runtime_kind {
+        None => (API_VERSION, KIND),
+        Some(DEPLOYMENT) => ("apps/v1", DEPLOYMENT),
+        Some(kind) => ("v1", kind),
+    };
     let result = |rule: &str, outcome: &str, message: &str| {
         let mut result = result(run, rule, outcome, message);
-        result["resources"] = json!([{"apiVersion": API_VERSION, "kind": KIND, "namespace": checked.namespace, "name": checked.name}]);
+        result["resources"] = json!([{"apiVersion": api_version, "kind": kind, "namespace": checked.namespace, "name": checked.name}]);
         result
     };
     let mut results = Vec::new();

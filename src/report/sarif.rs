@@ -10,7 +10,7 @@ use crate::check::{Checked, Location};
 use crate::files::STDIN;
 use crate::manifest::{FileError, Position};
 use crate::monitor::RuleId;
-use crate::policy::RULES;
+use crate::policy::built_in_rules;
 use crate::text::escape;
 
 const URI_RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -61,8 +61,8 @@ fn rules(run: &Run<'_>) -> Vec<Value> {
     let describe =
         |id: &str, summary: &str| json!({"id": id, "shortDescription": {"text": summary}});
     let mut rules = Vec::new();
-    for rule in RULES {
-        rules.push(describe(rule.id.as_str(), rule.summary));
+    for (id, summary) in built_in_rules() {
+        rules.push(describe(id.as_str(), summary));
     }
     let broken: BTreeSet<_> = run
         .report

@@ -1,8 +1,10 @@
 //! The text of `/metrics`. Gauges are read from their sources at each scrape, so none is out of date.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use jiff::Timestamp;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::family::Family;
@@ -14,11 +16,10 @@ use super::reload_metrics::ReloadMetrics;
 use super::site_metrics;
 use crate::cluster::{Budget, Cache, Controller, PolicyInForce};
 use crate::log::stderr_queue;
-use crate::monitor::{ConditionStatus, Status};
+use crate::monitor::{ConditionStatus, Monitor, ObjectKey, RuleId, Status, Workload};
 use crate::policy::Policy;
+use crate::verdict::runs_a_recalled_version;
 use crate::webhook::{Metrics, Tls};
-
-const RUNTIME_RECALLED: &str = "runtime-recalled";
 
 /// Everything that has metrics.
 pub(super) struct Exporter {
@@ -54,11 +55,11 @@ impl Exporter {
             register_cache(&mut registry, &live.cache);
             if let Some(controller) = &live.controller {
                 register_controller(&mut registry, controller);
-                register_monitors(&mut registry, &live.cache);
+                let policy = self.policy.get();
+                register_monitors(&mut registry, &live.cache, policy.as_deref());
                 if self.per_monitor
                     && let Some(monitors) = live.cache.monitors()
                 {
-                    let policy = self.policy.get();
                     site_metrics::register(
                         &mut registry,
                         &monitors,
@@ -137,7 +138,7 @@ fn register_controller(registry: &mut Registry, controller: &Controller) {
     );
 }
 
-fn register_monitors(registry: &mut Registry, cache: &Cache) {
+fn register_monitors(registry: &mut Registry, cache: &Cache, policy: Option<&Policy>) {
     register_budget(
         registry,
         "monitor_cache",
@@ -153,15 +154,16 @@ fn register_monitors(registry: &mut Registry, cache: &Cache) {
         by_ready.get_or_create(&[("ready", ready.name())]).set(0.0);
     }
     let mut breaking_policy = 0;
-    let mut running_recalled = 0;
+    let mut running_recalled = policy.map_or(0, |policy| {
+        unmonitored_on_a_recall(cache, &monitors, policy)
+    });
     for (_, monitor) in &monitors {
         let status = monitor.status();
         let ready = status.map_or(ConditionStatus::Unknown, |status| status.ready().0);
         by_ready.get_or_create(&[("ready", ready.name())]).inc();
         let mut errors = status.into_iter().flat_map(Status::errors).peekable();
         breaking_policy += usize::from(errors.peek().is_some());
-        running_recalled +=
-            usize::from(errors.any(|error| error.rule.as_str() == RUNTIME_RECALLED));
+        running_recalled += usize::from(errors.any(|error| error.rule == RuleId::RUNTIME_RECALLED));
     }
     registry.register(
         "monitors",
@@ -175,9 +177,27 @@ fn register_monitors(registry: &mut Registry, cache: &Cache) {
     );
     registry.register(
         "monitors_running_recalled",
-        "Stored monitors whose runtime states a recalled version",
+        "Runtimes that state a recalled version: those of stored monitors, and marked Deployments that have none",
         amount(running_recalled),
     );
+}
+
+/// The marked Deployments that run a recalled version, and that none of the `monitors` targets.
+fn unmonitored_on_a_recall(
+    cache: &Cache,
+    monitors: &[(ObjectKey, Arc<Monitor>)],
+    policy: &Policy,
+) -> usize {
+    let targets = monitors.iter().map(|(_, monitor)| monitor.target());
+    let monitored =
+        HashSet::<_>::from_iter(targets.map(|target| (target.namespace, target.workload)));
+    let now = Timestamp::now();
+    let mut marked = cache.workloads_where(Workload::is_marked);
+    marked.retain(|(key, workload)| {
+        !monitored.contains(&(&key.namespace, &key.name))
+            && runs_a_recalled_version(key, workload, policy, now)
+    });
+    marked.len()
 }
 
 fn register_budget(registry: &mut Registry, name: &str, objects: &str, budget: &Budget) {

@@ -2,16 +2,18 @@
 
 mod effect;
 mod prediction;
+mod running;
 mod runtime_edit;
 #[cfg(test)]
 mod tests;
 pub mod warnings;
 
 pub use effect::Effect;
-pub use runtime_edit::{RuntimeEdit, drifts_with, judge_runtime_edit};
+pub use running::runs_a_recalled_version;
+pub use runtime_edit::{MonitorOf, RuntimeEdit, judge_runtime_edit};
 
 use crate::monitor::{
-    Drift, Finding, ObjectKey, Observer, PolicyFinding, RuleId, Severity, Status, Values,
+    Drift, Finding, ObjectKey, Observer, PolicyFinding, RuleId, Severity, Status,
 };
 use crate::policy::{Operation, Policy, Request};
 use prediction::predict;
@@ -43,24 +45,12 @@ pub fn judge(request: Request<'_>, policy: &Policy, observer: Option<&dyn Observ
     {
         verdict.prediction = Some(prediction.status);
         verdict.effects.extend(prediction.effects);
-        if let Some(stated) = prediction.running {
-            verdict
-                .findings
-                .extend(runtime_findings(request, policy, &stated));
+        if let Some(runtime) = prediction.running {
+            let findings = running::findings(request, policy, &runtime);
+            verdict.findings.extend(findings);
         }
     }
     verdict
-}
-
-/// What was observed never decides a write, which may be the very one that ends the problem.
-fn runtime_findings(request: Request<'_>, policy: &Policy, stated: &Values) -> Vec<Finding> {
-    let mut findings = policy.assess_runtime(request.operation.monitor(), stated, request.now);
-    if !matches!(request.operation, Operation::Audit(_)) {
-        for finding in &mut findings {
-            finding.severity = finding.severity.min(Severity::Warning);
-        }
-    }
-    findings
 }
 
 fn threshold_move(operation: Operation<'_>) -> Option<Effect> {

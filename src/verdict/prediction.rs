@@ -11,8 +11,8 @@ use crate::reconcile::{Context, describe_unreported, drifts, reconcile, unreport
 pub(super) struct Prediction {
     pub status: Status,
     pub effects: Vec<Effect>,
-    /// What the runtime states, if it was observed and has pods.
-    pub running: Option<Values>,
+    /// The runtime, if it was observed and has pods.
+    pub running: Option<Runtime>,
 }
 
 /// `None` for a delete, and for a write that breaks the schema, as the API server would not store it.
@@ -72,10 +72,7 @@ pub(super) fn predict(request: Request<'_>, observer: &dyn Observer) -> Option<P
     {
         effects.push(Effect::ThresholdUnconfirmable);
     }
-    let running = observation
-        .ok()
-        .filter(|runtime| runtime.has_pods)
-        .map(|runtime| runtime.values);
+    let running = observation.ok().filter(|runtime| runtime.has_pods);
     Some(Prediction {
         status,
         effects,

@@ -62,6 +62,7 @@ fn warnings_go_from_prediction_to_policy_to_threshold_to_drift() {
             "default/m: [threshold-range] spec.highRiskThreshold: 0.4 is below the minimum 0.5 of channel dev; accepted: 0.78 to 0.88",
             "default/m: [threshold-range] spec.highRiskThreshold: 0.4 is below the minimum 0.78 of release R-12; accepted: 0.78 to 0.88",
             "default/m: [release-unapproved] spec.desiredModelVersion: a released model may run only where it is approved; R-12 is not approved for channel dev, only for prod",
+            "default/m: [runtime-unapproved] spec.desiredModelVersion: in the runtime, a released model may run only where it is approved; R-12 is not approved for channel dev, only for prod",
             "default/m: lowering highRiskThreshold from 0.8 to 0.4 flags more patients as high risk",
             "default/m: drift desiredImageTag: running 1.4.2, desired 2 (rollout-runtime), already drifting",
             "default/m: drift desiredPolicyVersion: running policy-0.3.0, desired p2 (apply-policy)",

@@ -26,7 +26,7 @@ impl Admission {
             Reply::admit(Decision::Skipped)
         } else {
             catch_unwind(AssertUnwindSafe(|| self.decide(route, &mut request, now)))
-                .unwrap_or_else(|_| after_a_panic(route, &request.uid))
+                .unwrap_or_else(|_| after_a_panic(route, &request))
         };
         let json = reply.to_json(&request.uid);
         if let Some(entry) = reply.entry {
@@ -49,9 +49,10 @@ impl Admission {
     }
 }
 
-/// Only the runtime route fails open.
-fn after_a_panic(route: Route, uid: &str) -> Reply {
-    if route == Route::Runtime {
+/// Only another team's Deployment or ConfigMap, a scaling and a delete fail open.
+fn after_a_panic(route: Route, request: &AdmissionRequest<'_>) -> Reply {
+    let uid = &request.uid;
+    if route == Route::Runtime && !request.may_write_a_marked_object() {
         tracing::error!(uid = %recorded(uid), "admitted after a panic");
         let warning = "riskgate failed while judging this edit, and admitted it; see its log";
         return Reply::admit(Decision::Errored).with_warnings(vec![warning.to_owned()]);

@@ -16,11 +16,13 @@ mod reply;
 mod review;
 mod routes;
 mod runtime_admission;
+mod runtime_submission;
 mod server;
 mod submitted;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod unjudged;
 
 pub use admin::AdminSources;
 pub use admission::Admission;

@@ -3,12 +3,13 @@
 use jiff::Timestamp;
 
 use super::admission::Admission;
-use super::record::{self, answer_to, recorded};
+use super::record::{self, answer_to};
 use super::reply::Reply;
 use super::review::{AdmissionRequest, Verb};
+use super::unjudged::refuse_unjudged;
 use crate::manifest::FieldPath;
-use crate::monitor::{ANNOTATION_PREFIX, Finding, Monitor, ObjectKey, RuleId};
-use crate::policy::{Operation, POLICY_KIND, Policy, Request};
+use crate::monitor::{ANNOTATION_PREFIX, Finding, Monitor, RuleId};
+use crate::policy::{Operation, Policy, Request};
 use crate::record::Entry;
 use crate::schema::Violation;
 use crate::text::shown;
@@ -26,12 +27,8 @@ pub(super) fn decide(
         _ => request.key_named(None),
     };
     let in_force = admission.policy.get();
-    let name = admission.policy.resource().unwrap_or_default();
     let Some(policy) = in_force.as_deref() else {
-        let why = format!(
-            "no policy is in force: the {POLICY_KIND} {name} is missing or invalid; apply a valid one first"
-        );
-        return refuse_unjudged(request, &subject, &why);
+        return refuse_unjudged(request, &subject, &admission.no_policy());
     };
     let verdict = match operation(request, old.as_ref(), new.as_ref()) {
         Ok(operation) => {
@@ -41,12 +38,7 @@ pub(super) fn decide(
                 now,
             };
             if admission.policy.is_stale() && !policy.is_harmless(asked) {
-                let why = format!(
-                    "this replica has not heard from the API server about the {POLICY_KIND} {name} for \
-                     longer than --stale-after, so it may not know of a recall; until it has, it admits \
-                     no clinical change, only stops"
-                );
-                return refuse_unjudged(request, &subject, &why);
+                return refuse_unjudged(request, &subject, &admission.stale_policy());
             }
             judge_discreetly(admission, asked, policy)
         }
@@ -84,20 +76,6 @@ fn judge_discreetly(admission: &Admission, request: Request<'_>, policy: &Policy
         shown(private.workload)
     )));
     verdict
-}
-
-/// For want of a policy that could say that it is allowed.
-fn refuse_unjudged(request: &AdmissionRequest<'_>, subject: &ObjectKey, why: &str) -> Reply {
-    tracing::warn!(
-        uid = &*recorded(&request.uid),
-        user = &*recorded(request.user_name()),
-        operation = request.operation.map(Verb::name),
-        object = &*recorded(&subject.to_string()),
-        allowed = false,
-        why,
-        "answered without a policy"
-    );
-    Reply::refuse_unjudged(why)
 }
 
 /// What the request asks for, or why its object cannot be judged.

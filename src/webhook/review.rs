@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use memchr::memmem;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::submitted::Submitted;
-use crate::monitor::{GROUP, KIND, Monitor, ObjectKey};
+use crate::monitor::{ANNOTATION_PREFIX, GROUP, KIND, Monitor, ObjectKey};
 use crate::policy::{POLICY_KIND, User};
 use crate::schema::vocabulary;
 
@@ -62,6 +63,8 @@ pub(super) struct AdmissionRequest<'a, O = Submitted> {
     /// Why the objects, or more, could not be read.
     #[serde(skip)]
     pub parse_error: Option<serde_json::Error>,
+    #[serde(skip)]
+    body: &'a [u8],
 }
 
 #[derive(Deserialize)]
@@ -106,7 +109,7 @@ pub(super) fn read(body: &[u8]) -> Result<AdmissionRequest<'_>, Unreadable> {
     if request.uid.is_empty() {
         return Err(Unreadable::NoUid);
     }
-    Ok(request)
+    Ok(AdmissionRequest { body, ..request })
 }
 
 fn parse<'a, R: Deserialize<'a>>(body: &'a [u8]) -> serde_json::Result<R> {
@@ -168,13 +171,21 @@ impl AdmissionRequest<'_> {
             .and_then(|named| named.resource.as_deref());
         let sub_resource = self.sub_resource.as_deref().unwrap_or_default();
         match (group, kind.kind.as_deref()?, sub_resource) {
-            ("apps", "Deployment", "") => Some(RuntimeKind::Deployment),
+            // A write to the status takes new annotations too.
+            ("apps", "Deployment", "" | "status") => Some(RuntimeKind::Deployment),
             ("autoscaling", "Scale", "scale") if resource == Some("deployments") => {
                 Some(RuntimeKind::Scale)
             }
             ("", "ConfigMap", "") => Some(RuntimeKind::ConfigMap),
             _ => None,
         }
+    }
+
+    /// For a request that could not be read: whether anything in it suggests so.
+    pub fn may_write_a_marked_object(&self) -> bool {
+        let key_start = ["\"", ANNOTATION_PREFIX].concat();
+        self.operation != Some(Verb::Delete)
+            && memmem::find(self.body, key_start.as_bytes()).is_some()
     }
 
     /// False only if the request names another group or kind.

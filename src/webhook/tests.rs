@@ -266,7 +266,7 @@ fn check_and_the_webhook_agree_under_any_policy_with_custom_rules() {
                 old_monitors: &olds,
                 observed: None,
                 removals: &Removals::default(),
-                sees_deletions: false,
+                has_a_base: false,
                 fail_on: FailOn::Error,
             };
             let updated = checker.check(&[read(&new)]).results.remove(0);
@@ -298,7 +298,7 @@ proptest! {
         let olds = OldMonitors::new(old.iter().map(read));
         let policy = policy(&policy_text);
         let gate = &gate(&policy);
-        let checker = Checker { gate, old_monitors: &olds, observed: observed.as_deref(), removals: &Removals::default(), sees_deletions: false, fail_on: FailOn::Error };
+        let checker = Checker { gate, old_monitors: &olds, observed: observed.as_deref(), removals: &Removals::default(), has_a_base: false, fail_on: FailOn::Error };
         let report = checker.check(&[read(&new)]);
         let [result] = &report.results[..] else { panic!("one monitor was checked") };
 

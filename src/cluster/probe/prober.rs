@@ -10,7 +10,7 @@ use super::call::{CallError, Caller, HttpCaller};
 use super::guard::AllowedHost;
 use crate::cluster::answers::{Due, Round};
 use crate::cluster::cache::Cache;
-use crate::monitor::{ObjectKey, Probe};
+use crate::monitor::{ObjectKey, Probe, Workload};
 
 /// Deployments probed at once, of those that answer or have not been tried. After a restart none
 /// has been tried, and each that hangs holds its place for the whole timeout, so this is large.
@@ -67,7 +67,9 @@ impl<C: Caller> Prober<C> {
         let mut usual = Lane::new(USUAL_CONCURRENCY);
         let mut hanging = Lane::new(HANGING_CONCURRENCY);
         loop {
-            cache.answers.track(cache.workloads_with_urls());
+            cache
+                .answers
+                .track(cache.workloads_where(Workload::has_urls));
             (hanging.queue, usual.queue) = cache
                 .answers
                 .due()
@@ -98,11 +100,11 @@ impl<C: Caller> Prober<C> {
     async fn call(&self, Due { key, workload, .. }: Due) -> (ObjectKey, Round) {
         let started = Instant::now();
         let readiness = async {
-            let url = workload.readiness_url.as_deref()?;
+            let url = workload.marks.readiness_url.as_deref()?;
             Some(self.caller.readiness(url, &key.namespace).await)
         };
         let versions = async {
-            let url = workload.version_url.as_deref()?;
+            let url = workload.marks.version_url.as_deref()?;
             Some(self.caller.versions(url, &key.namespace).await)
         };
         let (readiness, versions) = tokio::join!(readiness, versions);

@@ -11,7 +11,7 @@ use super::judge::{AcrossApps, Judge};
 use super::monitors::{self, MonitorChanges};
 use super::outcome::{AppDiff, Change, Diff};
 use super::pairing::{self, Pair};
-use super::runtime::{HeadMonitors, RuntimeParts};
+use super::runtime::{RenderedEdit, Runtimes};
 use super::summary::{EditGroup, Summary};
 use super::trace::trace;
 use super::unread::ChangedFiles;
@@ -53,22 +53,22 @@ impl Comparison<'_> {
             || collect_secrets(&pairs),
             || self.renderer.tools.versions(),
         );
-        let mut applications: Vec<_> = pairs
-            .iter()
-            .map(|pair| status::initial_app_diff(pair, &pairs, self.head))
-            .collect();
+        let mut applications = self.statuses(&pairs);
+        let runtimes = Runtimes::new(&pairs, &applications);
+        let runtime_edits = runtimes.edits();
         let monitors = monitors::changes_of_all_apps(&pairs, &applications);
         let removed = monitors.iter().flat_map(|changes| &changes.removed);
         let removals = Removals::new(removed.map(|removed| &removed.monitor));
         let across_apps = AcrossApps {
             removals,
-            head_monitors: HeadMonitors::new(&pairs),
+            head_monitors: &runtimes.head_monitors,
         };
         applications
             .par_iter_mut()
             .enumerate()
             .for_each(|(index, app)| {
-                self.add_details(app, &pairs[index], &monitors[index], &across_apps, &secrets);
+                let (monitors, edits) = (&monitors[index], &runtime_edits[index]);
+                self.add_details(app, &pairs[index], monitors, edits, &across_apps, &secrets);
                 self.excuse(app, &pairs[index]);
                 mask(app, &secrets, &secret_paths[index]);
             });
@@ -102,6 +102,11 @@ impl Comparison<'_> {
         };
         diff.unseen = self.unseen(&diff, &pairs, &secrets);
         Ok(diff)
+    }
+
+    fn statuses(&self, pairs: &[Pair<'_>]) -> Vec<AppDiff> {
+        let status = |pair| status::initial_app_diff(pair, pairs, self.head);
+        pairs.iter().map(status).collect()
     }
 
     fn unseen(&self, diff: &Diff, pairs: &[Pair<'_>], secrets: &Secrets) -> Vec<Unseen> {
@@ -153,13 +158,26 @@ impl Comparison<'_> {
             // A change to the policy bears on the monitors of every application, and any may already deploy one that seems new.
             let needs_all =
                 self.gate.edits_the_policy() || pairs.iter().any(monitors::gains_a_monitor);
-            let unrendered: Vec<_> = pairs
-                .iter()
-                .filter(|pair| pair.inputs_changed || needs_all)
-                .flat_map(Pair::apps)
-                .filter(|app| app.rendered.is_none())
-                .map(|app| app.plan.jobs.clone())
-                .collect();
+            let jobs_where = |is_needed: &dyn Fn(&Pair<'_>) -> bool| {
+                let apps = pairs
+                    .iter()
+                    .filter(|pair| is_needed(pair))
+                    .flat_map(Pair::apps);
+                Vec::from_iter(
+                    apps.filter(|app| app.rendered.is_none())
+                        .map(|app| app.plan.jobs.clone()),
+                )
+            };
+            let mut unrendered = jobs_where(&|pair| pair.inputs_changed || needs_all);
+            if unrendered.is_empty()
+                && pairs
+                    .iter()
+                    .flat_map(Pair::apps)
+                    .any(|app| app.rendered.is_none())
+            {
+                let needed = Runtimes::new(&pairs, &self.statuses(&pairs)).needed_to_judge(&pairs);
+                unrendered = jobs_where(&|pair| needed[pair.index]);
+            }
             if unrendered.is_empty() {
                 return Ok((base, head));
             }
@@ -209,6 +227,7 @@ impl Comparison<'_> {
         app: &mut AppDiff,
         pair: &Pair<'_>,
         monitors: &MonitorChanges<'_>,
+        runtime_edits: &[RenderedEdit<'_>],
         across_apps: &AcrossApps<'_>,
         secrets: &Secrets,
     ) {
@@ -225,12 +244,13 @@ impl Comparison<'_> {
                 ));
             }
         }
-        let parts = RuntimeParts::of(pair);
         let edits_a_monitor = !monitors.written.is_empty() || !monitors.removed.is_empty();
         // `--ignore` hides a difference from the report, but not from the verdict.
         if app.resources.is_empty()
             && !edits_a_monitor
-            && !parts.are_edited_for(&across_apps.head_monitors)
+            && !runtime_edits
+                .iter()
+                .any(|rendered| rendered.edit.is_judged())
         {
             return;
         }
@@ -245,7 +265,7 @@ impl Comparison<'_> {
             definition: pair.definition,
             traces: &traces,
         };
-        judge.add_verdicts(monitors, &parts, app);
+        judge.add_verdicts(monitors, runtime_edits, app);
         app.values = traces.into_iter().flat_map(|trace| trace.values).collect();
     }
 
@@ -320,14 +340,24 @@ fn mask(app: &mut AppDiff, secrets: &Secrets, secret_paths: &SecretPaths) {
     for message in app.warnings.iter_mut().chain(&mut app.reason) {
         *message = secrets.mask(message);
     }
-    for checked in app.monitors.iter_mut().chain(&mut app.removed) {
+    for checked in app
+        .monitors
+        .iter_mut()
+        .chain(&mut app.removed)
+        .chain(&mut app.runtimes)
+    {
         mask_verdict(checked, secrets);
     }
 }
 
 fn mask_verdict(checked: &mut Checked, secrets: &Secrets) {
     let verdict = &mut checked.verdict;
-    let mut messages = vec![&mut verdict.subject.namespace, &mut verdict.subject.name];
+    let mut messages = vec![
+        &mut verdict.subject.namespace,
+        &mut verdict.subject.name,
+        &mut checked.namespace,
+        &mut checked.name,
+    ];
     messages.extend(
         verdict
             .findings

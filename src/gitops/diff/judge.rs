@@ -7,20 +7,21 @@ use serde_json::Value;
 use super::blame;
 use super::monitors::{MonitorChanges, RenderedMonitor};
 use super::outcome::{AppDiff, Change};
-use super::runtime::{HeadMonitors, RuntimeParts};
+use super::runtime::RenderedEdit;
 use super::trace::Trace;
-use crate::check::{Checked, Gate, Location, Removals, RuntimeChange, RuntimeJudge};
+use crate::check::{Checked, Gate, Location, Removals};
 use crate::gitops::model::Definition;
 use crate::gitops::render::{Renderer, Resource};
 use crate::manifest::FieldPath;
-use crate::monitor::{Field, Monitor, Severity};
+use crate::monitor::{Field, Severity};
 use crate::verdict::Verdict;
 
 /// What is known of every application.
 pub(super) struct AcrossApps<'a> {
     /// The monitors that any application removes, since one that is renamed may also move to another.
     pub removals: Removals<'a>,
-    pub head_monitors: HeadMonitors<'a>,
+    /// Each rendered monitor at the head, after the index of its pair.
+    pub head_monitors: &'a [(usize, RenderedMonitor<'a>)],
 }
 
 /// What is needed to judge the monitors of one application, and to find the lines behind the findings.
@@ -37,15 +38,17 @@ impl Judge<'_> {
     pub fn add_verdicts(
         &self,
         changes: &MonitorChanges<'_>,
-        parts: &RuntimeParts<'_>,
+        edits: &[RenderedEdit<'_>],
         app: &mut AppDiff,
     ) {
-        let head_monitors = &self.across_apps.head_monitors;
-        // What did not render at the head is not known to be gone.
-        let mut runtimes = match app.status {
-            Change::Failed | Change::NotRendered => BTreeMap::new(),
-            _ => parts.by_monitor(head_monitors),
-        };
+        let head_monitors = self.across_apps.head_monitors;
+        let mut by_monitor = BTreeMap::<_, Vec<_>>::new();
+        for rendered in edits.iter().filter(|rendered| rendered.edit.is_judged()) {
+            match rendered.edit.monitor_in_the_input() {
+                Some(position) => by_monitor.entry(position).or_default().push(rendered),
+                None => self.add_runtime_alone(rendered, app),
+            }
+        }
         for written in &changes.written {
             let old = match &written.old {
                 Ok(old) => old.as_ref(),
@@ -62,42 +65,26 @@ impl Judge<'_> {
             if let (None, Some(twin)) = (old, &written.twin) {
                 self.gate.hold_to_twin(&mut verdict, twin, &new.monitor);
             }
-            for finding in &mut verdict.findings {
-                let value = finding
-                    .field
-                    .get(&new.resource.object.json)
-                    .filter(|value| value.is_string());
-                if value.is_some_and(|value| self.holds_a_variable(new.resource, value)) {
-                    finding.severity = finding.severity.min(Severity::Warning);
-                    finding.leniency = None;
-                    finding.problem =
-                        "holds a variable from substituteFrom, so only the webhook can judge it"
-                            .into();
-                    app.has_unjudged_field = true;
-                }
-            }
+            self.leave_variables_to_the_webhook(new.resource, &mut verdict, app);
             let mut checked = self.locate(new, verdict);
-            let is_this_one = |position: &usize| {
-                std::ptr::eq(head_monitors.all[*position].resource, new.resource)
-            };
-            if let Some(position) = runtimes.keys().copied().find(is_this_one)
-                && let Some(change) = runtimes.remove(&position)
+            let is_this_one =
+                |position: &usize| std::ptr::eq(head_monitors[*position].1.resource, new.resource);
+            if let Some(position) = by_monitor.keys().copied().find(is_this_one)
+                && let Some(edits) = by_monitor.remove(&position)
             {
-                self.add_runtime_verdicts(&mut checked, &new.monitor, &change, app);
+                self.add_runtime_verdicts(&mut checked, &edits, app);
             }
             app.monitors.push(checked);
         }
-        for (position, change) in runtimes {
-            let unchanged = &head_monitors.all[position];
-            if change.is_an_edit() {
-                let verdict = Verdict {
-                    subject: unchanged.monitor.key(),
-                    ..Verdict::default()
-                };
-                let mut checked = self.locate(unchanged, verdict);
-                self.add_runtime_verdicts(&mut checked, &unchanged.monitor, &change, app);
-                app.monitors.push(checked);
-            }
+        for (position, edits) in by_monitor {
+            let (_, unchanged) = &head_monitors[position];
+            let verdict = Verdict {
+                subject: unchanged.monitor.key(),
+                ..Verdict::default()
+            };
+            let mut checked = self.locate(unchanged, verdict);
+            self.add_runtime_verdicts(&mut checked, &edits, app);
+            app.monitors.push(checked);
         }
         for RenderedMonitor { monitor, .. } in &changes.removed {
             app.removed
@@ -108,31 +95,70 @@ impl Judge<'_> {
     fn add_runtime_verdicts(
         &self,
         checked: &mut Checked,
-        monitor: &Monitor,
-        change: &RuntimeChange<'_, &Resource>,
+        edits: &[&RenderedEdit<'_>],
         app: &mut AppDiff,
     ) {
-        let judge = RuntimeJudge {
-            gate: self.gate,
-            sees_deletions: true,
-            reports_every_drift: false,
-        };
-        judge.add_verdicts(checked, monitor, change, |resource, field| {
-            self.blame(resource, field)
-        });
-        if !change.is_an_edit() {
-            return;
+        for rendered in edits {
+            let verdict = self.judge_runtime_edit(rendered, app);
+            checked.merge(verdict, |field| self.blame(rendered.resource?, field));
         }
-        for (part, resource) in &change.new {
-            app.has_unjudged_field |= match &part.object {
-                Ok(object) => Field::ALL.iter().any(|field| {
-                    let value = object
-                        .path_of(*field, &monitor.target())
-                        .get(&resource.object.json);
-                    value.is_some_and(|value| self.holds_a_variable(resource, value))
-                }),
-                Err(_) => true,
-            };
+    }
+
+    /// For an object whose monitor is not at the head.
+    fn add_runtime_alone(&self, rendered: &RenderedEdit<'_>, app: &mut AppDiff) {
+        let RenderedEdit { edit, resource } = rendered;
+        let verdict = self.judge_runtime_edit(rendered, app);
+        app.lacks_a_monitor |= !edit.has_a_monitor();
+        if let Some(mut checked) = edit.result(verdict, |field| self.blame((*resource)?, field)) {
+            place(&mut checked, *resource);
+            app.runtimes.push(checked);
+        }
+    }
+
+    fn judge_runtime_edit(
+        &self,
+        RenderedEdit { edit, resource }: &RenderedEdit<'_>,
+        app: &mut AppDiff,
+    ) -> Verdict {
+        let mut verdict = edit.judge(self.gate, false);
+        let Some(resource) = resource else {
+            return verdict;
+        };
+        self.leave_variables_to_the_webhook(resource, &mut verdict, app);
+        app.has_unjudged_field |= match &edit.part.object {
+            Ok(object) => {
+                let containers = 0..object.statements(edit.container()).len();
+                let paths = containers.flat_map(|position| {
+                    Field::ALL
+                        .iter()
+                        .map(move |&field| object.path_of(field, edit.container(), position))
+                });
+                let mut values = paths.filter_map(|path| path.get(&resource.object.json));
+                values.any(|value| self.holds_a_variable(resource, value))
+            }
+            Err(_) => true,
+        };
+        verdict
+    }
+
+    fn leave_variables_to_the_webhook(
+        &self,
+        resource: &Resource,
+        verdict: &mut Verdict,
+        app: &mut AppDiff,
+    ) {
+        for finding in &mut verdict.findings {
+            let value = finding
+                .field
+                .get(&resource.object.json)
+                .filter(|value| value.is_string());
+            if value.is_some_and(|value| self.holds_a_variable(resource, value)) {
+                finding.severity = finding.severity.min(Severity::Warning);
+                finding.leniency = None;
+                finding.problem =
+                    "holds a variable from substituteFrom, so only the webhook can judge it".into();
+                app.has_unjudged_field = true;
+            }
         }
     }
 
@@ -151,17 +177,22 @@ impl Judge<'_> {
     fn locate(&self, rendered: &RenderedMonitor<'_>, verdict: Verdict) -> Checked {
         let resource = rendered.resource;
         let mut checked = Checked::new(verdict, |field| self.blame(resource, field));
-        let file_and_line = match &resource.object.written {
-            Some((source, node)) => Some((
-                source.name().to_owned(),
-                source.line_number(node.span.start()),
-            )),
-            None => {
-                let first_place = checked.findings().find_map(|(_, place)| place);
-                first_place.map(|place| (place.file.clone(), place.position.line))
-            }
-        };
-        (checked.file, checked.line) = file_and_line.unzip();
+        place(&mut checked, Some(resource));
         checked
     }
+}
+
+/// Gives `checked` the file and line at which `resource` is written, or else those of its first finding.
+fn place(checked: &mut Checked, resource: Option<&Resource>) {
+    let file_and_line = match resource.and_then(|resource| resource.object.written.as_ref()) {
+        Some((source, node)) => Some((
+            source.name().to_owned(),
+            source.line_number(node.span.start()),
+        )),
+        None => {
+            let first_place = checked.findings().find_map(|(_, place)| place);
+            first_place.map(|place| (place.file.clone(), place.position.line))
+        }
+    };
+    (checked.file, checked.line) = file_and_line.unzip();
 }

@@ -122,7 +122,7 @@ pub(super) fn gains_a_monitor(pair: &Pair<'_>) -> bool {
 }
 
 /// The monitors of every application, since one may move from one to another.
-fn monitors_at_the_base(pairs: &[Pair<'_>]) -> OldMonitors {
+pub(super) fn monitors_at_the_base(pairs: &[Pair<'_>]) -> OldMonitors {
     let mut old_monitors = OldMonitors::default();
     for pair in pairs {
         let defined_in = defined_in(pair);

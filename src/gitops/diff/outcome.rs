@@ -68,6 +68,11 @@ pub struct AppDiff {
     pub monitors: Vec<Checked>,
     /// The monitors that it no longer deploys, each judged as a delete.
     pub removed: Vec<Checked>,
+    /// The Deployments and ConfigMaps that it edits, and whose monitor is not at the head.
+    pub runtimes: Vec<Checked>,
+    /// Whether it edits a marked object for which no monitor was found.
+    #[serde(skip)]
+    pub lacks_a_monitor: bool,
     /// Whether a changed monitor, or an object that one targets, has a field whose value only the cluster knows.
     #[serde(skip)]
     pub has_unjudged_field: bool,
@@ -90,17 +95,20 @@ pub struct ResourceDiff {
 
 impl AppDiff {
     pub fn verdicts(&self) -> impl Iterator<Item = &Checked> {
-        self.monitors.iter().chain(&self.removed)
+        self.monitors
+            .iter()
+            .chain(&self.removed)
+            .chain(&self.runtimes)
     }
 }
 
 impl Diff {
-    pub fn monitors(&self) -> impl Iterator<Item = &Checked> {
+    pub fn verdicts(&self) -> impl Iterator<Item = &Checked> {
         self.applications.iter().flat_map(AppDiff::verdicts)
     }
 
     pub fn denied(&self) -> usize {
-        self.monitors()
+        self.verdicts()
             .filter(|checked| !checked.verdict.allowed())
             .count()
     }

@@ -1,64 +1,127 @@
-//! The Deployments and ConfigMaps of an application, and the rendered monitors that target them.
+//! The Deployments and ConfigMaps of all rendered applications, since one may move, or have its monitor elsewhere.
 
-use std::collections::BTreeMap;
-
-use super::monitors::{RenderedMonitor, defined_in, monitors};
+use super::monitors::{RenderedMonitor, defined_in, monitors, monitors_at_the_base};
+use super::outcome::{AppDiff, Change};
 use super::pairing::Pair;
-use crate::check::{DefinedIn, RuntimeChange, RuntimePart, Targets};
+use crate::check::{
+    DefinedIn, IfMissing, OldMonitors, OldPart, PartEdit, RuntimeChange, RuntimePart,
+};
 use crate::gitops::discovery::App;
 use crate::gitops::render::Resource;
+use crate::monitor::RuntimeObject;
 
-/// Every monitor at the head that was rendered, since one may target an object of another application.
-pub(super) struct HeadMonitors<'a> {
-    pub all: Vec<RenderedMonitor<'a>>,
-    /// Identifies each by its position in `all`.
-    pub targets: Targets<usize>,
+#[derive(Default)]
+pub(super) struct Runtimes<'a> {
+    /// One for each pair.
+    places: Vec<DefinedIn>,
+    /// Each with the index of its pair, as have the parts.
+    pub head_monitors: Vec<(usize, RenderedMonitor<'a>)>,
+    old_monitors: OldMonitors,
+    pairs_of_old_parts: Vec<usize>,
+    new_parts: Vec<(usize, RuntimePart, &'a Resource)>,
 }
 
-impl<'a> HeadMonitors<'a> {
-    pub fn new(pairs: &[Pair<'a>]) -> Self {
-        let mut all = Vec::new();
-        let mut targets = Targets::new();
-        for pair in pairs {
-            let defined_in = defined_in(pair);
+/// An edit, and what the head renders for it unless it is a delete.
+pub(super) struct RenderedEdit<'a> {
+    pub edit: PartEdit<'a>,
+    pub resource: Option<&'a Resource>,
+}
+
+impl<'a> Runtimes<'a> {
+    /// `app_diffs` has the statuses of the `pairs`, in the same order.
+    pub fn new(pairs: &[Pair<'a>], app_diffs: &[AppDiff]) -> Self {
+        let mut runtimes = Self {
+            places: pairs.iter().map(defined_in).collect(),
+            old_monitors: monitors_at_the_base(pairs),
+            ..Self::default()
+        };
+        for (pair, app_diff) in pairs.iter().zip(app_diffs) {
+            let (index, place) = (pair.index, &runtimes.places[pair.index]);
+            // What did not render at the head is not known to be gone.
+            let if_missing = match app_diff.status {
+                Change::Failed | Change::NotRendered => IfMissing::Stays,
+                _ => IfMissing::Deleted,
+            };
+            // If nothing deployed the application before, its objects may not be in the cluster.
+            for (part, _) in parts(pair.base.filter(|_| !pair.gained_a_parent), place) {
+                runtimes
+                    .old_monitors
+                    .runtime_parts
+                    .push(OldPart { part, if_missing });
+                runtimes.pairs_of_old_parts.push(index);
+            }
+            for (part, resource) in parts(pair.head, place) {
+                runtimes.new_parts.push((index, part, resource));
+            }
             for rendered in monitors(pair.head) {
-                targets.add(all.len(), &rendered.monitor, &defined_in);
-                all.push(rendered);
+                runtimes.head_monitors.push((index, rendered));
             }
         }
-        Self { all, targets }
+        runtimes
     }
-}
 
-/// The Deployments and ConfigMaps of one application.
-pub(super) struct RuntimeParts<'a> {
-    pub old: Vec<RuntimePart>,
-    pub new: Vec<(RuntimePart, &'a Resource)>,
-}
-
-impl<'a> RuntimeParts<'a> {
-    pub fn of(pair: &Pair<'a>) -> Self {
-        let defined_in = defined_in(pair);
-        let old = parts(pair.base, &defined_in);
-        Self {
-            old: old.into_iter().map(|(part, _)| part).collect(),
-            new: parts(pair.head, &defined_in),
+    /// For each pair, the edits that its application makes, whether they are judged or not.
+    pub fn edits(&self) -> Vec<Vec<RenderedEdit<'_>>> {
+        let head_monitors = self.head_monitors.iter();
+        let head_monitors =
+            head_monitors.map(|(index, rendered)| (&self.places[*index], &rendered.monitor));
+        let change = RuntimeChange {
+            monitors: self.old_monitors.with_the_input(head_monitors),
+            old: &self.old_monitors.runtime_parts,
+            new: self.new_parts.iter().map(|(_, part, _)| part).collect(),
+            is_of_one_repository: true,
+        };
+        let mut by_pair = Vec::from_iter(self.places.iter().map(|_| Vec::new()));
+        for edit in change
+            .edits()
+            .into_iter()
+            .filter(PartEdit::changes_anything)
+        {
+            let (index, resource) = if edit.is_delete {
+                (self.pairs_of_old_parts[edit.position], None)
+            } else {
+                let (index, _, resource) = self.new_parts[edit.position];
+                (index, Some(resource))
+            };
+            by_pair[index].push(RenderedEdit { edit, resource });
         }
+        by_pair
     }
 
-    /// By the position of each of the `monitors` that targets any.
-    pub fn by_monitor(
-        &self,
-        monitors: &HeadMonitors<'_>,
-    ) -> BTreeMap<usize, RuntimeChange<'_, &'a Resource>> {
-        let new = self.new.iter().map(|(part, resource)| (part, *resource));
-        monitors.targets.assign(&self.old, new)
-    }
-
-    pub fn are_edited_for(&self, monitors: &HeadMonitors<'_>) -> bool {
-        self.by_monitor(monitors)
-            .values()
-            .any(RuntimeChange::is_an_edit)
+    /// For each pair, whether it may deploy the monitor of an edited part, or the other half of its runtime.
+    pub fn needed_to_judge(&self, pairs: &[Pair<'_>]) -> Vec<bool> {
+        let (mut seeking_a_monitor, mut seeking_an_object) = (Vec::new(), Vec::new());
+        for (place, edits) in self.places.iter().zip(self.edits()) {
+            let edits = edits.iter().map(|rendered| &rendered.edit);
+            let may_be_a_runtime = |edit: &PartEdit<'_>| {
+                edit.is_judged()
+                    || !edit
+                        .part
+                        .object
+                        .as_ref()
+                        .is_ok_and(RuntimeObject::states_nothing)
+            };
+            if edits
+                .clone()
+                .any(|edit| may_be_a_runtime(edit) && !edit.is_beside_its_monitor())
+            {
+                seeking_a_monitor.push(place);
+            }
+            if edits.clone().any(PartEdit::lacks_the_other_object) {
+                seeking_an_object.push(place);
+            }
+        }
+        let is_needed = |(pair, place): (&Pair<'_>, &DefinedIn)| {
+            let is_near = |seekers: &[&DefinedIn]| {
+                seekers
+                    .iter()
+                    .any(|seeker| seeker.may_share_a_cluster(place))
+            };
+            let mut jobs = pair.apps().flat_map(|app| &app.plan.jobs);
+            is_near(&seeking_an_object)
+                || (is_near(&seeking_a_monitor) && jobs.any(|job| job.may_hold_a_monitor()))
+        };
+        pairs.iter().zip(&self.places).map(is_needed).collect()
     }
 }
 

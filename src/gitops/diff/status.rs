@@ -49,6 +49,8 @@ pub(super) fn initial_app_diff(
         values: Vec::new(),
         monitors: Vec::new(),
         removed: Vec::new(),
+        runtimes: Vec::new(),
+        lacks_a_monitor: false,
         has_unjudged_field: false,
         is_unknown_at_the_base: unrendered_at_the_base(pair, pairs).is_some(),
     }

@@ -42,11 +42,15 @@ fn is_unrendered(app: &AppDiff) -> bool {
 /// `new_roots` are those of `--root` that the base does not have.
 pub(super) fn of_verdicts(diff: &Diff, new_roots: &[&String]) -> Vec<Unseen> {
     let mut unseen = Vec::from_iter(
-        diff.monitors()
+        diff.verdicts()
             .filter_map(|checked| checked.unseen(FailOn::Error)),
     );
-    let passes_a_monitor =
-        |app: &AppDiff| app.monitors.iter().any(|checked| checked.verdict.allowed());
+    let passes_a_monitor = |app: &AppDiff| {
+        app.monitors
+            .iter()
+            .chain(&app.runtimes)
+            .any(|checked| checked.verdict.allowed())
+    };
     for app in &diff.applications {
         if app.is_unknown_at_the_base && passes_a_monitor(app) {
             let why = "did not render at the base, so the old versions of its monitors are unknown; give --base a commit at which it rendered";
@@ -99,6 +103,15 @@ pub(super) fn blind_spots(diff: &Diff) -> Vec<Unseen> {
             Cause::Unread,
             &format!(
                 "an application that was not rendered may deploy a changed file that is unread ({}); if none does, give --not-deployed; if one holds no monitor, name it with --unjudged",
+                names(&readers)
+            ),
+        );
+    }
+    if !readers.is_empty() && diff.applications.iter().any(|app| app.lacks_a_monitor) {
+        add(
+            Cause::NotRendered,
+            &format!(
+                "the monitor of a changed Deployment or ConfigMap may be in what was not rendered ({}); if one holds no monitor, name it with --unjudged",
                 names(&readers)
             ),
         );

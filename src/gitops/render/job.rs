@@ -41,6 +41,14 @@ impl Job {
         self.may_define_a_tree() || self.mentions(&PATTERN)
     }
 
+    /// Whether the output might hold a RiskMonitor.
+    pub fn may_hold_a_monitor(&self) -> bool {
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"RiskMonitor|samd\.tirosh\.ai/v").expect("the pattern is valid")
+        });
+        self.mentions(&PATTERN)
+    }
+
     /// Whether two runs might give different objects.
     pub(super) fn may_be_unstable(&self) -> bool {
         /// A template action that calls a function which is random, reads the clock or the network,

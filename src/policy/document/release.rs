@@ -68,6 +68,15 @@ impl Release {
         ]
     }
 
+    /// What it allows in `field`. With `None`, any value.
+    pub fn list(&self, field: Field) -> Option<&[String]> {
+        if field == Field::DesiredModelVersion {
+            return Some(std::slice::from_ref(&self.model_version));
+        }
+        let (_, list) = self.lists().into_iter().find(|(of, _)| *of == field)?;
+        Some(list?)
+    }
+
     /// False for an entry that is there only to recall a model, and lists no versions of its own.
     pub fn approves(&self) -> bool {
         let lists = [

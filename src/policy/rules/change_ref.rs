@@ -7,7 +7,7 @@ use crate::policy::edit::Edit;
 use crate::schema::Violation;
 use crate::text::{quoted, shown};
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("change-ref"),
     summary: "A clinical change must cite a new change request.",
     enforced_by: EnforcedBy::Channel,

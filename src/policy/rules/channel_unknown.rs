@@ -6,7 +6,7 @@ use crate::policy::edit::Edit;
 use crate::schema::Violation;
 use crate::text::{listed, quoted};
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("channel-unknown"),
     summary: "The policy must define the rollout channel.",
     enforced_by: EnforcedBy::Policy,

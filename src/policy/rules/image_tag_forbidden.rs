@@ -6,7 +6,7 @@ use crate::policy::edit::Edit;
 use crate::schema::Violation;
 use crate::text::{listed, quoted};
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("image-tag-forbidden"),
     summary: "The channel forbids some image tags.",
     enforced_by: EnforcedBy::Channel,
@@ -19,7 +19,13 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
         return Vec::new();
     };
     let forbidden = &channel.settings.forbid_image_tags;
-    if !ImageNames::in_list(forbidden).any(|name| name == tag) {
+    // A tag beside a digest cannot come to mean another image.
+    let is_pinned = edit
+        .new
+        .spec
+        .image_digest()
+        .is_some_and(|digest| digest != tag);
+    if is_pinned || !ImageNames::in_list(forbidden).any(|name| name == tag) {
         return Vec::new();
     }
     let message = format!(

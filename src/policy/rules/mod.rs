@@ -10,9 +10,7 @@ mod protected;
 mod release_recalled;
 mod release_unapproved;
 mod rule;
-mod runtime_range;
-mod runtime_recalled;
-mod runtime_unapproved;
+pub(super) mod runtime;
 mod schema;
 mod site_channel;
 mod site_immutable;
@@ -29,7 +27,7 @@ use crate::monitor::{Finding, RuleId};
 use crate::text::quoted;
 
 /// In the order in which findings are reported.
-pub static RULES: &[Rule] = &[
+static RULES: &[Rule] = &[
     schema::RULE,
     channel_unknown::RULE,
     site_unknown::RULE,
@@ -45,28 +43,28 @@ pub static RULES: &[Rule] = &[
     image_tag_forbidden::RULE,
     change_ref::RULE,
     protected::RULE,
-    runtime_recalled::RULE,
-    runtime_range::RULE,
-    runtime_unapproved::RULE,
 ];
 
 /// What the built-in rules find wrong with `edit`.
 pub(super) fn findings(edit: &Edit<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in RULES {
-        rule.add_findings(edit, &mut findings);
+        findings.extend(rule.findings(edit, &rule.id));
     }
     findings
 }
 
+/// The id and the summary of each rule that is built in, for monitors and for runtimes.
+pub fn built_in_rules() -> impl Iterator<Item = (&'static RuleId, &'static str)> {
+    let of_runtimes = runtime::RULES.iter().map(|rule| (&rule.id, rule.summary));
+    let of_monitors = RULES.iter().map(|rule| (&rule.id, rule.summary));
+    of_monitors.chain(of_runtimes)
+}
+
 /// Refuses an id that is neither built in nor among the `custom` ones. It can only be a slip.
 pub fn check_rule_id(id: &str, custom: &[RuleId]) -> Result<(), String> {
-    let known: Vec<_> = RULES
-        .iter()
-        .map(|rule| &rule.id)
-        .chain(custom)
-        .map(RuleId::as_str)
-        .collect();
+    let mut known = Vec::from_iter(built_in_rules().map(|(id, _)| id.as_str()));
+    known.extend(custom.iter().map(RuleId::as_str));
     if known.contains(&id) {
         return Ok(());
     }
@@ -86,15 +84,14 @@ pub fn check_rule_id(id: &str, custom: &[RuleId]) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
-    use super::RULES;
+    use super::built_in_rules;
 
     #[test]
     fn every_rule_has_one_id_of_its_own_and_a_section_in_the_docs() {
         let docs = include_str!("../../../docs/policy.md");
-        for rule in RULES {
-            let id = &rule.id;
+        for (id, _) in built_in_rules() {
             assert_eq!(
-                RULES.iter().filter(|other| other.id == *id).count(),
+                built_in_rules().filter(|(other, _)| *other == id).count(),
                 1,
                 "several rules are called {id}"
             );

@@ -9,7 +9,7 @@ use crate::policy::validation::{Limit, Measure, Reading};
 use crate::schema::Violation;
 use crate::text::shown;
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("operating-point"),
     summary: "The validation must show the least sensitivity and the most alerts allowed.",
     enforced_by: EnforcedBy::Channel,

@@ -7,9 +7,8 @@ use crate::policy::document::Channel;
 use crate::policy::edit::Edit;
 use crate::policy::subject::{Named, Subject};
 use crate::schema::Violation;
-use crate::text::visible;
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("protected"),
     summary: "A monitor on a protected channel must be retired before it is stopped, moved or deleted.",
     enforced_by: EnforcedBy::Channel,
@@ -18,9 +17,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
-    let reason = edit.new.monitor.annotation(RETIRE).map(visible);
-    let is_retired = reason.is_some_and(|reason| !reason.trim().is_empty());
-    if is_retired || edit.is_audit() {
+    if edit.is_retired || edit.is_audit() {
         return Vec::new();
     }
     let mut violations = Vec::new();
@@ -30,11 +27,12 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
     {
         if edit.is_delete() {
             let field = FieldPath::of(["metadata", "annotations", RETIRE]);
-            violations.push(violation(field, channel, "deleted", "first store"));
+            violations.push(violation(edit, field, channel, "deleted", "first store"));
         } else if is_stopped(&edit.new)
             && !edit.old.as_ref().is_some_and(was_stopped_under_protection)
         {
             violations.push(violation(
+                edit,
                 Field::DesiredReplicas.path(),
                 channel,
                 "stopped",
@@ -46,6 +44,7 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
         && left.settings.protect
     {
         violations.push(violation(
+            edit,
             Field::RolloutChannel.path(),
             left,
             "taken off it",
@@ -67,10 +66,21 @@ fn was_stopped_under_protection(old: &Subject<'_>) -> bool {
     is_stopped(old) && protected_channel(old).is_some()
 }
 
-fn violation(field: FieldPath, channel: Named<'_, Channel>, what: &str, how: &str) -> Violation {
+fn violation(
+    edit: &Edit<'_>,
+    field: FieldPath,
+    channel: Named<'_, Channel>,
+    what: &str,
+    how: &str,
+) -> Violation {
+    let (subject, place) = if edit.is_imagined {
+        ("a runtime", ", on this object or its monitor")
+    } else {
+        ("a monitor", "")
+    };
     let message = format!(
-        "channel {} is protected, so a monitor cannot be {what} until it is retired; {how} the \
-         annotation {RETIRE} with the reason",
+        "channel {} is protected, so {subject} cannot be {what} until it is retired; {how} the \
+         annotation {RETIRE} with the reason{place}",
         channel.name
     );
     Violation::new(field, message)

@@ -6,7 +6,7 @@ use crate::policy::document::Recall;
 use crate::policy::edit::Edit;
 use crate::schema::Violation;
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("release-recalled"),
     summary: "Recalled versions cannot be used.",
     enforced_by: EnforcedBy::Policy,

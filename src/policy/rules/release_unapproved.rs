@@ -6,11 +6,11 @@ use crate::monitor::{Field, ImageNames, RuleId, Values};
 use crate::policy::document::Release;
 use crate::policy::edit::Edit;
 use crate::policy::enforcement::is_excepted;
-use crate::policy::matching::Mismatch;
+use crate::policy::matching::{Mismatch, UNNAMED};
 use crate::schema::Violation;
 use crate::text::{listed, quoted, shown};
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("release-unapproved"),
     summary: "The versions must have been validated together, and released for this site and channel.",
     enforced_by: EnforcedBy::Channel,
@@ -49,7 +49,7 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
         .into_iter()
         .filter(|release| !edit.policy.is_recalled(release));
     let (field, advice) =
-        match approved.min_by_key(|release| readable_mismatches(release, spec).count()) {
+        match approved.min_by_key(|release| named_mismatches(release, spec).count()) {
             Some(nearest) => advice(nearest, spec),
             None => (
                 Field::DesiredModelVersion,
@@ -108,10 +108,22 @@ fn readable_mismatches<'a>(
         .filter_map(|mismatch| mismatch.value.map(|value| (mismatch, value)))
 }
 
+/// Those that a message can quote.
+fn named_mismatches<'a>(
+    release: &'a Release,
+    spec: &'a Values,
+) -> impl Iterator<Item = (Mismatch<'a>, &'a str)> + use<'a> {
+    readable_mismatches(release, spec).filter(|(_, value)| *value != UNNAMED)
+}
+
 /// What would have to change for `nearest` to match, and the first field to change.
 fn advice(nearest: &Release, spec: &Values) -> (Field, String) {
     let name = shown(&nearest.name);
-    let mismatches: Vec<_> = readable_mismatches(nearest, spec).collect();
+    let mismatches: Vec<_> = named_mismatches(nearest, spec).collect();
+    if mismatches.is_empty() {
+        let advice = format!("the nearest, {name}, does not allow these values");
+        return (Field::DesiredModelVersion, advice);
+    }
     if let [(only, _)] = &mismatches[..]
         && only.field == Field::SiteId
     {
@@ -121,10 +133,7 @@ fn advice(nearest: &Release, spec: &Values) -> (Field, String) {
         .iter()
         .map(|(mismatch, value)| {
             let names = mismatch.listed.iter().map(|entry| match mismatch.field {
-                // A monitor cannot state a whole reference, and a digest alone fits one.
-                Field::DesiredImageTag => {
-                    ImageNames::of_entry(entry).iter().last().unwrap_or(entry)
-                }
+                Field::DesiredImageTag => ImageNames::as_desired(entry),
                 _ => entry,
             });
             format!(

@@ -6,7 +6,7 @@ use crate::monitor::RuleId;
 use crate::policy::edit::Edit;
 use crate::schema::Violation;
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::SCHEMA,
     summary: "The object must fit the RiskMonitor schema.",
     enforced_by: EnforcedBy::Always,

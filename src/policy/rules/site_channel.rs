@@ -7,7 +7,7 @@ use crate::policy::edit::Edit;
 use crate::schema::Violation;
 use crate::text::{listed, quoted};
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("site-channel"),
     summary: "The site must be allowed on the channel.",
     enforced_by: EnforcedBy::Policy,

@@ -6,7 +6,7 @@ use crate::policy::edit::Edit;
 use crate::schema::Violation;
 use crate::text::quoted;
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("site-immutable"),
     summary: "An update cannot move a monitor to another site.",
     enforced_by: EnforcedBy::Policy,

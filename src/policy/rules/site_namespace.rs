@@ -7,7 +7,7 @@ use crate::policy::edit::Edit;
 use crate::schema::Violation;
 use crate::text::{listed, quoted};
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("site-namespace"),
     summary: "The namespace must belong to the site.",
     enforced_by: EnforcedBy::Policy,

@@ -6,7 +6,7 @@ use crate::policy::edit::Edit;
 use crate::schema::Violation;
 use crate::text::{listed, quoted};
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("site-unknown"),
     summary: "A policy that lists sites must list this one.",
     enforced_by: EnforcedBy::Policy,

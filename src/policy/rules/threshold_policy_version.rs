@@ -6,7 +6,7 @@ use crate::policy::edit::{Edit, Move};
 use crate::schema::Violation;
 use crate::text::quoted;
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("threshold-policy-version"),
     summary: "A new threshold needs a new policy version.",
     enforced_by: EnforcedBy::Channel,

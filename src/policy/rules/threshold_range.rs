@@ -7,7 +7,7 @@ use crate::policy::subject::OwnedRange;
 use crate::schema::Violation;
 use crate::text::shown;
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("threshold-range"),
     summary: "The threshold must be in the range of its channel, site and release.",
     enforced_by: EnforcedBy::Channel,

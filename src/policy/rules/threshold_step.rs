@@ -8,7 +8,7 @@ use crate::policy::edit::{Edit, Move};
 use crate::policy::subject::Named;
 use crate::schema::Violation;
 
-pub const RULE: Rule = Rule {
+pub(super) const RULE: Rule = Rule {
     id: RuleId::built_in("threshold-step"),
     summary: "One update can move the threshold only so far.",
     enforced_by: EnforcedBy::Channel,

@@ -137,7 +137,9 @@ fn an_object_belongs_to_the_monitor_in_the_nearest_folder() {
         ("staging/monitor.json", &pretty(&monitor("m", json!({})))),
         (
             "other/deployment.json",
-            &high.replace("\"m\"", "\"untargeted\""),
+            &high
+                .replace("\"m\"", "\"untargeted\"")
+                .replace("samd.tirosh.ai", "example.com"),
         ),
     ]);
     let check = "check dev staging other --policy policy.yaml";

@@ -120,7 +120,7 @@ fn each_decision_is_logged_and_counted_without_the_requests_text_in_a_label() {
     };
     let expected = json!({
         "uid": "u-1", "user": "kim", "object": "default/private-name", "operation": "CREATE", "dry_run": false, "allowed": false,
-        "policy_name": "hospital-at-home", "rules": "channel-unknown,site-channel", "change_ref": "CR-1\\n",
+        "policy_name": "hospital-at-home", "rules": "channel-unknown,site-channel,runtime-unapproved", "change_ref": "CR-1\\n",
         "predicted_ready": "False", "predicted_action": "rollout-runtime",
         "version": 1, "site": "seoul-01", "new_model_version": "model-1", "new_threshold": 0.8, "old_threshold": null,
     });

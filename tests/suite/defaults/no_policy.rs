@@ -42,6 +42,10 @@ fn a_command_with_a_monitor_to_judge_says_how_to_get_a_policy() {
 fn a_command_with_nothing_to_judge_needs_none() {
     let folder = repository(&with_the_recall());
     folder.write("site/other.json", deployment("other", "v1").to_string());
+    run(&folder, "diff --base HEAD")
+        .exits(2)
+        .says("there is no policy to judge by");
+    folder.edit("site/other.json", "samd.tirosh.ai", "example.com");
     run(&folder, "diff --base HEAD").exits(0).says("1 changed");
     for command in [
         "check site/other.json --allow-empty",

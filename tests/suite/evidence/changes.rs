@@ -116,10 +116,16 @@ fn a_value_that_a_runtime_newly_misspells_is_not_passed_over() {
             "modelversion",
             "bad",
             "did you mean samd.tirosh.ai/model-version?",
+            2,
         ),
-        ("high-risk-threshold", "0,99", "\"0,99\" is no number"),
+        (
+            "high-risk-threshold",
+            "0,99",
+            "is \"0,99\"; expected a number",
+            1,
+        ),
     ];
-    for (key, value, message) in table {
+    for (key, value, message, code) in table {
         let folder = folder(&[
             ("site/m.json", at_threshold(0.8)),
             (
@@ -135,7 +141,7 @@ fn a_value_that_a_runtime_newly_misspells_is_not_passed_over() {
             annotated(runtime("m"), key, value).to_string(),
         );
         judge(&folder, "check site --base HEAD")
-            .exits(2)
+            .exits(code)
             .says(message);
     }
 }

@@ -139,7 +139,9 @@ fn a_forbidden_threshold_three_layers_deep_fails_and_names_its_line() {
             "threshold-range",
             "threshold-step",
             "threshold-policy-version",
-            "runtime-range"
+            "runtime-range",
+            "runtime-step",
+            "runtime-step"
         ]
     );
     assert_eq!(

@@ -129,7 +129,7 @@ fn statuses_metrics_and_audits() {
     let spec = cluster.get(&format!("{MONITORS}/seoul"))["spec"].take();
     assert_only_gains_fields(
         "0.1.0/stored-monitor",
-        &json!({"spec": spec, "status": timeless(&status)}),
+        &json!({"spec": spec, "status": timeless(&without_the_gained_finding(status))}),
     );
 
     let refused = validate(
@@ -143,6 +143,35 @@ fn statuses_metrics_and_audits() {
         let arguments = format!("audit --policy {policy} --now {NOW} -o {format}");
         cluster.tool(BINARY, &arguments).run().exits(0)
     };
-    assert_json_as_released("audit", &timeless(&audit("json").json()));
-    assert_sarif_as_released("0.2.0/audit-sarif", audit("sarif").json());
+    assert_json_as_released(
+        "audit",
+        &timeless(&without_the_gained_finding(audit("json").json())),
+    );
+    assert_sarif_as_released(
+        "0.2.0/audit-sarif",
+        without_the_gained_finding(audit("sarif").json()),
+    );
+}
+
+/// The released versions did not hold a runtime to the channels of its release.
+fn without_the_gained_finding(output: Value) -> Value {
+    let is_gained = |item: &Value| {
+        let texts = [item, &item["rule"], &item["ruleId"]].map(Value::as_str);
+        texts
+            .into_iter()
+            .flatten()
+            .any(|text| text.contains("runtime-unapproved"))
+    };
+    match output {
+        Value::Array(items) => items
+            .into_iter()
+            .filter(|item| !is_gained(item))
+            .map(without_the_gained_finding)
+            .collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| (key, without_the_gained_finding(value)))
+            .collect(),
+        other => other,
+    }
 }

@@ -1,0 +1,206 @@
+//! Which questions an edit to a runtime puts to the policy, and where in the object each answer points.
+
+use jiff::Timestamp;
+
+use super::edit::{MonitorOf, RuntimeEdit};
+use crate::monitor::{Field, Finding, Leniency, Monitor, RuleId, RuntimeObject, Severity, Values};
+use crate::policy::{Policy, RuntimeFinding, RuntimeRequest};
+use crate::schema::Violation;
+
+pub(super) struct Judge<'a> {
+    pub edit: RuntimeEdit<'a>,
+    pub policy: &'a Policy,
+    pub now: Timestamp,
+}
+
+impl Judge<'_> {
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut findings = self.of_a_stop();
+        let Some(new) = self.edit.new else {
+            return findings;
+        };
+        // A site that is stopped for a recall must be restorable from a backup. And until a refused rollback is let
+        // through, Kubernetes' controller would not stop the pods.
+        let is_inert = new.is_stopped()
+            && (self.edit.old).is_none_or(|old| old.is_stopped() && old.awaits_rollback());
+        if self.edit.changes_values() && !is_inert {
+            findings.extend(self.of_new_values(new));
+            findings.extend(self.of_a_shed_tag(new));
+        }
+        if self.edit.starts() && matches!(new, RuntimeObject::Deployment(_)) {
+            let more = self.of_a_start(new, &findings);
+            findings.extend(more);
+        }
+        let misspelling = new.misspelling();
+        if misspelling != self.edit.old.and_then(RuntimeObject::misspelling) {
+            findings.extend(misspelling.map(|typo| Finding::not_evaluated(RuleId::SCHEMA, typo)));
+        }
+        findings
+    }
+
+    fn of_a_stop(&self) -> Vec<Finding> {
+        let edit = &self.edit;
+        let Some(monitor) = edit.monitor.stored().filter(|_| edit.stops()) else {
+            return Vec::new();
+        };
+        let is_delete = edit.new.is_none();
+        let follows = !is_delete && monitor.desired().replicas() == Some(0);
+        // Argo CD prunes it before it creates the next one, and before the monitor names that.
+        let is_swapped =
+            matches!(edit.old, Some(RuntimeObject::ConfigMap(_))) && is_generated(&edit.key.name);
+        if follows || is_swapped || edit.is_at_a_recalled_site(self.policy) {
+            return Vec::new();
+        }
+        let mut findings =
+            self.policy
+                .assess_runtime_stop(monitor, is_delete, self.is_retired(), self.now);
+        if let Some(new) = edit.new {
+            for finding in &mut findings {
+                finding.field = new.path_of(Field::DesiredReplicas, None, 0);
+            }
+        }
+        findings
+    }
+
+    fn of_new_values(&self, new: &RuntimeObject) -> Vec<Finding> {
+        let mut findings = self.assess(new, &self.edit.statements(Some(new)));
+        if self.edit.starts() || !self.edit.follows_its_monitor() {
+            return findings;
+        }
+        let before = self.assess(new, &self.edit.statements(self.edit.old));
+        for finding in findings.iter_mut().filter(|finding| finding.is_error()) {
+            let starts_a_recalled_version = finding.rule == RuleId::RUNTIME_RECALLED
+                && before.iter().all(|known| known.problem != finding.problem);
+            if !starts_a_recalled_version {
+                finding.severity = Severity::Warning;
+                finding.leniency = Some(Leniency::FollowsMonitor);
+            }
+        }
+        findings
+    }
+
+    /// A digest is the whole image, so the recall of the tag that stood beside it still holds.
+    fn of_a_shed_tag(&self, new: &RuntimeObject) -> Vec<Finding> {
+        let before = self.edit.statements(self.edit.old);
+        let mut statements = new.statements_with(self.edit.other, self.edit.container());
+        if statements
+            .iter()
+            .any(|values| self.policy.is_under_recall(values))
+        {
+            return Vec::new();
+        }
+        for values in &mut statements {
+            let digest = values.image_digest();
+            if let Some(old) = before
+                .iter()
+                .find(|old| digest.is_some() && old.image_digest() == digest)
+            {
+                *values = values.with_the_image_of(old);
+            }
+        }
+        if !statements
+            .iter()
+            .any(|values| self.policy.is_under_recall(values))
+        {
+            return Vec::new();
+        }
+        let mut findings = Vec::new();
+        for RuntimeFinding {
+            mut finding,
+            statement,
+        } in self.ask(&statements)
+        {
+            if finding.rule == RuleId::RUNTIME_RECALLED {
+                finding.field =
+                    new.path_of(Field::DesiredImageTag, self.edit.container(), statement);
+                finding
+                    .problem
+                    .insert_str(0, "keeps the digest, so it is the same image: ");
+                findings.push(finding);
+            }
+        }
+        findings
+    }
+
+    /// What the pods would break with their ConfigMap, beyond what is `known`.
+    fn of_a_start(&self, new: &RuntimeObject, known: &[Finding]) -> Vec<Finding> {
+        let statements = new.statements_with(self.edit.other, self.edit.container());
+        let mut findings = self.assess(new, &statements);
+        findings.retain(|finding| {
+            (known.iter())
+                .all(|known| known.rule != finding.rule || known.severity < finding.severity)
+        });
+        if statements != self.edit.statements(Some(new)) {
+            for finding in &mut findings {
+                finding.field = new.path_of(Field::DesiredReplicas, None, 0);
+                finding.problem.insert_str(0, "with its ConfigMap, ");
+            }
+        }
+        findings
+    }
+
+    /// What is wrong with these `statements`, with each finding at a field of `object`.
+    fn assess(&self, object: &RuntimeObject, statements: &[Values]) -> Vec<Finding> {
+        let path_of = |field, statement| object.path_of(field, self.edit.container(), statement);
+        let mut findings = Vec::new();
+        for (field, problem) in Monitor::schema_errors_in(&statements[0]) {
+            findings.push(Finding::error(
+                RuleId::SCHEMA,
+                Violation::new(path_of(field, 0), problem),
+            ));
+        }
+        for RuntimeFinding {
+            mut finding,
+            statement,
+        } in self.ask(statements)
+        {
+            // It may be about a value that was filled in.
+            let fields = Field::at(&finding.field)
+                .into_iter()
+                .chain(Field::ALL.iter().copied());
+            let mut stated = fields.filter(|&field| statements[statement].get(field).is_some());
+            finding.field = stated
+                .next()
+                .map(|field| path_of(field, statement))
+                .unwrap_or_default();
+            findings.push(finding);
+        }
+        findings
+    }
+
+    fn ask(&self, statements: &[Values]) -> Vec<RuntimeFinding> {
+        if statements.iter().all(Values::is_empty) {
+            return Vec::new();
+        }
+        let before = self.edit.statements(self.edit.old);
+        let from = match self.edit.monitor {
+            MonitorOf::Stored(monitor) => Some(monitor.desired()),
+            MonitorOf::Proposed(_) | MonitorOf::Unknown => before.first(),
+        };
+        self.policy.assess_runtime(RuntimeRequest {
+            key: self.edit.key,
+            monitor: self.edit.monitor.known(),
+            from,
+            statements,
+            is_retired: self.is_retired(),
+            now: self.now,
+        })
+    }
+
+    fn is_retired(&self) -> bool {
+        let object = self.edit.new.or(self.edit.old);
+        object.is_some_and(RuntimeObject::is_retired)
+            || self.edit.monitor.known().is_some_and(Monitor::is_retired)
+    }
+}
+
+/// Whether `name` ends in a hash: kustomize's ten characters, or five or more digits of hex that spell no word.
+fn is_generated(name: &str) -> bool {
+    let Some((_, suffix)) = name.rsplit_once('-') else {
+        return false;
+    };
+    let is_hash_character = |c: char| c.is_ascii_hexdigit() || "ghkmt".contains(c);
+    let has_a_digit = suffix.contains(|c: char| c.is_ascii_digit());
+    suffix.chars().all(is_hash_character)
+        && (suffix.len() == 10 || (suffix.len() >= 5 && has_a_digit))
+}
