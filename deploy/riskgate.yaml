@@ -409,3 +409,95 @@ webhooks:
           object.?spec != oldObject.?spec
     clientConfig:
       service: {namespace: "riskgate", name: riskgate, port: 443, path: /validate/policy}
+  # A clinical edit to a marked Deployment or ConfigMap needs an answer, as a monitor's does.
+  - name: clinical.runtime.riskgate.samd.tirosh.ai
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "riskgate"]}
+    rules:
+      # A write to the status can change annotations too.
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments, deployments/status]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [configmaps]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: a-clinical-edit-to-a-marked-object
+        expression: |-
+          object != null &&
+          [object, oldObject].exists(o, o != null && has(o.metadata.annotations) &&
+            ['model-version', 'policy-version', 'preprocessing-version', 'high-risk-threshold', 'rollout-channel', 'site-id',
+              'readiness-url', 'version-url', 'keys'].exists(name,
+              o.metadata.annotations[?'samd.tirosh.ai/' + name].orValue('').trim() != '')) &&
+          (oldObject == null ||
+            ['model-version', 'policy-version', 'preprocessing-version', 'high-risk-threshold', 'rollout-channel', 'site-id',
+              'readiness-url', 'version-url', 'keys'].exists(name,
+              object.metadata.?annotations[?'samd.tirosh.ai/' + name] != oldObject.metadata.?annotations[?'samd.tirosh.ai/' + name]) ||
+            ['modelVersion', 'policyVersion', 'preprocessingVersion', 'highRiskThreshold', 'rolloutChannel', 'siteId'].exists(key,
+              object.?data[?key] != oldObject.?data[?key]) ||
+            (request.kind.kind == 'Deployment' && (
+              (oldObject.spec.?replicas.orValue(1) == 0 && object.spec.?replicas.orValue(1) != 0) ||
+              ['containers', 'initContainers'].exists(list,
+                object.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue('')) !=
+                oldObject.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue(''))))))
+    clientConfig:
+      service: {namespace: "riskgate", name: riskgate, port: 443, path: /validate/runtime}
+  # Everything else in a cluster needs these kinds too, so their other edits pass while the webhook is down.
+  - name: runtime.riskgate.samd.tirosh.ai
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "riskgate"]}
+    rules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments, deployments/scale]
+        operations: [CREATE, UPDATE, DELETE]
+        scope: Namespaced
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [configmaps]
+        operations: [CREATE, UPDATE, DELETE]
+        scope: Namespaced
+    matchConditions:
+      - name: unless-a-config-map-that-states-nothing
+        expression: |-
+          request.kind.kind != 'ConfigMap' ||
+          [object, oldObject].exists(o, o != null && has(o.data) &&
+            ['modelVersion', 'policyVersion', 'preprocessingVersion', 'highRiskThreshold', 'rolloutChannel', 'siteId'].exists(key, key in o.data)) ||
+          [object, oldObject].exists(o, o != null && has(o.metadata.annotations) &&
+            ['model-version', 'policy-version', 'preprocessing-version', 'high-risk-threshold', 'rollout-channel', 'site-id',
+              'readiness-url', 'version-url', 'keys'].exists(name,
+              o.metadata.annotations[?'samd.tirosh.ai/' + name].orValue('').trim() != ''))
+      - name: unless-sent-as-a-clinical-edit
+        expression: |-
+          !(object != null &&
+            [object, oldObject].exists(o, o != null && has(o.metadata.annotations) &&
+              ['model-version', 'policy-version', 'preprocessing-version', 'high-risk-threshold', 'rollout-channel', 'site-id',
+                'readiness-url', 'version-url', 'keys'].exists(name,
+                o.metadata.annotations[?'samd.tirosh.ai/' + name].orValue('').trim() != '')) &&
+            (oldObject == null ||
+              ['model-version', 'policy-version', 'preprocessing-version', 'high-risk-threshold', 'rollout-channel', 'site-id',
+                'readiness-url', 'version-url', 'keys'].exists(name,
+                object.metadata.?annotations[?'samd.tirosh.ai/' + name] != oldObject.metadata.?annotations[?'samd.tirosh.ai/' + name]) ||
+              ['modelVersion', 'policyVersion', 'preprocessingVersion', 'highRiskThreshold', 'rolloutChannel', 'siteId'].exists(key,
+                object.?data[?key] != oldObject.?data[?key]) ||
+              (request.kind.kind == 'Deployment' && (
+                (oldObject.spec.?replicas.orValue(1) == 0 && object.spec.?replicas.orValue(1) != 0) ||
+                ['containers', 'initContainers'].exists(list,
+                  object.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue('')) !=
+                  oldObject.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue('')))))))
+    clientConfig:
+      service: {namespace: "riskgate", name: riskgate, port: 443, path: /validate/runtime}

@@ -41,11 +41,14 @@ scripts/control-plane.sh "$work" "$port" $((port + 1)) $((port + 2)) &
 children+=($!)
 await test -f "$KUBECONFIG"
 
-# The real manifests. No pod runs here, so the Service is pointed at this machine instead.
-await kubectl apply -f deploy -f examples/demo/runtime.yaml
-await kubectl wait --for=condition=Established crd --all
+# A site that ran before riskgate was installed.
+await kubectl apply -f examples/demo/runtime.yaml
 await kubectl patch -f examples/demo/runtime.yaml --subresource=status --type=merge \
   --patch '{"status": {"replicas": 2, "readyReplicas": 2, "availableReplicas": 2}}'
+
+# The real manifests. No pod runs here, so the Service is pointed at this machine instead.
+await kubectl apply -f deploy
+await kubectl wait --for=condition=Established crd --all
 "$RISKGATE" serve --live --controller --policy examples/policy.yaml --namespace riskgate --shutdown-delay 0 \
   --tls-secret riskgate-tls --tls-name riskgate.riskgate.svc --webhook-configuration riskgate \
   --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0 2>"$work/riskgate.log" &
@@ -53,8 +56,10 @@ children+=($!)
 await grep -q '"listening"' "$work/riskgate.log"
 webhook_port=$(sed -n 's/.*"address":"127.0.0.1:\([0-9]*\)".*/\1/p' "$work/riskgate.log")
 await kubectl patch service riskgate --namespace riskgate --patch '{"spec": {"type": "ExternalName", "externalName": "127.0.0.1"}}'
-await kubectl patch validatingwebhookconfiguration riskgate --type=json \
-  --patch "[{\"op\": \"replace\", \"path\": \"/webhooks/0/clientConfig/service/port\", \"value\": $webhook_port}]"
+for entry in 0 3; do
+  await kubectl patch validatingwebhookconfiguration riskgate --type=json \
+    --patch "[{\"op\": \"replace\", \"path\": \"/webhooks/$entry/clientConfig/service/port\", \"value\": $webhook_port}]"
+done
 predicts() { kubectl apply --dry-run=server -f examples/demo/drifting.yaml 2>&1 | grep RuntimeDrift; }
 await predicts
 
@@ -63,4 +68,5 @@ await kubectl wait --for=condition=Ready=False -f examples/demo/drifting.yaml
 show 1 kubectl replace -f examples/demo/forbidden.yaml
 show 0 kubectl apply -f examples/demo/in-sync.yaml
 await kubectl wait --for=condition=Ready -f examples/demo/in-sync.yaml
+show 1 kubectl set image deployment/seoul api=registry.example/risk-api:latest
 show 0 kubectl get riskmonitors

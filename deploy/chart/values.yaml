@@ -53,10 +53,11 @@ webhook:
   # What becomes of deleting a monitor while the webhook is down: Fail refuses it, Ignore admits it unjudged.
   deleteFailurePolicy: Fail
 
-# Also judge edits to the Deployments and ConfigMaps that monitors target, in namespaces that are labelled
-# samd.tirosh.ai/guard: "true". While the webhook is down, they are admitted. Needs live.
+# Also judge edits to the Deployments and ConfigMaps that are marked, or that monitors target. Off without live.
+# It leaves out kube-system and riskgate's own namespace.
 runtimeGuard:
-  enabled: false
+  enabled: true
+  # For the edits that are admitted if the webhook does not answer. A clinical edit has webhook.timeoutSeconds.
   timeoutSeconds: 3
 
 metrics:

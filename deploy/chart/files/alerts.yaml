@@ -5,7 +5,7 @@ groups:
         expr: absent(riskgate_policy_info)
         for: 2m
         labels: {severity: critical}
-        annotations: {summary: "No replica answers with a policy in force, so no RiskMonitor can be created, changed or deleted."}
+        annotations: {summary: "No replica answers with a policy in force, so no RiskMonitor can be created, changed or deleted, and no marked runtime can change what it runs."}
       - alert: RiskgateReloadFailing
         expr: max by (what) (riskgate_reload_failing) == 1
         for: 5m

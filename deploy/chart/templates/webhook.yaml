@@ -79,21 +79,38 @@ webhooks:
           object == null || oldObject == null || !has(oldObject.metadata.deletionTimestamp) ||
           object.?spec != oldObject.?spec
     {{- include "riskgate.clientConfig" (list . "/validate/policy") | nindent 4 }}
-  {{- if .Values.runtimeGuard.enabled }}
-  {{- if not .Values.live }}
-  {{- fail "runtimeGuard needs live" }}
-  {{- end }}
-  # Everything else in a cluster needs these kinds too, so this never fails closed.
+  {{- if and .Values.runtimeGuard.enabled .Values.live }}
+  # A clinical edit to a marked Deployment or ConfigMap needs an answer, as a monitor's does.
+  - name: clinical.runtime.riskgate.samd.tirosh.ai
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
+    {{- include "riskgate.guard.namespaces" . | nindent 4 }}
+    rules:
+      # A write to the status can change annotations too.
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments, deployments/status]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [configmaps]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: a-clinical-edit-to-a-marked-object
+        expression: |-
+          {{- include "riskgate.guard.isClinical" . | nindent 10 }}
+    {{- include "riskgate.clientConfig" (list . "/validate/runtime") | nindent 4 }}
+  # Everything else in a cluster needs these kinds too, so their other edits pass while the webhook is down.
   - name: runtime.riskgate.samd.tirosh.ai
     admissionReviewVersions: [v1]
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: {{ .Values.runtimeGuard.timeoutSeconds }}
-    # By namespace, because a selector of objects never matches `kubectl scale`.
-    namespaceSelector:
-      matchExpressions:
-        - {key: samd.tirosh.ai/guard, operator: In, values: ["true"]}
-        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [{{ quote .Release.Namespace }}]}
+    {{- include "riskgate.guard.namespaces" . | nindent 4 }}
     rules:
       - apiGroups: [apps]
         apiVersions: [v1]
@@ -105,5 +122,15 @@ webhooks:
         resources: [configmaps]
         operations: [CREATE, UPDATE, DELETE]
         scope: Namespaced
+    matchConditions:
+      - name: unless-a-config-map-that-states-nothing
+        expression: |-
+          request.kind.kind != 'ConfigMap' ||
+          [object, oldObject].exists(o, o != null && has(o.data) &&
+            {{ include "riskgate.guard.keys" . }}.exists(key, key in o.data)) ||
+          {{- include "riskgate.guard.isMarked" . | nindent 10 }}
+      - name: unless-sent-as-a-clinical-edit
+        expression: |-
+          !({{ include "riskgate.guard.isClinical" . | indent 12 | trim }})
     {{- include "riskgate.clientConfig" (list . "/validate/runtime") | nindent 4 }}
   {{- end }}

@@ -6,8 +6,11 @@ use crate::support::*;
 #[ignore = "needs a control plane"]
 fn kubectl_shows_the_verdict_and_the_predicted_drift() {
     let cluster = Cluster::with_chart("--set controller=false");
-    cluster.run_workload(&deployment("m", "v1"));
     let server = cluster.start_replica("");
+    cluster.run_workload(&deployment("m", "v1"));
+    eventually("the cache has the Deployment", || {
+        cluster.dry_run(&monitor("m", json!({}))) == Ok(String::new())
+    });
     let stored = |name: &str| {
         cluster
             .request("GET", &format!("{MONITORS}/{name}"), &Value::Null)
@@ -126,8 +129,14 @@ fn the_demo_prints_what_the_readme_shows() {
         project_file("README.md").contains(&shown.replace(" \n", "\n")),
         "the README should show:\n{shown}"
     );
+    let (admitted, rest) = table.split_at(table.find("$ kubectl set image").unwrap());
+    let (refusal, table) = rest.split_once("$ kubectl get").unwrap();
     assert!(
-        table.contains("True    InSync") && !table.contains("Warning"),
+        project_file("docs/runtime.md").contains(refusal),
+        "docs/runtime.md should show:\n{refusal}"
+    );
+    assert!(
+        table.contains("True    InSync") && !admitted.contains("Warning"),
         "{table}"
     );
 }

@@ -116,7 +116,7 @@ fn no_request_fails_across_a_renewal_and_a_replica_leaving() {
 #[test]
 #[ignore = "needs a control plane and Helm"]
 fn cut_off_from_the_api_server_it_admits_nothing_clinical_and_recovers() {
-    let (cluster, network) = (Cluster::with_chart(""), Relay::new());
+    let (cluster, network) = (Cluster::with_chart(UNGUARDED), Relay::new());
     cluster.run_workload(&deployment("m", "v1"));
     cluster.sync_volumes();
     network.point_at(cluster.port);

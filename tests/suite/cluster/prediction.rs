@@ -113,7 +113,7 @@ fn assert_foretold(status: &Value, warnings: &str) {
 #[test]
 #[ignore = "needs a control plane"]
 fn the_prediction_comes_true_and_an_idle_cluster_gets_no_writes() {
-    let cluster = Cluster::with_chart("");
+    let cluster = Cluster::with_chart(UNGUARDED);
     let mut runner = TestRunner::deterministic();
     let sites: Vec<_> = (0..250)
         .map(|number| any_site(&format!("m-{number:03}"), &mut runner))

@@ -116,7 +116,7 @@ fn a_replica_that_is_cut_off_from_its_policy_admits_only_stops_and_policies() {
 #[test]
 #[ignore = "needs a control plane and Helm"]
 fn a_caller_at_the_port_learns_nothing_of_another_teams_deployment() {
-    let cluster = Cluster::with_policy(&with_the_recall(), "");
+    let cluster = Cluster::with_policy(&with_the_recall(), UNGUARDED);
     cluster.run_workload(&deployment("marked", "v7"));
     cluster
         .kubectl("create deployment db --image postgres:unpatched --replicas 73")

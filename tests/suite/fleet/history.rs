@@ -153,7 +153,7 @@ fn a_site_of_the_policy_with_no_record_is_named() {
 #[test]
 #[ignore = "needs a control plane and Helm"]
 fn statuses_and_logs_tell_the_same_story() {
-    let cluster = Cluster::with_chart("");
+    let cluster = Cluster::with_chart(UNGUARDED);
     let history = |flags: &str| {
         cluster
             .tool(BINARY, &format!("history -o json {flags}"))

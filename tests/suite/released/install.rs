@@ -16,7 +16,7 @@ fn render(values: &str) -> Ran {
 #[test]
 #[ignore = "needs Helm"]
 fn the_released_defaults_are_still_the_defaults_but_for_those_in_the_changelog() {
-    let changed = "--set webhook.deleteFailurePolicy=Fail";
+    let changed = "--set webhook.deleteFailurePolicy=Fail,runtimeGuard.enabled=true";
     let released = render(&format!(
         "--values {} {changed}",
         input("chart-defaults.yaml")

@@ -10,10 +10,10 @@ spec:
 
 #[test]
 #[ignore = "needs a control plane and Helm"]
-fn each_kubectl_edit_gets_its_answer_and_all_are_admitted_with_the_webhook_down() {
+fn each_kubectl_edit_gets_its_answer() {
     let cluster = Cluster::with_policy(
-        POLICY,
-        "--set runtimeGuard.enabled=true,runtimeGuard.timeoutSeconds=30",
+        "spec: {channels: {staging: {}}}",
+        "--set runtimeGuard.timeoutSeconds=30",
     );
     let manager = cluster.run_controller_manager("--controllers=deployment");
     let server = cluster.start_replica("");
@@ -32,15 +32,21 @@ fn each_kubectl_edit_gets_its_answer_and_all_are_admitted_with_the_webhook_down(
             .run()
     };
 
-    // Until the namespace has its label, even a recalled image is admitted.
+    // The first revision has an image that is recalled later.
     let spec = json!({"desiredReplicas": 1});
     cluster.create(
         MONITORS,
         &annotated(monitor("m", spec), "runtime-configmap-name", "loaded"),
     );
-    kubectl("create configmap loaded --from-literal password=hunter2").exits(0);
+    kubectl("create configmap loaded --from-literal password=hunter2 --from-literal modelVersion=model-1").exits(0);
     cluster.create(DEPLOYMENTS, &deployment("m", "v0"));
-    cluster.create(DEPLOYMENTS, &deployment("other", "v1"));
+    cluster.create(
+        DEPLOYMENTS,
+        &patched(
+            deployment("other", "v1"),
+            json!({"metadata": {"annotations": null}}),
+        ),
+    );
     await_revision("1");
     kubectl("set image deployment/m api=risk:v1").exits(0);
     await_revision("2");
@@ -48,10 +54,7 @@ fn each_kubectl_edit_gets_its_answer_and_all_are_admitted_with_the_webhook_down(
         cluster.status("m")["drifts"] == json!([])
             && cluster.status("m")["action"] == "investigate-runtime"
     });
-    kubectl("label namespace default samd.tirosh.ai/guard=true").exits(0);
-    eventually("the guard is on", || {
-        kubectl("set image deployment/m api=risk:v0 --dry-run=server").code == 1
-    });
+    cluster.set_policy(POLICY);
 
     let forbidden = [
         ("set image deployment/m api=risk:v0", "It misses sepsis"),
@@ -116,19 +119,13 @@ fn each_kubectl_edit_gets_its_answer_and_all_are_admitted_with_the_webhook_down(
     assert!(!objects.contains(&json!("default/other")), "{objects:?}");
     assert!(!server.log().contains("hunter2"));
 
+    // With the webhook down, the ConfigMap can change, as it is not marked. That is found afterwards.
     drop(server);
-    for (edit, _) in forbidden {
-        kubectl(edit).exits(0);
-    }
-    set_threshold("0.99").exits(0);
-    for edit in [
-        "scale deployment m --replicas 1",
-        "set image deployment/m api=risk:v0",
-    ] {
-        kubectl(edit).exits(0);
-    }
-
-    // What got past the guard is found afterwards.
+    cluster.patch(
+        &format!("{CONFIG_MAPS}/loaded"),
+        json!({"data": {"modelVersion": "model-0"}}),
+    );
+    kubectl("scale deployment m --replicas 1").exits(0);
     let pod = json!({"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}});
     drop(manager);
     cluster.patch(&format!("{DEPLOYMENTS}/m/status"), pod);
@@ -143,7 +140,7 @@ fn each_kubectl_edit_gets_its_answer_and_all_are_admitted_with_the_webhook_down(
 }
 
 #[test]
-fn what_cannot_be_judged_is_admitted_with_a_warning() {
+fn without_a_cache_a_marked_object_is_judged_alone_and_another_is_admitted() {
     let monitors = [patched(
         monitor("m", json!({})),
         json!({"metadata": {"namespace": "default", "resourceVersion": "1"}}),
@@ -173,7 +170,7 @@ fn what_cannot_be_judged_is_admitted_with_a_warning() {
         &mut volumes.serve("--live --kubeconfig kubeconfig --watch-namespace default,refused"),
     );
     let not_live = Server::start(&mut volumes.serve(""));
-    let warnings = |server: &Server, namespace: &str, object: &Value| {
+    let answer = |server: &Server, namespace: &str, object: &Value| {
         let kind = json!({"group": "apps", "kind": "Deployment"});
         let request = json!({"uid": "u", "kind": kind, "operation": "CREATE", "namespace": namespace, "name": "m", "object": object});
         let body = json!({"request": request}).to_string();
@@ -182,51 +179,64 @@ fn what_cannot_be_judged_is_admitted_with_a_warning() {
             "Content-Type: application/json\r\n",
             body.len(),
         );
-        let mut reply = exchange(&mut volumes.connect(server), &(head + &body))
+        exchange(&mut volumes.connect(server), &(head + &body))
             .unwrap()
-            .json();
-        assert_eq!(reply["response"]["allowed"], true, "{reply}");
-        reply["response"]["warnings"].take()
+            .json()["response"]
+            .take()
     };
-    let in_sync = deployment("m", "v1");
+    let warnings = |server: &Server, namespace: &str, object: &Value| {
+        let mut response = answer(server, namespace, object);
+        assert_eq!(response["allowed"], true, "{response}");
+        response["warnings"].take()
+    };
+    let assert_refused = |server: &Server, namespace: &str, object: &Value, reason: &str| {
+        let status = &answer(server, namespace, object)["status"];
+        assert!(
+            status["code"] == 403 && status["message"].as_str().unwrap().contains(reason),
+            "{status}"
+        );
+    };
+    let marked = deployment("m", "v1");
+    let unmarked = patched(marked.clone(), json!({"metadata": {"annotations": null}}));
     eventually("an edit is judged", || {
-        warnings(&live, "default", &in_sync).is_null()
+        warnings(&live, "default", &marked).is_null()
     });
 
-    let monitors = "the list of its namespace's monitors";
-    for (server, namespace, object, why) in [
-        (
-            &live,
-            "default",
-            &json!({"spec": 7}),
-            "it cannot be read".to_owned(),
-        ),
-        (
-            &live,
-            "default",
-            &Value::Null,
-            "it cannot be read".to_owned(),
-        ),
-        (
-            &live,
-            "refused",
-            &in_sync,
-            format!("{monitors} cannot be read: the cache has not synced yet"),
-        ),
-        (
-            &live,
-            "elsewhere",
-            &in_sync,
-            format!("{monitors} is outside the watched namespaces"),
-        ),
-        (
-            &not_live,
-            "default",
-            &in_sync,
-            "the server runs without --live".to_owned(),
-        ),
+    let not_judged = |namespace, why| {
+        json!([format!(
+            "{namespace}/m: riskgate did not judge this edit, as {why}"
+        )])
+    };
+    for unreadable in [json!({"spec": 7}), Value::Null] {
+        assert_eq!(
+            warnings(&live, "default", &unreadable),
+            not_judged("default", "it cannot be read")
+        );
+    }
+    assert_refused(
+        &live,
+        "default",
+        &patched(marked.clone(), json!({"spec": 7})),
+        "it cannot be read",
+    );
+
+    let unsynced =
+        "the list of its namespace's monitors cannot be read: the cache has not synced yet";
+    let unwatched = "the list of its namespace's monitors is outside the watched namespaces";
+    for (server, namespace, why) in [
+        (&live, "refused", unsynced),
+        (&live, "elsewhere", unwatched),
+        (&not_live, "default", "the server runs without --live"),
     ] {
-        let expected = format!("{namespace}/m: riskgate did not judge this edit, as {why}");
-        assert_eq!(warnings(server, namespace, object), json!([expected]));
+        let alone = format!("{namespace}/m: riskgate judged this object alone, as {why}");
+        assert_eq!(warnings(server, namespace, &marked), json!([alone]));
+        let forbidden = annotated(marked.clone(), "high-risk-threshold", "high");
+        assert_refused(server, namespace, &forbidden, "[schema]");
+        let expected = if why == unwatched {
+            Value::Null
+        } else {
+            not_judged(namespace, why)
+        };
+        assert_eq!(warnings(server, namespace, &unmarked), expected);
     }
 }

@@ -10,6 +10,9 @@ use super::*;
 /// As whom the chart's pods act.
 pub const SERVICE_ACCOUNT: &str = "system:serviceaccount:riskgate:riskgate";
 
+/// The chart's values for a test that changes runtimes while no replica can judge that.
+pub const UNGUARDED: &str = "--set runtimeGuard.enabled=false";
+
 /// The ThresholdPolicy that the chart's pods follow.
 pub const POLICY_NAME: &str = "hospital-at-home";
 pub const POLICY_IN_FORCE: &str =
