@@ -1,12 +1,13 @@
 # Copy healthCheckExprs into each Kustomization that applies monitors. It needs Flux 2.5 or later.
+# Give each site its own, since one refusal holds back all that a Kustomization applies.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
-  name: sites
+  name: seoul
   namespace: flux-system
 spec:
   interval: 10m
-  path: ./clusters/prod
+  path: ./sites/seoul
   prune: true
   sourceRef: {kind: GitRepository, name: flux-system}
   wait: true

@@ -10,6 +10,7 @@ mod cluster;
 mod defaults;
 mod evidence;
 mod fleet;
+mod gate;
 mod gitops;
 mod real_node;
 mod release;

@@ -4,6 +4,9 @@ apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
   name: {{ .name }}
+  annotations:
+    # Argo CD dry-runs each changed object first, so one refusal holds back the whole site.
+    argocd.argoproj.io/compare-options: ServerSideDiff=true
 spec:
   project: default
   source:
