@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
 # Runs Argo CD's API server and repo server on loopback until it is signalled. Tests compare renders with theirs.
 #
-#   argocd.sh FOLDER API_PORT REPO_PORT REDIS_PORT METRICS_PORT REPO_METRICS_PORT UNUSED_PORT
+#   argocd.sh FOLDER API_PORT REPO_PORT REDIS_PORT METRICS_PORT REPO_METRICS_PORT UNUSED_PORT [CONTROLLER_METRICS_PORT]
 #
 # KUBECONFIG names the API server to use, such as that of control-plane.sh. FOLDER/ready appears when Argo CD answers.
 # It has no authentication, takes Applications in the namespaces argocd and team, and reads only file:// repositories.
+#
+# With the last port, the application controller runs too. It opens that port on every address, and has no flag against
+# that. So give it only inside the sealed network of scripts/e2e.sh.
 set -euo pipefail
 cd "$1"
 api_port=$2 repo_port=$3 redis_port=$4 metrics_port=$5 repo_metrics_port=$6
@@ -63,7 +66,11 @@ items:
   - apiVersion: argoproj.io/v1alpha1
     kind: AppProject
     metadata: {name: default, namespace: argocd}
-    spec: {sourceNamespaces: [team], sourceRepos: ["*"], destinations: [{server: "*", namespace: "*"}]}
+    spec:
+      sourceNamespaces: [team]
+      sourceRepos: ["*"]
+      destinations: [{server: "*", namespace: "*"}]
+      clusterResourceWhitelist: [{group: samd.tirosh.ai, kind: ThresholdPolicy}]
 YAML
 
 # Nothing leaves the machine: git may only read files, and the proxy and Dex are at a port where nothing listens.
@@ -83,5 +90,11 @@ ARGOCD_BINARY_NAME=argocd-server argocd "${common[@]}" --port "$api_port" --metr
 servers+=($!)
 
 await curl --fail --silent "http://127.0.0.1:$api_port/api/v1/applications"
+if [[ -n ${8:-} ]]; then
+  ARGOCD_BINARY_NAME=argocd-application-controller argocd --kubeconfig "$KUBECONFIG" --namespace argocd --loglevel warn \
+    --redis "127.0.0.1:$redis_port" --repo-server "127.0.0.1:$repo_port" --repo-server-plaintext \
+    --commit-server "$nowhere" --metrics-port "$8" >controller.log 2>&1 &
+  servers+=($!)
+fi
 touch ready
 wait

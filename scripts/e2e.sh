@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs riskgate on a real one-node cluster: an install, rollouts of a stand-in runtime, a recall, an upgrade and a rollback.
+# Runs riskgate on a real one-node cluster: an install, rollouts, syncs by Argo CD, a recall, an outage, an upgrade and a rollback.
 #
 #   e2e.sh [--image ARCHIVE] [SCENARIO...]
 #
@@ -88,6 +88,7 @@ fi
 provide_container_runtime
 provide_renderers
 provide_linters
+provide_oracles
 provide_control_plane kubelet
 provide node coredns=1.8.4
 

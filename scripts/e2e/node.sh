@@ -260,8 +260,9 @@ start_components() {
   make_image "$pause_image" /run/node/pause /busybox sleep 2147483647
 
   retry kubectl get --raw /readyz
+  # Each controller has an account of its own, as in a real cluster. The webhook knows a namespace's deletion by that.
   start kube-controller-manager --kubeconfig=kubeconfig --leader-elect=false --secure-port=0 --root-ca-file=ca.crt \
-    --service-account-private-key-file=accounts.key --flex-volume-plugin-dir=/run/node/flex
+    --use-service-account-credentials --service-account-private-key-file=accounts.key --flex-volume-plugin-dir=/run/node/flex
   start kube-scheduler --kubeconfig=kubeconfig --leader-elect=false --secure-port=0
   start kubelet --kubeconfig=kubeconfig --config=/run/node/kubelet.yaml --node-ip="$node_ip"
 

@@ -1,7 +1,9 @@
 //! Scenarios on a one-node cluster with a kubelet. `scripts/e2e.sh` starts it, and runs these inside it, one at a time.
 
+mod argo_cd;
 mod host_network;
 mod node;
+mod outage;
 mod policy_resource;
 mod recall;
 mod rollouts;

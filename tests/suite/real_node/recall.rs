@@ -52,7 +52,10 @@ fn the_runbook_works_word_for_word() {
     node.run_block(wait)
         .exits(0)
         .says("No site is exposed to CAPA-71: 1 stopped, 1 clear.");
-    let running = first_containers(&node.get("/api/v1/namespaces/default/pods")).into();
+    // A pod is still listed for a moment after its containers have ended.
+    let not_ended = "fieldSelector=status.phase!%3DSucceeded,status.phase!%3DFailed";
+    let running =
+        first_containers(&node.get(&format!("/api/v1/namespaces/default/pods?{not_ended}"))).into();
     assert_eq!(each(&running, "image"), ["registry.example/risk-api:1.4.2"]);
 
     // The statuses now stand still, and still say that all is well.
