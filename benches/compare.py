@@ -7,6 +7,7 @@ import check
 import diff
 import govuk
 import growth
+import guard
 import measure
 import memory
 import stress
@@ -14,6 +15,7 @@ import webhook
 
 COMPARISONS = {
     "webhook": webhook.compare,
+    "guard": guard.compare,
     "memory": memory.compare,
     "stress": stress.compare,
     "check": check.compare,
