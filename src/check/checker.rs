@@ -233,7 +233,7 @@ fn locate(written: Option<(&Source, &Node)>, field: &FieldPath) -> Option<Locati
 /// Each override of an image of the `judged` runtime parts.
 fn overridden_images(files: &[ManifestFile], judged: &BTreeMap<usize, &Node>) -> Vec<Unseen> {
     let parts = LazyCell::new(|| Vec::from_iter(judged.values().map(|node| node.to_json())));
-    let overrides = files.iter().flat_map(|file| &file.image_overrides);
+    let overrides = files.iter().flat_map(|file| &file.overrides);
     overrides
         .filter(|entry| parts.iter().any(|part| entry.applies_to(part)))
         .map(|entry| Cause::NotRendered.at(entry.error.clone()))

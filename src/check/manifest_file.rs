@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use super::defined_in::DefinedIn;
-use super::image_overrides::ImageOverride;
 use super::outline::Outline;
+use super::overrides::Override;
 use super::patches;
 use super::policy_objects::PolicyObject;
 use super::runtime_parts::RuntimePart;
@@ -21,7 +21,7 @@ pub struct ManifestFile {
     pub(super) found: Vec<(Node, Monitor)>,
     pub(super) runtime_parts: Vec<(Node, RuntimePart)>,
     pub(super) policies: Vec<(Node, PolicyObject)>,
-    pub(super) image_overrides: Vec<ImageOverride>,
+    pub(super) overrides: Vec<Override>,
     /// Documents that are no monitors.
     pub(super) skipped: usize,
     pub errors: Vec<FileError>,
@@ -52,7 +52,7 @@ impl ManifestFile {
             found: Vec::new(),
             runtime_parts: Vec::new(),
             policies: Vec::new(),
-            image_overrides: Vec::new(),
+            overrides: Vec::new(),
             skipped: 0,
             errors: vec![error],
             unrendered: Vec::new(),
@@ -120,7 +120,7 @@ impl ManifestFile {
             found: Vec::new(),
             runtime_parts: Vec::new(),
             policies: Vec::new(),
-            image_overrides: Vec::new(),
+            overrides: Vec::new(),
             skipped: 0,
             errors: Vec::new(),
             unrendered: Vec::new(),
@@ -163,8 +163,7 @@ impl ManifestFile {
             );
         } else {
             self.skipped += 1;
-            self.image_overrides
-                .extend(ImageOverride::find(&self.source, &node));
+            self.overrides.extend(Override::find(&self.source, &node));
             self.add_other(node, default_namespace);
         }
     }

@@ -12,13 +12,13 @@ const LISTS: [&[&str]; 3] = [
     &["spec", "source", "kustomize", "images"],
 ];
 
-pub(super) struct ImageOverride {
+pub(super) struct Override {
     /// The image that it replaces, without a tag or a digest.
     repository: String,
     pub error: FileError,
 }
 
-impl ImageOverride {
+impl Override {
     pub fn find(source: &Source, document: &Node) -> Vec<Self> {
         let mut found = Vec::new();
         for keys in LISTS {
