@@ -64,7 +64,7 @@ impl Checker<'_> {
         let all = edits.by_monitor.values().flatten().chain(&edits.alone);
         let judged = all.filter_map(|(edit, written)| Some((edit.position, written.as_ref()?.1)));
         let judged = BTreeMap::from_iter(judged);
-        report.unseen.extend(overridden_images(files, &judged));
+        report.unseen.extend(runtime_overrides(files, &judged));
         let policies: Vec<_> = files.iter().flat_map(ManifestFile::policies).collect();
         report.judged_others = judged.len() + policies.len();
         report.policies = self.refused_policies(files, &policies);
@@ -230,12 +230,16 @@ fn locate(written: Option<(&Source, &Node)>, field: &FieldPath) -> Option<Locati
     written.map(|(source, node)| Location::new(source, node.locate(field)))
 }
 
-/// Each override of an image of the `judged` runtime parts.
-fn overridden_images(files: &[ManifestFile], judged: &BTreeMap<usize, &Node>) -> Vec<Unseen> {
+/// Each override of one of the `judged` runtime parts, or of a monitor's ConfigMap.
+fn runtime_overrides(files: &[ManifestFile], judged: &BTreeMap<usize, &Node>) -> Vec<Unseen> {
     let parts = LazyCell::new(|| Vec::from_iter(judged.values().map(|node| node.to_json())));
     let overrides = files.iter().flat_map(|file| &file.overrides);
     overrides
-        .filter(|entry| parts.iter().any(|part| entry.applies_to(part)))
+        .filter(|entry| {
+            let mut monitors = files.iter().flat_map(ManifestFile::monitors);
+            parts.iter().any(|part| entry.applies_to(part))
+                || monitors.any(|monitor| entry.generates_the_config_map_of(monitor))
+        })
         .map(|entry| Cause::NotRendered.at(entry.error.clone()))
         .collect()
 }

@@ -7,7 +7,7 @@ use super::old_monitors::KnownMonitor;
 use super::runtime_edits::PartEdit;
 use super::runtime_parts::{IfMissing, OldPart, RuntimePart};
 use super::targets::Targets;
-use crate::monitor::ObjectKey;
+use crate::monitor::{Monitor, ObjectKey};
 
 pub struct RuntimeChange<'a> {
     pub monitors: Vec<KnownMonitor<'a>>,
@@ -56,7 +56,7 @@ impl<'a> RuntimeChange<'a> {
         let by_name = (!self.is_of_one_repository)
             .then(|| Targets::new(&self.monitors, |defined_in| &defined_in.name));
         let owners = |targets: &Targets<'a>, part: &'a RuntimePart| {
-            let monitors = targets.nearest(part);
+            let monitors = self.of_its_own_cluster(targets.nearest(part), part);
             if monitors.is_empty() {
                 return vec![Owner::Nobody(part.kind, &part.key)];
             }
@@ -74,6 +74,31 @@ impl<'a> RuntimeChange<'a> {
             }
         }
         by_owner
+    }
+
+    /// Monitors of one name are in different clusters. Of those, a part that claims a site belongs to that site's.
+    fn of_its_own_cluster(&self, mut positions: Vec<usize>, part: &RuntimePart) -> Vec<usize> {
+        let Some(site) = part.site().filter(|_| positions.len() > 1) else {
+            return positions;
+        };
+        let versions = |position: usize| {
+            self.monitors[position]
+                .versions()
+                .map(|(_, monitor)| monitor)
+        };
+        let is_of_its_site = |position: usize| {
+            versions(position).any(|monitor| monitor.desired().site() == Some(site))
+        };
+        let own = positions
+            .iter()
+            .copied()
+            .filter(|&position| is_of_its_site(position));
+        let own_names = HashSet::<_>::from_iter(own.flat_map(versions).map(Monitor::name));
+        positions.retain(|&position| {
+            is_of_its_site(position)
+                || versions(position).all(|monitor| !own_names.contains(monitor.name()))
+        });
+        positions
     }
 
     fn edits_of(&self, monitor: Option<KnownMonitor<'a>>, owned: &Owned) -> Vec<PartEdit<'a>> {
@@ -98,6 +123,9 @@ impl<'a> RuntimeChange<'a> {
             after.extend(news.iter().map(|(_, new)| *new));
         }
         for (position, old) in missing {
+            if old.part.is_a_patch {
+                continue;
+            }
             if old.if_missing == IfMissing::Deleted {
                 pairs.push((position, Some(&old.part), None));
             } else if monitor.is_some()
@@ -122,15 +150,14 @@ fn take_the_moved_one<'a>(
     missing: &mut Vec<(usize, &'a OldPart)>,
     new: &RuntimePart,
 ) -> Option<&'a OldPart> {
-    let site = |part: &'a RuntimePart| part.object.as_ref().ok()?.marks().site();
-    let new_site = new.object.as_ref().ok()?.marks().site();
     let candidates = Vec::from_iter((0..missing.len()).filter(|&at| {
         let OldPart { part, if_missing } = missing[at].1;
         *if_missing != IfMissing::Stays
             && (part.kind, &part.key) == (new.kind, &new.key)
             && part.defined_in.may_share_a_cluster(&new.defined_in)
-            && site(part)
-                .is_none_or(|site| Some(site) == new_site || part.defined_in.path.is_none())
+            && part
+                .site()
+                .is_none_or(|site| Some(site) == new.site() || part.defined_in.path.is_none())
     }));
     let equal = candidates
         .iter()

@@ -85,7 +85,11 @@ impl<'a> PartEdit<'a> {
     }
 
     fn stored_monitor(&self) -> Option<&'a Monitor> {
-        self.if_it_targets_the_part(&self.monitor?.stored?.monitor)
+        let stored = &self.monitor?.stored?.monitor;
+        // A new object that takes the place of another still takes its step from the stored monitor.
+        let is_a_successor = self.old.is_none() && self.next_monitor().is_some();
+        self.if_it_targets_the_part(stored)
+            .or(is_a_successor.then_some(stored))
     }
 
     fn next_monitor(&self) -> Option<&'a Monitor> {

@@ -16,6 +16,8 @@ pub struct RuntimePart {
     pub object: Result<RuntimeObject, String>,
     /// If it cannot be read, this goes by the names of its annotations.
     pub is_marked: bool,
+    /// A Deployment with no selector was never stored as it stands, so it goes without a delete.
+    pub(super) is_a_patch: bool,
 }
 
 /// A part as it was before a change.
@@ -49,7 +51,11 @@ impl RuntimePart {
     pub fn read(json: &Value, default_namespace: &str, defined_in: &DefinedIn) -> Option<Self> {
         let kind = Self::kind_of(json["apiVersion"].as_str(), json["kind"].as_str())?;
         let key = ObjectKey::in_metadata(&json["metadata"], default_namespace);
-        let object = RuntimeObject::read(kind, json).map_err(|error| error.to_string());
+        let object = RuntimeObject::read(kind, json).map_err(|error| match kind {
+            // The parser would quote a value, which may be a secret.
+            CONFIG_MAP => "its data and its annotations must each map keys to text".to_owned(),
+            _ => error.to_string(),
+        });
         let is_marked = match &object {
             Ok(object) => object.is_marked(),
             Err(_) => seems_marked(json),
@@ -60,7 +66,12 @@ impl RuntimePart {
             defined_in: defined_in.clone(),
             object,
             is_marked,
+            is_a_patch: kind == DEPLOYMENT && json["spec"]["selector"].is_null(),
         })
+    }
+
+    pub(super) fn site(&self) -> Option<&str> {
+        self.object.as_ref().ok()?.site()
     }
 
     pub(super) fn is_in_the_place_of(&self, other: &Self) -> bool {

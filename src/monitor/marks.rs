@@ -45,10 +45,6 @@ impl Marks {
         }
     }
 
-    pub fn site(&self) -> Option<&str> {
-        self.claims.site()
-    }
-
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

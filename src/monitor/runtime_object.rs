@@ -76,6 +76,14 @@ impl RuntimeObject {
         !self.marks().is_empty()
     }
 
+    /// The site that it claims to be of.
+    pub fn site(&self) -> Option<&str> {
+        match self {
+            Self::Deployment(workload) => workload.marks.claims.site(),
+            Self::ConfigMap(ConfigMap { data, marks, .. }) => data.site().or(marks.claims.site()),
+        }
+    }
+
     /// Whether it is a ConfigMap that is not marked and has no key that riskgate reads.
     pub fn states_nothing(&self) -> bool {
         match self {

@@ -111,7 +111,7 @@ fn answer(
     } else {
         let heading = format!(
             "{} {} would break the policy",
-            submission.kind,
+            submission.object_kind(),
             shown(&submission.key.name)
         );
         Reply::refuse(&heading, &errors)

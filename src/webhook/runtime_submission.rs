@@ -8,6 +8,7 @@ use super::review::{AdmissionRequest, RuntimeKind, Verb};
 use crate::cluster::Cache;
 use crate::monitor::{
     CONFIG_MAP, ConfigMap, DEPLOYMENT, Monitor, ObjectKey, Problem, RuntimeObject,
+    stem_of_generated,
 };
 use crate::verdict::{MonitorOf, RuntimeEdit};
 
@@ -84,13 +85,24 @@ impl Submission {
         })
     }
 
+    /// To whoever scales a Deployment, it is no Scale.
+    pub fn object_kind(&self) -> &'static str {
+        match self.kind {
+            RuntimeKind::Deployment | RuntimeKind::Scale => DEPLOYMENT,
+            RuntimeKind::ConfigMap => CONFIG_MAP,
+        }
+    }
+
     pub fn surroundings(&self, cache: Option<&Cache>) -> Result<Surroundings, Unknown> {
         let cache = cache.ok_or(Unknown::NotLive)?;
         let targets_it = |monitor: &Monitor| match self.kind {
             RuntimeKind::Deployment | RuntimeKind::Scale => {
                 monitor.target().workload == self.key.name
             }
-            RuntimeKind::ConfigMap => monitor.target().config_map == Some(&self.key.name),
+            RuntimeKind::ConfigMap => {
+                monitor.target().config_map == Some(&self.key.name)
+                    || self.is_the_next_config_map_of(monitor)
+            }
         };
         let monitors = cache
             .monitors_in(&self.key.namespace, targets_it)
@@ -124,6 +136,19 @@ impl Submission {
             ..alone
         });
         sites.collect()
+    }
+
+    /// Whether it creates the successor of `monitor`'s hash-named ConfigMap, which no stored monitor can name yet.
+    fn is_the_next_config_map_of(&self, monitor: &Monitor) -> bool {
+        let (None, Some(new), Some(stem)) =
+            (&self.old, &self.new, stem_of_generated(&self.key.name))
+        else {
+            return false;
+        };
+        monitor.target().config_map.and_then(stem_of_generated) == Some(stem)
+            && new
+                .site()
+                .is_none_or(|site| monitor.desired().site() == Some(site))
     }
 
     /// The other half of `monitor`'s runtime, if it has one and that exists.

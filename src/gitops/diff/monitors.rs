@@ -7,8 +7,8 @@ use super::pairing::Pair;
 use crate::check::{DefinedIn, Destination, OldMonitor, OldMonitors, Outline};
 use crate::git;
 use crate::gitops::discovery::App;
-use crate::gitops::model::Fields;
 use crate::gitops::model::argo::IN_CLUSTER;
+use crate::gitops::model::{Definition, Fields};
 use crate::gitops::render::Resource;
 use crate::monitor::{Monitor, ObjectKey};
 
@@ -78,11 +78,12 @@ fn changes_of_app<'a>(
         .map(|old| (old.monitor.key(), &old.monitor))
         .collect();
 
+    let is_deployed_anew = may_be_deployed_anew(pair);
     let mut written = Vec::new();
     for new in after {
         let key = new.monitor.key();
         let own_old = own_old_monitors.get(&key);
-        if own_old == Some(&&new.monitor) && !pair.gained_a_parent {
+        if own_old == Some(&&new.monitor) && !is_deployed_anew {
             continue;
         }
         let mut old = match old_monitors.pair(&defined_in(pair), &new.monitor) {
@@ -92,9 +93,8 @@ fn changes_of_app<'a>(
         if let (None, Ok(Some(old))) = (own_old, &old) {
             moved.entry(key).or_default().push(old.clone());
         }
-        // Nothing deployed this application before, so its monitor may not be in the cluster.
         // Judge it as a create, since an update that changes nothing is always admitted.
-        if pair.gained_a_parent && matches!(&old, Ok(Some(old)) if *old == new.monitor) {
+        if is_deployed_anew && matches!(&old, Ok(Some(old)) if *old == new.monitor) {
             old = Ok(None);
         }
         let twin = match own_old {
@@ -149,13 +149,23 @@ pub(super) fn monitors(app: Option<&App>) -> Vec<RenderedMonitor<'_>> {
     found
 }
 
-pub(super) fn defined_in(pair: &Pair<'_>) -> DefinedIn {
-    let destination = &pair.definition.spec()["destination"];
-    let cluster = match (destination["server"].text(), destination["name"].text()) {
+/// Whether its cluster may have none of its objects: nothing deployed it before, or it went to another cluster.
+pub(super) fn may_be_deployed_anew(pair: &Pair<'_>) -> bool {
+    let has_moved =
+        |(old, new): (&App, &App)| destination(&old.definition) != destination(&new.definition);
+    pair.gained_a_parent || pair.base.zip(pair.head).is_some_and(has_moved)
+}
+
+fn destination(definition: &Definition) -> Option<Destination> {
+    let destination = &definition.spec()["destination"];
+    match (destination["server"].text(), destination["name"].text()) {
         (_, Some("in-cluster")) => Some(Destination::Server(IN_CLUSTER.into())),
         (Some(url), _) => Some(Destination::Server(url.trim_end_matches('/').into())),
         (None, name) => name.map(|name| Destination::Name(name.into())),
-    };
+    }
+}
+
+pub(super) fn defined_in(pair: &Pair<'_>) -> DefinedIn {
     let name = pair
         .address
         .clone()
@@ -164,7 +174,7 @@ pub(super) fn defined_in(pair: &Pair<'_>) -> DefinedIn {
         // An application has no path. Its index is the same on both sides, and so serves as one.
         path: Some(format!("#{}", pair.index)),
         name,
-        destination: cluster,
+        destination: destination(pair.definition),
         // A name that is used twice is a sign of an Argo CD for each environment.
         siblings: match (pair.parent, pair.definition.object.file()) {
             (Some(parent), _) => Some(format!("#{parent}")),

@@ -1,6 +1,8 @@
 //! The Deployments and ConfigMaps of all rendered applications, since one may move, or have its monitor elsewhere.
 
-use super::monitors::{RenderedMonitor, defined_in, monitors, monitors_at_the_base};
+use super::monitors::{
+    RenderedMonitor, defined_in, may_be_deployed_anew, monitors, monitors_at_the_base,
+};
 use super::outcome::{AppDiff, Change};
 use super::pairing::Pair;
 use crate::check::{
@@ -42,8 +44,7 @@ impl<'a> Runtimes<'a> {
                 Change::Failed | Change::NotRendered => IfMissing::Stays,
                 _ => IfMissing::Deleted,
             };
-            // If nothing deployed the application before, its objects may not be in the cluster.
-            for (part, _) in parts(pair.base.filter(|_| !pair.gained_a_parent), place) {
+            for (part, _) in parts(pair.base.filter(|_| !may_be_deployed_anew(pair)), place) {
                 runtimes
                     .old_monitors
                     .runtime_parts

@@ -125,7 +125,7 @@ pub(super) fn blind_spots(diff: &Diff) -> Vec<Unseen> {
     if diff.applications.iter().any(|app| app.has_unjudged_field) {
         add(
             Cause::NotEvaluated,
-            "a changed RiskMonitor holds a variable that only the cluster knows; give its value with --var",
+            "a changed RiskMonitor or runtime holds a variable that only the cluster knows; give its value with --var",
         );
     }
     unseen

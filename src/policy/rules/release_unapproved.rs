@@ -81,12 +81,14 @@ fn not_approved_for(release: &Release, place: &Mismatch<'_>) -> String {
     } else {
         "channel"
     };
-    format!(
-        "{} is not approved for {kind} {}, only for {}",
-        shown(&release.name),
-        shown(place.value.unwrap_or_default()),
-        listed(place.listed)
-    )
+    let (name, approved) = (shown(&release.name), listed(place.listed));
+    match place.value.filter(|value| *value != UNNAMED) {
+        Some(value) => format!(
+            "{name} is not approved for {kind} {}, only for {approved}",
+            shown(value)
+        ),
+        None => format!("{name} is not approved for every {kind}, only for {approved}"),
+    }
 }
 
 /// An entry that only recalls a model approves nothing. But while that recall is enforced, there is

@@ -126,11 +126,10 @@ impl<'a> RuntimeEdit<'a> {
         let is_in = |list: &[Values], values: &Values| {
             list.iter().any(|other| other.has_the_image_of(values))
         };
-        Field::ALL.iter().all(follows)
-            && new
-                .iter()
-                .all(|values| is_in(&old, values) || is_desired(values))
-            && (old.iter().all(|values| is_in(&new, values)) || new.iter().any(is_desired))
+        let keeps_its_images = new.iter().all(|values| is_in(&old, values))
+            && old.iter().all(|values| is_in(&new, values));
+        // Beside the desired image, any other is a sidecar's.
+        Field::ALL.iter().all(follows) && (keeps_its_images || new.iter().any(is_desired))
     }
 
     /// What it does to `monitor`'s status.

@@ -3,9 +3,12 @@
 use jiff::Timestamp;
 
 use super::edit::{MonitorOf, RuntimeEdit};
-use crate::monitor::{Field, Finding, Leniency, Monitor, RuleId, RuntimeObject, Severity, Values};
+use crate::monitor::{
+    Field, Finding, Leniency, Monitor, RuleId, RuntimeObject, Severity, Values, stem_of_generated,
+};
 use crate::policy::{Policy, RuntimeFinding, RuntimeRequest};
 use crate::schema::Violation;
+use crate::text::shown;
 
 pub(super) struct Judge<'a> {
     pub edit: RuntimeEdit<'a>,
@@ -46,17 +49,26 @@ impl Judge<'_> {
         let is_delete = edit.new.is_none();
         let follows = !is_delete && monitor.desired().replicas() == Some(0);
         // Argo CD prunes it before it creates the next one, and before the monitor names that.
-        let is_swapped =
-            matches!(edit.old, Some(RuntimeObject::ConfigMap(_))) && is_generated(&edit.key.name);
+        let is_swapped = matches!(edit.old, Some(RuntimeObject::ConfigMap(_)))
+            && stem_of_generated(&edit.key.name).is_some();
         if follows || is_swapped || edit.is_at_a_recalled_site(self.policy) {
             return Vec::new();
         }
         let mut findings =
             self.policy
                 .assess_runtime_stop(monitor, is_delete, self.is_retired(), self.now);
-        if let Some(new) = edit.new {
-            for finding in &mut findings {
-                finding.field = new.path_of(Field::DesiredReplicas, None, 0);
+        for finding in &mut findings {
+            match (edit.old, edit.new) {
+                (_, Some(new)) => finding.field = new.path_of(Field::DesiredReplicas, None, 0),
+                (Some(old), None) => {
+                    let lost = format!(
+                        "it would lose its {} {}; ",
+                        old.kind(),
+                        shown(&edit.key.name)
+                    );
+                    finding.problem.insert_str(0, &lost);
+                }
+                (None, None) => {}
             }
         }
         findings
@@ -192,15 +204,4 @@ impl Judge<'_> {
         object.is_some_and(RuntimeObject::is_retired)
             || self.edit.monitor.known().is_some_and(Monitor::is_retired)
     }
-}
-
-/// Whether `name` ends in a hash: kustomize's ten characters, or five or more digits of hex that spell no word.
-fn is_generated(name: &str) -> bool {
-    let Some((_, suffix)) = name.rsplit_once('-') else {
-        return false;
-    };
-    let is_hash_character = |c: char| c.is_ascii_hexdigit() || "ghkmt".contains(c);
-    let has_a_digit = suffix.contains(|c: char| c.is_ascii_digit());
-    suffix.chars().all(is_hash_character)
-        && (suffix.len() == 10 || (suffix.len() >= 5 && has_a_digit))
 }

@@ -244,7 +244,7 @@ fn a_start_and_a_stop_are_judged_with_the_config_map() {
 fn a_protected_runtime_is_deleted_once_it_or_its_monitor_is_retired() {
     let retired = || claim("retire", "Closed");
     let delete = |object| edit(object, None).under(PROTECTING);
-    delete(deployment(json!({}))).gets(&["error [runtime-protected]"]);
+    delete(deployment(json!({}))).gets(&["error [runtime-protected] metadata.annotations[samd.tirosh.ai/retire]: it would lose its Deployment m;"]);
     delete(deployment(claim("retire", " "))).gets(&["error [runtime-protected]"]);
     delete(deployment(retired())).gets(&[]);
     delete(deployment(json!({}))).of(retired()).gets(&[]);
@@ -259,7 +259,13 @@ fn a_protected_runtime_is_deleted_once_it_or_its_monitor_is_retired() {
     for generated in ["config-5f7d8b9c4k", "config-3fa9c1"] {
         delete(named(generated)).gets(&[]);
     }
-    for plain in ["config", "risk-decade", "risk-runtime"] {
+    for plain in [
+        "config",
+        "risk-decade",
+        "risk-cfg01",
+        "risk-cache1",
+        "risk-v2",
+    ] {
         delete(named(plain)).gets(&["error [runtime-protected]"]);
     }
 }
@@ -303,4 +309,20 @@ fn taking_the_marks_off_does_not_lift_a_recall() {
         .alone()
         .under(PROTECTING)
         .gets(&["error [runtime-recalled]"]);
+}
+
+#[test]
+fn a_sidecar_may_change_on_a_site_that_the_policy_has_left_behind() {
+    let with = |sidecar, count| {
+        let pod = patched(images(&["risk:1.4.2", sidecar]), replicas(count));
+        deployment(patched(claim("model-version", "bad"), pod))
+    };
+    let change = |new| {
+        edit(with("proxy:1", 1), new)
+            .under(PROTECTING)
+            .of(spec(json!({"desiredModelVersion": "bad"})))
+    };
+    change(with("proxy:2", 1)).gets(&["warning [runtime-recalled]"]);
+    change(with("proxy:2", 0)).gets(&["warning [runtime-recalled]"]);
+    change(with("risk:v0", 1)).gets(&["warning [runtime-recalled]", "error [runtime-recalled]"]);
 }

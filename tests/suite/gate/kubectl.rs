@@ -167,3 +167,26 @@ fn a_recalled_deployment_with_no_monitor_is_counted() {
     cluster.set_policy(&POLICY.replace("[bad]", "[bad, model-2]"));
     server.await_metric("monitors_running_recalled", 1.0);
 }
+
+#[test]
+#[ignore = "needs a control plane and Helm"]
+fn a_hash_named_config_map_is_swapped_only_by_a_legal_step() {
+    let (cluster, _server) = guarded_cluster();
+    let (first, next) = ("config-5f7gk2m9tb", "config-6h8gk2m9tb");
+    cluster.create(CONFIG_MAPS, &loaded(first, "0.8"));
+    cluster.run_workload(&deployment("m", "v1"));
+    cluster.create(MONITORS, &monitor_of_config_map(first));
+    cluster.await_reason("m", "InSync");
+
+    cluster
+        .apply("", &loaded(next, "0.9"))
+        .exits(1)
+        .says("[runtime-step]");
+    let of_another_site = annotated(loaded(next, "0.9"), "site-id", "busan-02");
+    cluster.apply("--dry-run=server", &of_another_site).exits(0);
+    cluster
+        .kubectl(&format!("delete configmap {first}"))
+        .run()
+        .exits(0);
+    cluster.apply("", &loaded(next, "0.82")).exits(0);
+}

@@ -35,3 +35,13 @@ fn stated(cluster: &Cluster, name: &str, key: &str) -> Value {
     let mut stored = cluster.get(&format!("{DEPLOYMENTS}/{name}"));
     stored["metadata"]["annotations"][format!("samd.tirosh.ai/{key}")].take()
 }
+
+/// A ConfigMap that states the model and the threshold.
+fn loaded(name: &str, threshold: &str) -> Value {
+    let data = json!({"modelVersion": "model-1", "highRiskThreshold": threshold});
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data})
+}
+
+fn monitor_of_config_map(name: &str) -> Value {
+    annotated(monitor("m", json!({})), "runtime-configmap-name", name)
+}

@@ -181,3 +181,120 @@ fn a_site_on_a_recalled_version_may_move_and_stop_but_is_not_copied() {
             .says("ward/copy.json");
     }
 }
+
+/// With an application that deploys these objects from the folder `site`.
+fn site(objects: &[Value]) -> Folder {
+    let folder = Folder::with(&[
+        ("policy.yaml", POLICY),
+        ("app.json", &application_of_folder("site")),
+    ]);
+    for object in objects {
+        folder.write(
+            &format!("site/{}.json", object["kind"].as_str().unwrap()),
+            pretty(object),
+        );
+    }
+    folder.init();
+    folder.commit();
+    folder
+}
+
+#[test]
+fn the_next_config_map_takes_its_step_from_the_stored_monitor() {
+    let (first, next) = ("config-5f7gk2m9tb", "config-6h8gk2m9tb");
+    let folder = site(&[monitor_of_config_map(first), loaded(first, "0.8")]);
+    folder.edit("site/RiskMonitor.json", first, next);
+    folder.write("site/ConfigMap.json", pretty(&loaded(next, "0.82")));
+    for command in COMMANDS {
+        folder.riskgate(command).exits(0);
+    }
+    folder.edit("site/ConfigMap.json", "0.82", "0.9");
+    for command in COMMANDS {
+        folder.riskgate(command).exits(1).says("runtime-step");
+    }
+}
+
+#[test]
+fn an_application_that_goes_to_another_cluster_creates_its_objects_there() {
+    let recalled = annotated(deployment("m", "v1"), "model-version", "bad");
+    let folder = site(&[
+        monitor("m", json!({"desiredModelVersion": "bad"})),
+        recalled,
+    ]);
+    let elsewhere = json!({"destination": {"name": "busan"}});
+    folder.write(
+        "app.json",
+        with_spec(&application_of_folder("site"), elsewhere),
+    );
+    folder
+        .riskgate(COMMANDS[1])
+        .exits(1)
+        .says("[release-recalled]")
+        .says("[runtime-recalled]");
+}
+
+#[test]
+fn of_two_monitors_with_one_name_a_deployment_belongs_to_that_of_its_site() {
+    let folder = Folder::with(&[("policy.yaml", POLICY)]);
+    for (site, threshold) in [("seoul", 0.88), ("busan", 0.8)] {
+        let runtime = annotated(
+            deployment("m", "v1"),
+            "high-risk-threshold",
+            &threshold.to_string(),
+        );
+        let objects = [
+            monitor("m", json!({"siteId": site, "highRiskThreshold": threshold})),
+            annotated(runtime, "site-id", site),
+        ];
+        for (kind, object) in ["monitors", "runtimes"].into_iter().zip(objects) {
+            folder.write(&format!("{kind}/{site}/m.json"), pretty(&object));
+            let application = application(
+                &format!("{kind}-{site}"),
+                json!({"path": format!("{kind}/{site}")}),
+            );
+            folder.write(&format!("{kind}-{site}.json"), application);
+        }
+    }
+    folder.init();
+    folder.commit();
+    folder.edit("runtimes/seoul/m.json", "0.88", "0.89");
+    for command in COMMANDS {
+        folder.riskgate(command).exits(0);
+    }
+    folder.edit("runtimes/busan/m.json", "0.8", "0.89");
+    for command in COMMANDS {
+        folder
+            .riskgate(command)
+            .exits(1)
+            .says("runtime-step")
+            .says("1 denied");
+    }
+}
+
+#[test]
+fn check_says_when_a_kustomization_would_change_its_verdict() {
+    let folder = site(&[monitor_of_config_map("config"), deployment("m", "v1")]);
+    let check_with = |kustomization: &str| {
+        folder.write("overlay/kustomization.yaml", kustomization);
+        folder.riskgate(COMMANDS[0])
+    };
+    check_with("replicas: [{name: m, count: 3}, {name: other, count: 0}]").exits(0);
+    check_with("replicas: [{name: m, count: 0}]")
+        .exits(2)
+        .says("stops or starts a monitor's runtime");
+    check_with("configMapGenerator: [{name: config, literals: [modelVersion=bad]}]")
+        .exits(2)
+        .says("generates the ConfigMap");
+    check_with("configMapGenerator: [{name: other, literals: [modelVersion=bad]}]").exits(0);
+
+    // A patch comes and goes without creating or deleting anything.
+    let limits = json!({"name": "api", "resources": {"limits": {"memory": "1Gi"}}});
+    let patch = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "m"}, "spec": {"template": {"spec": {"containers": [limits]}}}});
+    folder.write("overlay/memory.json", pretty(&patch));
+    check_with("patches: [{path: memory.json}]").exits(0);
+    folder.commit();
+    folder.git("rm overlay/memory.json");
+    check_with("resources: []")
+        .exits(0)
+        .omits("loses its Deployment");
+}
