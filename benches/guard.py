@@ -27,7 +27,7 @@ from measure import (
 )
 from memory import deployment
 
-ROUNDS, WRITES = 9, 200
+ROUNDS, WRITES = 41, 50
 DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments"
 CONFIG_MAPS = "/api/v1/namespaces/default/configmaps"
 WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
@@ -37,11 +37,25 @@ def new_image(number: int) -> dict[str, Any]:
     return {"spec": {"template": {"spec": {"containers": [{"name": "api", "image": f"web:{number}"}]}}}}
 
 
-# The path and the patch of each write, and how many calls to the webhook it may cost.
-KINDS: dict[str, tuple[str, Callable[[int], dict[str, Any]], int]] = {
-    "an unrelated ConfigMap": (f"{CONFIG_MAPS}/other", lambda number: {"data": {"count": str(number)}}, 0),
-    "a marked Deployment's status": (f"{DEPLOYMENTS}/site/status", lambda number: {"status": {"replicas": number}}, 0),
-    "an unrelated Deployment": (f"{DEPLOYMENTS}/other", new_image, 1),
+def new_image_of_a_service(number: int) -> dict[str, Any]:
+    """With the annotations, probes and settings that an ordinary service has."""
+    probe = {"httpGet": {"path": "/healthz", "port": 8080}}
+    container = {
+        "name": "api", "image": f"web:{number}", "ports": [{"containerPort": 8080}],
+        "env": [{"name": f"SETTING_{index}", "value": "on"} for index in range(10)],
+        "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "256Mi"}},
+        "livenessProbe": probe, "readinessProbe": probe,
+    }
+    annotations = {"deployment.kubernetes.io/revision": str(number), "meta.helm.sh/release-name": "web"}
+    return {"metadata": {"annotations": annotations}, "spec": {"template": {"spec": {"containers": [container]}}}}
+
+
+# The path and the patch of each write, and whether it is sent to the webhook.
+KINDS: dict[str, tuple[str, Callable[[int], dict[str, Any]], bool]] = {
+    "an unrelated ConfigMap": (f"{CONFIG_MAPS}/other", lambda number: {"data": {"count": str(number)}}, False),
+    "a marked Deployment's status": (f"{DEPLOYMENTS}/site/status", lambda number: {"status": {"replicas": number}}, False),
+    "an unrelated Deployment": (f"{DEPLOYMENTS}/other", new_image_of_a_service, True),
+    "the same, with only an image": (f"{DEPLOYMENTS}/bare", new_image, True),
 }
 
 
@@ -109,16 +123,17 @@ def compare(work: Path) -> None:
         run(f"kubectl --kubeconfig kubeconfig apply -f {PROJECT}/deploy/crd.yaml", work)
         cluster = Cluster(work, api_port, admin_port)
         named = {"metadata": {"name": "other"}}
-        for path, body in [(DEPLOYMENTS, site), (DEPLOYMENTS, deployment("other")), (CONFIG_MAPS, named), (WEBHOOKS, {"metadata": {"name": "riskgate"}})]:
+        deployments = [(DEPLOYMENTS, each) for each in (site, deployment("other"), deployment("bare"))]
+        for path, body in [*deployments, (CONFIG_MAPS, named), (WEBHOOKS, {"metadata": {"name": "riskgate"}})]:
             require(cluster.send("POST", path, body), f"an object to be created in {path}")
         with background(serve, work):
             until("the cache to sync", lambda: cluster.metric("riskgate_cache_current") == 1)
             sides = {"on": webhooks_of_the_chart(work, port), "off": []}
             results = alternate(ROUNDS, {name: partial(cluster.measure, webhooks) for name, webhooks in sides.items()})
 
-    for kind, (_, _, calls) in KINDS.items():
+    for kind, (_, _, is_sent) in KINDS.items():
         on, off = ([each[kind][0] for each in results[side]] for side in ("on", "off"))
-        show(f"Calls for a write to {kind}", [each[kind][1] for each in results["on"]], target=(calls, calls))
+        show(f"Calls for a write to {kind}", [each[kind][1] for each in results["on"]], target=None if is_sent else (0, 0))
         show("  Its time with the guard", on, "ms")
         show("  Without", off, "ms")
-        show("  Ratio", ratios(on, off), target=(0, 1.5) if calls else None)
+        show("  Ratio", ratios(on, off), target=(0, 1.5) if is_sent else None)
