@@ -3,9 +3,9 @@
 
 use super::rule::Rule;
 use super::{
-    image_tag_forbidden, operating_point, protected, release_recalled, release_unapproved,
-    site_channel, site_namespace, site_unknown, threshold_policy_version, threshold_range,
-    threshold_step,
+    channel_unknown, image_tag_forbidden, operating_point, protected, release_recalled,
+    release_unapproved, site_channel, site_namespace, site_unknown, threshold_policy_version,
+    threshold_range, threshold_step,
 };
 use crate::monitor::{Finding, RuleId};
 use crate::policy::edit::Edit;
@@ -40,7 +40,11 @@ pub const STEP: RuntimeRule = RuntimeRule {
 pub const UNAPPROVED: RuntimeRule = RuntimeRule {
     id: RUNTIME_UNAPPROVED,
     summary: "A runtime's versions must fit a release that is approved for its site.",
-    asks: &[release_unapproved::RULE, image_tag_forbidden::RULE],
+    asks: &[
+        release_unapproved::RULE,
+        image_tag_forbidden::RULE,
+        channel_unknown::RULE,
+    ],
 };
 
 /// For versions that are not recalled themselves, but would be with the values that the runtime leaves open.

@@ -81,7 +81,8 @@ pub(super) fn possible_channels<'a>(
 ) -> Vec<&'a str> {
     let before = request.from.and_then(Values::channel);
     let current = monitor.desired().channel().or(before);
-    let current = current.filter(|name| policy.spec.channels.contains_key(*name));
+    let is_defined = |channel: &&str| policy.spec.channels.contains_key(*channel);
+    let current = current.filter(is_defined);
     let may_move_to = |channel: &str| {
         let at_site = Values::default().with(Field::SiteId, Some(site));
         let [old, new] = [current, Some(channel)].map(|on| at_site.with(Field::RolloutChannel, on));
@@ -91,6 +92,8 @@ pub(super) fn possible_channels<'a>(
     let stated = request.stated(Field::RolloutChannel);
     match (stated, current) {
         (Some(stated), _) if Some(stated) == current || may_move_to(stated) => vec![stated],
+        // No monitor could be on a misspelt channel, and "any" would lift the limits of the one that is meant.
+        (Some(stated), _) if request.monitor.is_none() && !is_defined(&stated) => vec![stated],
         (_, Some(current)) => vec![current],
         (_, None) => {
             let all = policy.spec.channels.keys().map(String::as_str).collect();

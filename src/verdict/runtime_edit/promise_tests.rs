@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::tests::read;
 use super::*;
+use crate::manifest::Source;
 use crate::monitor::{ANNOTATION_PREFIX, Field, ObjectKey, Observer, RETIRE, RuleId};
 use crate::policy::random::{RandomEdit, RandomPolicy, any_manifest, any_update};
 use crate::policy::{Operation, Request};
@@ -107,11 +108,17 @@ fn broken(old: Option<&Value>, new: &Value, policy: &Policy) -> Vec<RuleId> {
 }
 
 /// A policy, and a monitor that it admits.
-fn any_legal_start(rng: &mut Rng) -> (RandomPolicy, Policy, Value) {
+fn any_legal_start(rng: &mut Rng) -> (Value, Policy, Value) {
+    let is_strict = rng.bool();
     loop {
-        let source = RandomPolicy::new(rng);
+        let mut source = json!({"spec": RandomPolicy::new(rng).spec()});
+        // Under these, a threshold that moves by itself may be legal only with another release.
+        if is_strict {
+            let channel = json!({"requireRelease": true, "maxStep": {"up": 0.05, "down": 0.05}});
+            source = patched(source, json!({"spec": {"channels": {"prod": channel}}}));
+        }
         let monitor = any_manifest(rng);
-        if let Some(policy) = source.load()
+        if let Ok(policy) = Policy::load(&Source::new("random", source.to_string()))
             && broken(None, &monitor, &policy).is_empty()
         {
             return (source, policy, monitor);
@@ -125,7 +132,10 @@ fn a_legal_edit_is_admitted_in_every_order_and_when_all_is_dry_run_first() {
     for seed in 0..1500 {
         let rng = &mut Rng::with_seed(seed);
         let (source, policy, old) = any_legal_start(rng);
-        let new = any_update(rng, &old);
+        let mut new = any_update(rng, &old);
+        if rng.u8(..4) == 0 {
+            new["spec"]["desiredModelVersion"] = "m2".into();
+        }
         if !broken(Some(&old), &new, &policy).is_empty() {
             continue;
         }

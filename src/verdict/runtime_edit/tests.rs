@@ -164,6 +164,9 @@ fn with_no_monitor_the_site_is_the_stated_one_or_the_namespaces_or_any() {
     at("0.86", seoul()).gets(&[]);
     at("0.87", seoul()).gets(&["error [runtime-range]"]);
     at("0.87", json!({})).gets(&[]);
+    at("0.8", claim("rollout-channel", "prd")).gets(&[
+        "error [runtime-unapproved] metadata.annotations[samd.tirosh.ai/rollout-channel]: channel \"prd\" is not in the policy",
+    ]);
 
     // No site may use dev, where the rules only warn.
     let strict = FULL_POLICY.replace("demo-site: {}", "demo-site: {channels: [prod]}");
