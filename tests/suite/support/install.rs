@@ -175,6 +175,10 @@ impl Cluster {
     }
 
     pub fn route_to(&self, server: &Server) {
+        // As a Service does. The probe below may be answered by another replica, over a connection that is still open.
+        eventually("the replica is ready", || {
+            server.admin("/readyz").status == 200
+        });
         self.service.point_at(server.port);
         eventually("the cache has synced", || {
             server.metric("cache_current") != Some(0.0)
