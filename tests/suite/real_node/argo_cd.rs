@@ -23,6 +23,27 @@ type Release = (&'static str, &'static str, &'static str);
 const FIRST: Release = ("risk-24h-1.3.0", "1.3.4", "0.8");
 const SECOND: Release = ("risk-24h-1.4.0", "1.4.2", "0.65");
 
+/// The rules that a commit breaks.
+#[derive(Clone, Copy)]
+enum Refusal {
+    Runtime(&'static str),
+    RuntimeAndMonitor(&'static str, &'static str),
+}
+
+impl Refusal {
+    fn is_named_in(self, state: &Value, site: &Site) -> bool {
+        let names = |rule| state.to_string().contains(&format!("[{rule}]"));
+        match self {
+            Self::Runtime(rule) => names(rule),
+            // The dry run takes the objects in no fixed order, and ends at the first that is refused.
+            Self::RuntimeAndMonitor(runtime, monitor) if site.has_server_side_diff => {
+                names(runtime) || names(monitor)
+            }
+            Self::RuntimeAndMonitor(runtime, monitor) => names(runtime) && names(monitor),
+        }
+    }
+}
+
 /// Its name is also that of its Application, its namespace and its objects.
 struct Site {
     name: &'static str,
@@ -195,7 +216,11 @@ impl Delivery {
         let revision = self.repository.git("rev-parse HEAD").trim().to_owned();
         let path =
             |name| format!("/apis/argoproj.io/v1alpha1/namespaces/argocd/applications/{name}");
-        let operation = json!({"operation": {"sync": {"revision": revision, "prune": true}}});
+        // Argo CD's API also clears the state, which would otherwise keep the results of the last sync.
+        let operation = json!({
+            "operation": {"sync": {"revision": revision, "prune": true}},
+            "status": {"operationState": null},
+        });
         for name in names {
             self.node.patch(&path(name), operation.clone());
         }
@@ -221,13 +246,13 @@ impl Delivery {
             .exits(0);
     }
 
-    /// Every site's sync must be refused by the rule `refusal`, or without one succeed.
+    /// Every site's sync must end in the `refusal`, or without one succeed.
     #[track_caller]
     fn sync_sites(
         &mut self,
         (model, image, threshold): Release,
         replicas: u8,
-        refusal: Option<&str>,
+        refusal: Option<Refusal>,
     ) {
         let commit = format!("commit {}", self.commits);
         for site in &SITES {
@@ -243,9 +268,8 @@ impl Delivery {
         for (site, state) in SITES.iter().zip(states) {
             match refusal {
                 None => assert_eq!(state["phase"], "Succeeded", "{}: {state:#}", site.name),
-                Some(rule) => assert!(
-                    state["phase"] != "Succeeded"
-                        && state.to_string().contains(&format!("[{rule}]")),
+                Some(refusal) => assert!(
+                    state["phase"] != "Succeeded" && refusal.is_named_in(&state, site),
                     "{}: {state:#}",
                     site.name
                 ),
@@ -321,7 +345,8 @@ fn a_refusal_holds_through_a_wave_a_prune_and_a_recall() {
     delivery.assert_sites_run(FIRST, 1);
 
     // Their wave has not come yet. With server-side diff, nothing of the commit is applied.
-    delivery.sync_sites(SECOND, 1, Some("runtime-unapproved"));
+    let unapproved = Refusal::RuntimeAndMonitor("runtime-unapproved", "release-unapproved");
+    delivery.sync_sites(SECOND, 1, Some(unapproved));
     delivery.assert_sites_run(FIRST, 1);
     assert_eq!(
         delivery.applied_the_rest(),
@@ -332,7 +357,8 @@ fn a_refusal_holds_through_a_wave_a_prune_and_a_recall() {
     delivery.sync_sites(SECOND, 1, None);
     delivery.assert_sites_run(SECOND, 1);
 
-    delivery.sync_sites((SECOND.0, SECOND.1, "0.7"), 1, Some("runtime-step"));
+    let step = Refusal::RuntimeAndMonitor("runtime-step", "threshold-step");
+    delivery.sync_sites((SECOND.0, SECOND.1, "0.7"), 1, Some(step));
     delivery.assert_sites_run(SECOND, 1);
 
     for site in &SITES {
@@ -343,7 +369,7 @@ fn a_refusal_holds_through_a_wave_a_prune_and_a_recall() {
             .repository
             .write(&format!("{}/templates/notes.yaml", site.name), NOTES);
     }
-    delivery.sync_sites(SECOND, 1, Some("runtime-protected"));
+    delivery.sync_sites(SECOND, 1, Some(Refusal::Runtime("runtime-protected")));
     delivery.assert_sites_run(SECOND, 1);
 
     // Every site's last sync has failed, and the recall goes through all the same.
@@ -355,7 +381,7 @@ fn a_refusal_holds_through_a_wave_a_prune_and_a_recall() {
             delivery.node.kubectl(&stop).run().code == 0
         });
     }
-    delivery.sync_sites(SECOND, 1, Some("runtime-recalled"));
+    delivery.sync_sites(SECOND, 1, Some(Refusal::Runtime("runtime-recalled")));
     delivery.assert_sites_run(SECOND, 0);
 
     // The way out: the stop in git, then the release, and then the start.
