@@ -17,6 +17,7 @@ mod rules;
 mod sites;
 #[cfg(test)]
 mod soundness_tests;
+mod tables;
 #[cfg(test)]
 mod tests;
 

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::change::ChangeEffect::{self, Loosened, Neutral, Tightened, Unclear};
 use super::change::{Comparison, ListClaim, Scope, Section, caveat};
+use super::tables;
 use crate::manifest::FieldPath;
 use crate::monitor::{Field, ImageNames};
 use crate::policy::Policy;
-use crate::policy::document::{OperatingPoints, Range, Release};
+use crate::policy::document::{Range, Release};
 use crate::text::{listed, shown};
 
 pub(super) fn compare(comparison: &mut Comparison<'_>, old: &[Release], new: &[Release]) {
@@ -150,7 +151,7 @@ fn compare_release(comparison: &mut Comparison<'_>, old: &Release, new: &Release
         evidence,
         &new.evidence,
     );
-    compare_tables(
+    tables::compare(
         &mut section,
         subject,
         [operating_points, &new.operating_points],
@@ -167,55 +168,6 @@ fn compare_release(comparison: &mut Comparison<'_>, old: &Release, new: &Release
     };
     let mut section = comparison.at(path(old), Scope::Nothing);
     section.list("sites", claim, [sites.as_deref(), new.sites.as_deref()]);
-}
-
-fn compare_tables(
-    section: &mut Section<'_>,
-    subject: &str,
-    tables: [&Option<OperatingPoints>; 2],
-    tables_decide: bool,
-) {
-    let [old_rows, new_rows] = tables.map(|table| table.as_ref().map(|table| &table.rows));
-    if old_rows != new_rows {
-        let (effect, consequence) = if tables_decide {
-            (
-                Unclear,
-                ", and the limits on sensitivity and alerts are held to them",
-            )
-        } else {
-            (Neutral, "")
-        };
-        let description = format!("the operating points of {subject} change{consequence}");
-        section.add(
-            effect,
-            "operatingPoints.rows",
-            old_rows,
-            new_rows,
-            description,
-        );
-    }
-    if let [
-        Some(OperatingPoints {
-            outcome,
-            source,
-            rows: _,
-        }),
-        Some(new),
-    ] = tables
-    {
-        section.wording(
-            "operatingPoints.outcome",
-            &format!("the outcome that {subject} was validated for"),
-            outcome,
-            &new.outcome,
-        );
-        section.wording(
-            "operatingPoints.source",
-            &format!("the source of the operating points of {subject}"),
-            source,
-            &new.source,
-        );
-    }
 }
 
 /// What it does when `release` no longer has some versions. It then no longer keeps them from other sites and channels.
