@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::change::ChangeEffect::{self, Loosened, Tightened, Unclear};
-use super::change::{Comparison, ListClaim, Scope};
+use super::change::{Comparison, ListClaim, Scope, Section};
 use crate::manifest::FieldPath;
 use crate::policy::document::{Enforcement, Site};
-use crate::text::listed;
+use crate::text::{escape, listed};
 
 type Sites = BTreeMap<String, Site>;
 
@@ -92,6 +92,7 @@ fn compare_site(comparison: &mut Comparison<'_>, id: &str, old: &Site, new: &Sit
         threshold,
         min_sensitivity,
         max_alerts_per_100_patient_days,
+        inactive,
     } = old;
     // A shorter list can free a namespace for others, and a first list can claim another site's.
     let frees_one = !freed_namespaces(comparison, old).is_empty();
@@ -107,6 +108,7 @@ fn compare_site(comparison: &mut Comparison<'_>, id: &str, old: &Site, new: &Sit
     let if_fewer_channels = if opens_a_move { Unclear } else { Tightened };
 
     let mut section = comparison.at(path(id), Scope::Nothing);
+    compare_inactivity(&mut section, id, [inactive, &new.inactive]);
     section.range(id, *threshold, new.threshold);
     section.clinical_limits(
         id,
@@ -139,4 +141,26 @@ fn compare_site(comparison: &mut Comparison<'_>, id: &str, old: &Site, new: &Sit
         claim,
         [namespaces.as_deref(), new.namespaces.as_deref()],
     );
+}
+
+fn compare_inactivity(section: &mut Section<'_>, id: &str, [old, new]: [&Option<String>; 2]) {
+    let (effect, description) = match (old, new) {
+        (None, Some(reason)) => (
+            Tightened,
+            format!(
+                "{id} becomes inactive ({}), so it may have no monitor, and a recall can end without one",
+                escape(reason.trim())
+            ),
+        ),
+        (Some(_), None) => (Loosened, format!("{id} is no longer inactive")),
+        _ => {
+            return section.wording(
+                "inactive",
+                &format!("the reason why {id} is inactive"),
+                old,
+                new,
+            );
+        }
+    };
+    section.add(effect, "inactive", old, new, description);
 }

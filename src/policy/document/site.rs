@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::range::Range;
-use super::shapes::{Rate, Score};
+use super::shapes::{Rate, Score, Text};
 use crate::monitor::DnsLabel;
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -24,4 +24,7 @@ pub struct Site {
     /// The most alerts per 100 patient-days that the release's operating points may show.
     #[schemars(with = "Option<Rate>")]
     pub max_alerts_per_100_patient_days: Option<f64>,
+    /// Why this site runs nothing, as before it opens. It may then have no monitor, and a recall can end without one.
+    #[schemars(with = "Option<Text>")]
+    pub inactive: Option<String>,
 }
