@@ -56,6 +56,7 @@ rules:
     - ""
     resources:
     - configmaps
+    - pods
     verbs:
     - list
     - watch

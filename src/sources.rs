@@ -1,14 +1,17 @@
 //! Reads the fleet from files, from what a repository renders, or from clusters.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, anyhow, ensure};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use crate::cluster::{Cluster, await_renewal, followed_policy, list_monitors, read_runtimes};
+use crate::cluster::{
+    Cluster, await_look, followed_policy, list_monitors, policies_in_force, read_runtimes,
+};
 use crate::files::{self, Manifests};
-use crate::fleet::{Inventory, ListedMonitor, Readings, Runtimes, Timeline};
+use crate::fleet::{ControllerLook, Inventory, ListedMonitor, Readings, Runtimes, Timeline};
 use crate::monitor::{Monitor, ObjectKey};
 use crate::policy::Policy;
 use crate::unseen::{Cause, Unseen};
@@ -38,7 +41,7 @@ pub fn with_exports(
 ) -> Readings {
     let mut runtimes = Runtimes::default();
     unseen.extend(files::read_exports(observed, |object| {
-        runtimes.add(object, namespace)
+        runtimes.exports.add(object, namespace)
     }));
     sources.extend(
         observed
@@ -48,9 +51,9 @@ pub fn with_exports(
     let runtimes = (!observed.is_empty()).then_some(runtimes);
     Readings {
         inventories: vec![Inventory {
-            cluster: None,
             monitors,
             runtimes,
+            ..Inventory::default()
         }],
         sources,
         unseen,
@@ -129,7 +132,7 @@ impl Clusters {
         Ok(policy)
     }
 
-    /// A status counts only if the controller is seen to run after it was read, which takes a few seconds. That is
+    /// A status counts only if it is read after the controller is seen to find it current, which takes a few seconds. That is
     /// waited for where a version URL needs it, or if the caller shows `histories`.
     pub fn read(&self, histories: bool) -> Readings {
         let mut readings = Readings::default();
@@ -156,13 +159,13 @@ impl Clusters {
         context: &Context,
         histories: bool,
     ) -> Result<(Inventory, Option<Unseen>), Unseen> {
-        let (cluster, monitors) = context.monitors()?;
+        let (cluster, mut monitors) = context.monitors()?;
         let mut runtimes = Runtimes::default();
         let outcome = cluster.wait(read_runtimes(
             &cluster.api,
             context.namespace.as_deref(),
             &monitors,
-            &mut runtimes,
+            &mut runtimes.exports,
         ));
         let has_history = |monitor: &Monitor| {
             monitor
@@ -170,17 +173,20 @@ impl Clusters {
                 .is_some_and(|status| !status.history.is_empty())
         };
         if runtimes.has_version_urls() || (histories && monitors.iter().any(has_history)) {
-            let renewal = cluster.wait(await_renewal(&cluster.api, &self.lease));
-            runtimes.controller = Some(renewal.map_err(|error| format!("{error:#}")));
+            runtimes.controller = Some(self.await_look(cluster));
+            (_, monitors) = context.monitors()?;
         }
+        let in_force = cluster.wait(policies_in_force(&cluster.api));
         let listed = |monitor| ListedMonitor {
             monitor,
             defined_in: None,
         };
         let inventory = Inventory {
+            source: context.label(),
             cluster: context.name.clone(),
             monitors: monitors.into_iter().map(listed).collect(),
             runtimes: Some(runtimes),
+            policies_in_force: Some(in_force.map_err(|error| format!("{error:#}"))),
         };
         Ok((
             inventory,
@@ -190,28 +196,43 @@ impl Clusters {
         ))
     }
 
+    fn await_look(&self, cluster: &Cluster) -> ControllerLook {
+        let look = cluster.wait(await_look(&cluster.api, &self.lease));
+        ControllerLook(look.map_err(|error| format!("{error:#}")))
+    }
+
     /// The history in each monitor's status.
     pub fn read_timelines(&self, unseen: &mut Vec<Unseen>) -> Vec<Timeline> {
         let mut timelines = Vec::new();
         for context in &self.contexts {
-            let (cluster, monitors) = match context.monitors() {
-                Ok(read) => read,
-                Err(error) => {
-                    unseen.push(error);
+            let now = Timestamp::now();
+            let look = context
+                .cluster
+                .as_ref()
+                .map(|cluster| self.await_look(cluster));
+            let (look, monitors) = match (look, context.monitors()) {
+                (Ok(look), Ok((_, monitors))) => (look, monitors),
+                (_, outcome) => {
+                    unseen.extend(outcome.err());
                     continue;
                 }
             };
-            let mut known_until = Timestamp::now();
-            if let Err(error) = cluster.wait(await_renewal(&cluster.api, &self.lease)) {
+            let mut doubts = BTreeSet::from_iter(look.0.clone().err());
+            for monitor in &monitors {
                 // With no controller, a period that has no end may have ended at any time.
-                known_until = Timestamp::MIN;
-                unseen.push(context.unseen(
-                    Cause::NotRecorded,
-                    &error.context("its statuses may be out of date"),
+                let doubt = look.covers(monitor.namespace()).err();
+                let known_until = if doubt.is_none() { now } else { Timestamp::MIN };
+                timelines.push(Timeline::stored(
+                    monitor,
+                    context.name.as_deref(),
+                    known_until,
                 ));
+                doubts.extend(doubt);
             }
-            let stored = |monitor| Timeline::stored(monitor, context.name.as_deref(), known_until);
-            timelines.extend(monitors.iter().map(stored));
+            for why in doubts {
+                let why = format!("its statuses may be out of date: {why}");
+                unseen.push(Cause::NotRecorded.of(context.label(), why));
+            }
         }
         timelines
     }

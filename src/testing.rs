@@ -62,6 +62,17 @@ pub fn deployment(patch: Value) -> Value {
     patched(base, patch)
 }
 
+/// A running pod of [`deployment`], which started at 10:00 on the day of [`now`].
+pub fn pod(patch: Value) -> Value {
+    let base = json!({
+        "apiVersion": "v1", "kind": "Pod",
+        "metadata": {"name": "m-5d8f-x", "ownerReferences": [{"kind": "ReplicaSet", "name": "m-5d8f"}]},
+        "spec": {"containers": [{"name": "api", "image": "registry:5000/risk:1.4.2"}]},
+        "status": {"phase": "Running", "startTime": "2027-01-01T10:00:00Z"},
+    });
+    patched(base, patch)
+}
+
 pub fn exports(objects: impl IntoIterator<Item = Value>) -> Exports {
     let mut exports = Exports::default();
     for object in objects {

@@ -15,7 +15,7 @@ policy:
   # Groups that may read ThresholdPolicies. The view role may too, but only where it is bound cluster-wide.
   readerGroups: []
 
-# Watch Deployments and ConfigMaps, to predict drift.
+# Watch Deployments, ConfigMaps and pods, to predict drift.
 live: true
 # Also write each monitor's status and Events. Needs live.
 controller: true

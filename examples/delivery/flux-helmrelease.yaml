@@ -22,7 +22,8 @@ spec:
     - apiVersion: samd.tirosh.ai/v1alpha1
       kind: RiskMonitor
       failed: >-
-        status.conditions.exists(c, c.reason in ['RolloutStalled', 'HealthCheckFailed']) &&
-        !status.conditions.exists(c, c.reason == 'ScaledToZero')
+        status.conditions.exists(c, c.reason == 'Recalled' && status.action != 'wait-for-rollout') ||
+        (status.conditions.exists(c, c.reason in ['RolloutStalled', 'HealthCheckFailed']) &&
+        !status.conditions.exists(c, c.reason == 'ScaledToZero'))
       current: >-
         status.conditions.exists(c, c.type == 'Ready' && (c.status == 'True' || c.reason == 'ScaledToZero'))

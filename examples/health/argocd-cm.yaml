@@ -22,6 +22,10 @@ data:
     if ready.reason == "ScaledToZero" then
       return {status = "Healthy", message = "stopped on purpose: " .. ready.message}
     end
+    -- While the last recalled pods leave, a sync that moves or stops the site must not fail.
+    if ready.reason == "Recalled" and status.action ~= "wait-for-rollout" then
+      return {status = "Degraded", message = ready.message}
+    end
     -- Not only Ready, whose reason is a drift if there is one as well.
     for _, condition in ipairs(status.conditions) do
       if condition.reason == "RolloutStalled" or condition.reason == "HealthCheckFailed" then

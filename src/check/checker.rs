@@ -16,7 +16,7 @@ use super::renames::Removals;
 use super::runtime_change::RuntimeChange;
 use super::runtime_edits::PartEdit;
 use crate::manifest::{FieldPath, Node, Source};
-use crate::monitor::{Exports, Finding, Monitor, Observation, Observer, RuleId, Runtime, Severity};
+use crate::monitor::{Exports, Finding, Monitor, Observation, Observer, RuleId, Severity};
 use crate::schema::Violation;
 use crate::unseen::{Cause, Unseen};
 use crate::verdict::Verdict;
@@ -164,7 +164,7 @@ impl Checker<'_> {
             let edits = runtime_edits
                 .get(&(file_index, index))
                 .map_or(&[][..], Vec::as_slice);
-            checked.open = self.open_questions(monitor, observation, edits);
+            checked.open = self.open_questions(old, monitor, observation, edits);
             for (edit, written) in edits {
                 let verdict = edit.judge(self.gate, self.fail_on == FailOn::Drift);
                 checked.merge(verdict, |field| locate(*written, field));
@@ -208,6 +208,7 @@ impl Checker<'_> {
 
     fn open_questions(
         &self,
+        old: Option<&Monitor>,
         monitor: &Monitor,
         observation: Option<Observation>,
         edits: &[WrittenEdit<'_>],
@@ -217,7 +218,8 @@ impl Checker<'_> {
             let deploys = edits.iter().find_map(|(edit, _)| edit.values_after());
             return OpenQuestions::unobserved(desired, deploys);
         };
-        let doubt = observation.as_ref().ok().and_then(Runtime::doubt);
+        let stored = old.unwrap_or(monitor).status();
+        let doubt = (observation.as_ref().ok()).and_then(|runtime| runtime.doubt(stored));
         let mut open = OpenQuestions::new(desired, &observation, doubt, self.gate.policy);
         // A monitor is often written before its runtime exists.
         open.rules

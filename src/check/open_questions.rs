@@ -1,6 +1,6 @@
 //! What an observation leaves open about one monitor.
 
-use crate::monitor::{Field, Observation, Unavailable, Values, VersionUrl};
+use crate::monitor::{Field, Observation, Runtime, Unavailable, Values, VersionUrl};
 use crate::policy::Policy;
 use crate::reconcile::{describe_unreported, unreported};
 use crate::text::{quoted, shown};
@@ -37,9 +37,9 @@ impl OpenQuestions {
         let lacks_a_source =
             runtime.misspelling.is_some() || runtime.version_url == VersionUrl::Skipped;
         let rules = doubt.clone().filter(|_| has_recalls || lacks_a_source);
+        let rules = rules.or_else(|| runtime.pods.failure.clone().filter(|_| has_recalls));
         Self {
-            rules: rules
-                .or_else(|| unjudged_value(&runtime.values, policy).filter(|_| runtime.has_pods)),
+            rules: rules.or_else(|| unjudged_value(runtime, policy).filter(|_| runtime.has_pods)),
             drift: doubt.or_else(|| unstated_value(desired, &runtime.values)),
         }
     }
@@ -54,14 +54,17 @@ impl OpenQuestions {
     }
 }
 
-fn unjudged_value(running: &Values, policy: &Policy) -> Option<String> {
-    if let Some(text) = running.unreadable_threshold() {
+fn unjudged_value(runtime: &Runtime, policy: &Policy) -> Option<String> {
+    if let Some(text) = runtime.values.unreadable_threshold() {
         return Some(format!(
             "the runtime's threshold {} is no number",
             quoted(text)
         ));
     }
-    let (recall, missing) = policy.undecided_recall(running)?;
+    let (recall, missing) = runtime
+        .running()
+        .filter(|statement| !statement.is_sidecar)
+        .find_map(|statement| policy.undecided_recall(&statement.values))?;
     Some(format!(
         "the runtime does not state its {missing}, so {} may cover it",
         shown(&recall.name)

@@ -10,6 +10,7 @@ use crate::manifest::{FileError, Source};
 use crate::monitor::Monitor;
 use crate::policy::{Policy, PolicyDiff, PolicyId};
 use crate::text::escape;
+use crate::verdict::try_policies;
 
 /// The file of `--policy`, where it differs from the one at the tip of the base.
 pub struct PolicyFile {
@@ -75,7 +76,8 @@ impl BasePolicy {
     fn compare(&self, new: &Policy, monitors: &[&Monitor], now: Timestamp) -> PolicyEdit {
         let diff = self.policy().map(|old| {
             let mut diff = PolicyDiff::between(old, new);
-            diff.add_monitors(old, new, monitors, now);
+            let unobserved = monitors.iter().map(|monitor| (*monitor, None));
+            try_policies(&mut diff, [old, new], unobserved, now);
             diff
         });
         let notes = match self {

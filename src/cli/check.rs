@@ -35,7 +35,7 @@ pub struct Args {
     /// Take old objects from this file or folder; repeatable
     #[arg(long, value_name = "PATH")]
     old: Vec<PathBuf>,
-    /// Exported Deployments and ConfigMaps; repeatable. Default: each monitor's runtimeState
+    /// Exported Deployments, ConfigMaps and Pods; repeatable. Default: each monitor's runtimeState
     #[arg(long, value_name = "PATH")]
     observed: Vec<PathBuf>,
     /// Read old objects and observed state from the cluster, unless another flag gives them

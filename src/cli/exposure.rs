@@ -87,7 +87,7 @@ fn look_until_over(
             Timestamp::now(),
         );
         survey.require_a_monitor(", so nothing is known to be clear");
-        let exposure = Exposure::new(sought, survey);
+        let exposure = Exposure::new(sought, &survey);
         let time_left = deadline.saturating_duration_since(Instant::now());
         if exposure.is_over() || time_left.is_zero() {
             return Ok(exposure);

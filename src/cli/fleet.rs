@@ -65,6 +65,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     // The other formats go to a file, where an error is easily missed.
     if args.output != Format::Text {
         output::complain_of(&fleet.unseen);
+        for warning in &fleet.warnings {
+            tracing::warn!("{warning}");
+        }
     }
     Ok(Exit::of(false, &fleet.unseen))
 }

@@ -7,11 +7,14 @@ use anyhow::{Result, ensure};
 use super::options::{Clock, ClusterFlags, namespace};
 use super::{Exit, inputs, output};
 use crate::check::{ManifestFile, PolicyEdit};
-use crate::cluster::list_monitors;
+use crate::cluster::{list_monitors, observed_state};
 use crate::files::Manifests;
-use crate::monitor::Monitor;
+use crate::fleet::last_known;
+use crate::monitor::{Exports, Monitor, Runtime};
 use crate::policy::PolicyDiff;
 use crate::report::{json, policy_change};
+use crate::text::listed;
+use crate::verdict::try_policies;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +25,10 @@ pub struct Args {
     /// Monitors to try both on: files, folders, or - for standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Also try both on the cluster's monitors, in every namespace or in the one of -n
+    /// Exported Deployments, ConfigMaps and Pods, which tell what those monitors run; repeatable
+    #[arg(long, value_name = "PATH")]
+    observed: Vec<PathBuf>,
+    /// Also try both on the cluster's monitors and what they run, in every namespace or in the one of -n
     #[arg(long)]
     live: bool,
     /// The namespace of monitors that name none, and the only one that --live reads
@@ -53,15 +59,26 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    inputs::one_stdin(args.paths.iter().chain([&args.old, &args.new]))?;
+    inputs::one_stdin(
+        args.paths
+            .iter()
+            .chain(&args.observed)
+            .chain([&args.old, &args.new]),
+    )?;
     let cluster = args.live.then(|| args.cluster.connect()).transpose()?;
     let new = inputs::policy(Some(&args.new), cluster.as_ref())?;
     let old = inputs::policy(Some(&args.old), cluster.as_ref())?;
 
-    let mut monitors = read_monitors(args)?;
+    let namespace = args.namespace.as_deref().unwrap_or("default");
+    let (exports, unseen) = inputs::observed(&args.observed, namespace);
+    inputs::refuse(&unseen)?;
+    let mut sources = vec![(read_monitors(args, namespace)?, exports)];
     if let Some(cluster) = &cluster {
-        monitors.extend(cluster.wait(list_monitors(&cluster.api, args.namespace.as_deref()))?);
+        let stored = cluster.wait(list_monitors(&cluster.api, args.namespace.as_deref()))?;
+        let exports = cluster.wait(observed_state(&cluster.api, &Vec::from_iter(&stored)));
+        sources.push((stored, Some(exports)));
     }
+    let (monitors, mut notes) = with_their_runtimes(&sources);
     let was_given_none = args.paths.is_empty() && !args.live;
     ensure!(
         was_given_none || !monitors.is_empty(),
@@ -69,14 +86,18 @@ pub fn run(args: &Args) -> Result<Exit> {
     );
 
     let mut diff = PolicyDiff::between(&old, &new);
-    diff.add_monitors(&old, &new, &Vec::from_iter(&monitors), args.clock.now());
+    try_policies(&mut diff, [&old, &new], monitors, args.clock.now());
     let failed = args.fail_on.is_some() && diff.may_admit_more();
+    let dropped = new.recalls_dropped_from(&old);
+    notes.extend(
+        dropped
+            .iter()
+            .map(|finding| format!("this change would be refused: {finding}")),
+    );
     let edit = PolicyEdit {
         new: new.id().clone(),
         diff: Some(diff),
-        notes: (new.recalls_dropped_from(&old).iter())
-            .map(|finding| format!("this change would be refused: {finding}"))
-            .collect(),
+        notes,
     };
     output::print(&match args.output {
         Format::Text => policy_change::text(&edit),
@@ -86,8 +107,34 @@ pub fn run(args: &Args) -> Result<Exit> {
     Ok(Exit::of(failed, &[]))
 }
 
-fn read_monitors(args: &Args) -> Result<Vec<Monitor>> {
-    let namespace = args.namespace.as_deref().unwrap_or("default");
+/// Each monitor with its runtime, and a note if some runtime was looked for and is not wholly known.
+fn with_their_runtimes(
+    sources: &[(Vec<Monitor>, Option<Exports>)],
+) -> (Vec<(&Monitor, Option<Runtime>)>, Vec<String>) {
+    let mut all = Vec::new();
+    let mut in_doubt = Vec::new();
+    for (monitors, exports) in sources {
+        for monitor in monitors {
+            let observation = exports.as_ref().map(|exports| last_known(monitor, exports));
+            let doubt = match &observation {
+                Some(Ok(runtime)) => runtime
+                    .doubt(monitor.status())
+                    .or(runtime.pods.failure.clone()),
+                Some(Err(why)) if !why.is_absence() => Some(why.to_string()),
+                _ => None,
+            };
+            in_doubt.extend(doubt.map(|why| (monitor.key().to_string(), why)));
+            all.push((monitor, observation.and_then(Result::ok)));
+        }
+    }
+    let note = in_doubt.first().map(|(_, why)| {
+        let monitors = listed(in_doubt.iter().map(|(key, _)| key));
+        format!("the counts may miss what runs at {monitors}; at the first, {why}")
+    });
+    (all, Vec::from_iter(note))
+}
+
+fn read_monitors(args: &Args, namespace: &str) -> Result<Vec<Monitor>> {
     let manifests = Manifests::read(&args.paths, namespace, || ());
     inputs::refuse(&manifests.all_unseen())?;
     Ok(manifests

@@ -18,9 +18,12 @@ use crate::text::counted;
 pub struct Args {
     /// A file with one RiskMonitor, or - for standard input
     file: PathBuf,
-    /// Exported Deployments and ConfigMaps; repeatable. Default: the monitor's runtimeState
+    /// Exported Deployments, ConfigMaps and Pods; repeatable. Default: the monitor's runtimeState
     #[arg(long, value_name = "PATH")]
     observed: Vec<PathBuf>,
+    /// The threshold policy, for its recalls. Default: nothing is recalled
+    #[arg(long, value_name = "FILE", env = "RISKGATE_POLICY")]
+    policy: Option<PathBuf>,
     /// The namespace of objects that name none
     #[arg(short, long, default_value = "default", value_parser = namespace)]
     namespace: String,
@@ -29,7 +32,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    inputs::one_stdin(args.observed.iter().chain([&args.file]))?;
+    inputs::one_stdin(args.observed.iter().chain([&args.file]).chain(&args.policy))?;
+    let policy = inputs::policy(args.policy.as_deref(), None)?;
     let file = ManifestFile::read(files::read(&args.file)?, &args.namespace, true);
     let (observed, unseen) = inputs::observed(&args.observed, &args.namespace);
     inputs::refuse(&Vec::from_iter(file.unseen().chain(unseen)))?;
@@ -55,6 +59,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let context = Context {
         generation: monitor.generation(),
         previous: monitor.status(),
+        policy: &policy,
         now: args.clock.now(),
     };
     output::print(&json::pretty(&reconcile(monitor, &observation, context)))?;

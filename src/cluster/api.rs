@@ -44,6 +44,10 @@ impl Resource {
         page_size: 20,
         ..Self::new("v1", "ConfigMap", "configmaps")
     };
+    pub(super) const PODS: Self = Self {
+        page_size: 100,
+        ..Self::new("v1", "Pod", "pods")
+    };
 
     pub const fn new(api_version: &'static str, kind: &'static str, plural: &'static str) -> Self {
         Self {
@@ -51,6 +55,14 @@ impl Resource {
             kind,
             plural,
             page_size: FULL_PAGE,
+        }
+    }
+
+    /// Small pages are for `riskgate serve`, whose memory is limited. A command can take full ones.
+    pub(super) fn in_full_pages(self) -> Self {
+        Self {
+            page_size: FULL_PAGE,
+            ..self
         }
     }
 
@@ -75,7 +87,10 @@ impl Resource {
         let Some(Value::Object(metadata)) = object.get_mut("metadata") else {
             return Err(serde::de::Error::missing_field("metadata"));
         };
-        metadata.remove("managedFields");
+        // A ConfigMap's tell when it was written.
+        if self.kind != Self::CONFIG_MAPS.kind {
+            metadata.remove("managedFields");
+        }
         object.insert("kind".into(), self.kind.into());
         object.insert("apiVersion".into(), self.api_version.into());
         Ok(object.into())
@@ -280,12 +295,7 @@ impl Api {
             Ok(object) if !wanted(&object) => {}
             read => objects.push(read),
         };
-        // Small pages are for `riskgate serve`, whose memory is limited. A command can take full ones.
-        let in_full_pages = Resource {
-            page_size: FULL_PAGE,
-            ..resource
-        };
-        self.list(in_full_pages, namespace, keep).await?;
+        self.list(resource.in_full_pages(), namespace, keep).await?;
         Ok(objects.into_iter().collect::<Result<_, _>>()?)
     }
 

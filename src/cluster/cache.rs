@@ -1,19 +1,21 @@
 //! The live cluster, in memory, for the webhook and the controller alike.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::{join, join_all};
+use futures_util::future::{join, join_all, join3};
 
 use super::answers::{Answers, ProbeTiming};
 use super::api::{Api, Resource};
 use super::budget::Budget;
-use super::changes::ChangeSignal;
+use super::changes::{ChangeSignal, Wake};
+use super::site_pods::SitePods;
 use super::store::{Store, StoreConfig};
 use super::watch::keep_current;
 use crate::monitor::{
-    Monitor, ObjectKey, Observation, Observer, Problem, Target, Values, Workload, assemble,
+    Monitor, ObjectKey, Observation, Observer, Problem, StoredConfig, Target, Values, Workload,
+    assemble,
 };
 
 /// Monitors get this much however small the cache is. A runtime that is left out is Unknown, but a
@@ -22,7 +24,7 @@ const LEAST_MONITOR_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct CacheLimits {
-    /// For Deployments and ConfigMaps together. Monitors get as much again.
+    /// For Deployments, ConfigMaps and pods together. Monitors get as much again.
     pub bytes: usize,
     pub stale_after: Duration,
 }
@@ -40,8 +42,27 @@ pub struct Cache {
 /// One namespace, or the whole cluster.
 struct Scope {
     workloads: Store<Workload>,
-    config_maps: Store<Values>,
+    config_maps: Store<StoredConfig>,
+    pods: SitePods,
     monitors: Store<Monitor>,
+}
+
+impl Scope {
+    /// The Deployments that are marked, or that a monitor targets.
+    fn sites(&self) -> Vec<(ObjectKey, Arc<Workload>)> {
+        let monitors = self.monitors.select(|_| true);
+        let targets = monitors.iter().map(|(_, monitor)| monitor.target());
+        let targeted = HashSet::<_>::from_iter(
+            targets.map(|target| ObjectKey::new(target.namespace, target.workload)),
+        );
+        let unmarked = targeted.into_iter().filter_map(|key| {
+            let workload = self.workloads.look_up(&key).ok()?;
+            (!workload.is_marked()).then_some((key, workload))
+        });
+        let mut sites = self.workloads.select(Workload::is_marked);
+        sites.extend(unmarked);
+        sites
+    }
 }
 
 impl Cache {
@@ -63,6 +84,7 @@ impl Cache {
         let scopes = namespaces.into_iter().map(|namespace| Scope {
             workloads: Store::new(namespace.clone(), runtimes.clone()),
             config_maps: Store::new(namespace.clone(), runtimes.clone()),
+            pods: SitePods::new(namespace.clone(), runtimes.clone()),
             monitors: Store::new(namespace, monitors.clone()),
         });
         Self {
@@ -75,15 +97,33 @@ impl Cache {
         }
     }
 
-    /// Watches Deployments and ConfigMaps until dropped.
+    /// Watches Deployments, ConfigMaps and pods until dropped.
     pub async fn watch_runtimes(&self, api: &Api) {
         let watches = self.scopes.iter().map(|scope| {
-            join(
+            join3(
                 keep_current(api, &scope.workloads),
                 keep_current(api, &scope.config_maps),
+                scope.pods.watch(api),
             )
         });
-        join_all(watches).await;
+        join(join_all(watches), self.keep_pods_sorted()).await;
+    }
+
+    async fn keep_pods_sorted(&self) {
+        let mut changes = self.changes.subscribe();
+        loop {
+            // Each new site costs a list of all pods, so the first list waits until the Deployments are known.
+            for scope in self
+                .scopes
+                .iter()
+                .filter(|scope| scope.workloads.is_current())
+            {
+                if scope.pods.sort(scope.sites()) {
+                    self.changes.mark();
+                }
+            }
+            while changes.next().await == Wake::Tick {}
+        }
     }
 
     /// Watches RiskMonitors until dropped.
@@ -95,10 +135,13 @@ impl Cache {
         join_all(watches).await;
     }
 
-    /// How long the least current watch of a runtime has been silent. `None` before the first sync.
+    /// How long the least current watch of Deployments or ConfigMaps has been silent. `None` before the first sync.
     pub fn age(&self) -> Option<Duration> {
         let mut oldest = Duration::ZERO;
         for scope in &self.scopes {
+            if !scope.pods.has_synced() {
+                return None;
+            }
             oldest = oldest
                 .max(scope.workloads.age()?)
                 .max(scope.config_maps.age()?);
@@ -108,7 +151,12 @@ impl Cache {
 
     /// Whether nothing that is known of any runtime has gone stale.
     pub(super) fn runtimes_are_current(&self) -> bool {
-        self.age().is_some_and(|age| age <= self.stale_after) && self.answers.are_current()
+        self.age().is_some_and(|age| age <= self.stale_after)
+            && self
+                .scopes
+                .iter()
+                .all(|scope| scope.pods.has_not_gone_stale())
+            && self.answers.are_current()
     }
 
     pub fn stale_after(&self) -> Duration {
@@ -191,11 +239,11 @@ impl Cache {
         scope.workloads.look_up(key)
     }
 
-    pub fn config_map(&self, key: &ObjectKey) -> Result<Arc<Values>, Problem> {
+    pub fn config_map(&self, key: &ObjectKey) -> Result<Values, Problem> {
         let scope = self
             .scope(&key.namespace)
             .ok_or(Problem::NamespaceNotWatched)?;
-        scope.config_maps.look_up(key)
+        Ok(scope.config_maps.look_up(key)?.values.clone())
     }
 
     pub fn workloads_where(
@@ -217,9 +265,10 @@ impl Cache {
         }
         let key = ObjectKey::new(target.namespace, target.workload);
         let workload = scope.workloads.get(&key).ok()?;
-        self.answers
-            .awaits_first_call(&key, &workload)
-            .then(|| self.answers.first_call_allowance())
+        if self.answers.awaits_first_call(&key, &workload) {
+            return Some(self.answers.first_call_allowance());
+        }
+        (scope.pods.of(&key, &workload) == Err(Problem::CacheNotSynced)).then(|| self.stale_after())
     }
 
     fn scope(&self, namespace: &str) -> Option<&Scope> {
@@ -246,7 +295,14 @@ impl Observer for Cache {
             None => None,
         };
         let probes = self.answers.probes(&key, &workload);
-        assemble(target, &workload, config_map.as_deref(), probes)
+        let pods = scope.pods.of(&key, &workload);
+        assemble(
+            target,
+            &workload,
+            config_map.as_ref(),
+            pods.as_deref(),
+            probes,
+        )
     }
 }
 
@@ -263,6 +319,7 @@ impl Cache {
     pub(super) fn confirm_runtimes(&self) {
         self.scopes[0].workloads.confirm();
         self.scopes[0].config_maps.confirm();
+        self.scopes[0].pods.sort(Vec::new());
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
 use super::api::Resource;
-use crate::monitor::{Monitor, Values, Workload};
+use crate::monitor::{Monitor, Pod, StoredConfig, Workload};
 
 /// The part of an object that is worth keeping.
 pub(super) trait Cacheable: PartialEq + Send + Sync + Sized {
@@ -28,11 +28,23 @@ impl Cacheable for Workload {
     }
 }
 
-impl Cacheable for Values {
+impl Cacheable for StoredConfig {
     const RESOURCE: Resource = Resource::CONFIG_MAPS;
 
     fn from_object(object: &RawValue) -> serde_json::Result<Self> {
-        Self::from_config_map(&mut Deserializer::from_str(object.get()))
+        Self::read(&mut Deserializer::from_str(object.get()))
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.values.weight()
+    }
+}
+
+impl Cacheable for Pod {
+    const RESOURCE: Resource = Resource::PODS;
+
+    fn from_object(object: &RawValue) -> serde_json::Result<Self> {
+        Self::read(&mut Deserializer::from_str(object.get()))
     }
 
     fn heap_bytes(&self) -> usize {

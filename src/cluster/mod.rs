@@ -18,6 +18,7 @@ mod params;
 mod policy_in_force;
 mod policy_resource;
 mod probe;
+mod site_pods;
 mod snapshot;
 mod store;
 
@@ -31,9 +32,11 @@ pub use budget::Budget;
 pub use cache::{Cache, CacheLimits};
 pub use certificates::{CertificateSpec, Lifetime, ManagedCertificate, Material, validity};
 pub use controller::Controller;
-pub use inventory::{await_renewal, list_monitors, read_runtimes};
-pub use lease::Elector;
+pub use inventory::{list_monitors, read_runtimes};
+pub use lease::{Elector, await_look};
 pub use policy_in_force::PolicyInForce;
-pub use policy_resource::{PolicyFollower, followed_policy, stored_policies, stored_policy};
+pub use policy_resource::{
+    PolicyFollower, followed_policy, policies_in_force, stored_policies, stored_policy,
+};
 pub use probe::{AllowedHost, Prober};
 pub use snapshot::{observed_state, stored_monitors, stored_runtimes};

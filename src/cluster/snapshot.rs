@@ -6,14 +6,19 @@ use anyhow::{Result, anyhow};
 use futures_util::{StreamExt, stream};
 use hyper::StatusCode;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::api::{Api, ApiError, Resource};
-use crate::monitor::{Exports, Monitor, ObjectKey};
+use super::cacheable::Cacheable;
+use super::watch::Metadata;
+use crate::monitor::{Exports, Monitor, ObjectKey, Pod, Problem};
 
 /// Requests in flight.
 const CONCURRENCY: usize = 32;
 /// With more objects than this to read, one list is cheaper than asking for each.
 const MOST_GETS: usize = 200;
+/// With runtimes in more namespaces than this, one list of all pods is cheaper than a list for each.
+const MOST_POD_LISTS: usize = 20;
 
 /// An object's key, and the object or why it cannot be read.
 type Fetched = (ObjectKey, Result<Value, String>);
@@ -97,13 +102,41 @@ pub async fn stored_runtimes(
     Ok(stored)
 }
 
-/// The Deployments and ConfigMaps that `monitors` observe. One that cannot be read is recorded as such.
+/// The Deployments, ConfigMaps and pods that `monitors` observe. One that cannot be read is recorded as such.
 pub async fn observed_state(api: &Api, monitors: &[&Monitor]) -> Exports {
     let mut exports = Exports::default();
     let wanted = deployment_keys(monitors);
     observe(api, Resource::DEPLOYMENTS, &wanted, &mut exports).await;
     observe_config_maps(api, monitors, &mut exports).await;
+    let namespaces = BTreeSet::from_iter(exports.workloads().map(|(key, _)| key.namespace.clone()));
+    let scopes = if namespaces.len() > MOST_POD_LISTS {
+        vec![None]
+    } else {
+        namespaces
+            .iter()
+            .map(|namespace| Some(namespace.as_str()))
+            .collect()
+    };
+    observe_pods(api, &scopes, &mut exports).await;
     exports
+}
+
+/// Each of the `scopes` is a namespace, or with `None` all.
+pub(super) async fn observe_pods(api: &Api, scopes: &[Option<&str>], exports: &mut Exports) {
+    for &scope in scopes {
+        let add = |object: &RawValue| {
+            let pod = Metadata::of(object)
+                .and_then(|metadata| Ok((metadata.key(), Pod::from_object(object)?)));
+            match pod {
+                Ok((key, pod)) => exports.add_pod(key, pod),
+                Err(error) => exports.pods_failure = Some(Problem::malformed(&error)),
+            }
+        };
+        if let Err(error) = api.list(Resource::PODS.in_full_pages(), scope, add).await {
+            exports.pods_failure = Some(Problem::RequestFailed(error.to_string()));
+            return;
+        }
+    }
 }
 
 pub(super) fn deployment_keys(monitors: &[&Monitor]) -> BTreeSet<ObjectKey> {

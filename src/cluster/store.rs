@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use parking_lot::RwLock;
 use serde_json::value::RawValue;
+use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::budget::{Budget, Reservation};
@@ -24,28 +25,51 @@ pub(super) struct StoreConfig {
     pub changes: ChangeSignal,
 }
 
+#[cfg(test)]
+impl StoreConfig {
+    /// For a store that shares nothing, and is stale after a minute.
+    pub fn standalone(bytes: usize) -> Self {
+        Self {
+            stale_after: Duration::from_secs(60),
+            budget: Budget::new(bytes),
+            changes: ChangeSignal::default(),
+        }
+    }
+}
+
+/// A store's listings are numbered from 1.
+pub(super) type Listing = u64;
+
+type Sieve<T> = Box<dyn Fn(&ObjectKey, &T) -> bool + Send + Sync>;
+
 pub(super) struct Store<T> {
     /// `None` for all namespaces.
     namespace: Option<String>,
     config: StoreConfig,
     state: RwLock<State<T>>,
+    listing_wanted: Notify,
 }
 
 struct State<T> {
     rows: HashMap<ObjectKey, Row<T>>,
     /// When the rows were last known to be current.
     confirmed_at: Option<Instant>,
-    /// The number of the latest listing.
-    listing: u64,
+    /// The latest listing to have begun.
+    listing: Listing,
+    ended_listing: Option<Listing>,
+    wanted_listing: Listing,
     /// The listing during or after which an object last found no room.
-    overflowed_in: Option<u64>,
+    overflowed_in: Option<Listing>,
+    keeps: Sieve<T>,
+    /// What the API server said, if it has forbidden the latest request.
+    refusal: Option<String>,
 }
 
 struct Row<T> {
     /// The object, or why it cannot be read.
     content: Result<Arc<T>, Problem>,
     /// The listing during or after which it was last seen.
-    seen_in: u64,
+    seen_in: Listing,
     _reservation: Reservation,
 }
 
@@ -55,24 +79,18 @@ impl<T: Cacheable> Store<T> {
             rows: HashMap::new(),
             confirmed_at: None,
             listing: 0,
+            ended_listing: None,
+            wanted_listing: 0,
             overflowed_in: None,
+            keeps: Box::new(|_, _| true),
+            refusal: None,
         };
         Self {
             namespace,
             config,
             state: RwLock::new(state),
+            listing_wanted: Notify::new(),
         }
-    }
-
-    /// A store of all namespaces that shares nothing, and is stale after a minute.
-    #[cfg(test)]
-    pub fn standalone(bytes: usize) -> Self {
-        let config = StoreConfig {
-            stale_after: Duration::from_secs(60),
-            budget: Budget::new(bytes),
-            changes: ChangeSignal::default(),
-        };
-        Self::new(None, config)
     }
 
     pub fn namespace(&self) -> Option<&str> {
@@ -103,14 +121,18 @@ impl<T: Cacheable> Store<T> {
         &self,
         wanted: impl Fn(&T) -> bool,
     ) -> Result<Vec<(ObjectKey, Arc<T>)>, Problem> {
-        {
-            let state = self.state.read();
-            self.check_current(&state)?;
-            if state.overflowed_in.is_some() {
-                return Err(Problem::CacheFull);
-            }
-        }
+        self.check_whole()?;
         Ok(self.select(wanted))
+    }
+
+    /// Fails unless it is current, and no object has been left out for want of room.
+    pub fn check_whole(&self) -> Result<(), Problem> {
+        let state = self.state.read();
+        self.check_current(&state)?;
+        match state.overflowed_in {
+            Some(_) => Err(Problem::CacheFull),
+            None => Ok(()),
+        }
     }
 
     fn check_current(&self, state: &State<T>) -> Result<(), Problem> {
@@ -155,6 +177,51 @@ impl<T: Cacheable> Store<T> {
         self.state.read().overflowed_in.is_some() && budget.used() < budget.limit() / 10 * 9
     }
 
+    /// Drops each object that does not pass `keeps`, now and from now on. Returns the first listing that will bring in
+    /// all those that do.
+    pub fn keep_only(
+        &self,
+        keeps: impl Fn(&ObjectKey, &T) -> bool + Send + Sync + 'static,
+    ) -> Listing {
+        let state = &mut *self.state.write();
+        state.rows.retain(|key, row| {
+            row.content
+                .as_ref()
+                .map_or(true, |object| keeps(key, object))
+        });
+        state.keeps = Box::new(keeps);
+        state.listing + 1
+    }
+
+    /// Asks the watch for this `listing`, which it begins as soon as any earlier one has ended.
+    pub fn want(&self, listing: Listing) {
+        self.state.write().wanted_listing = listing;
+        self.listing_wanted.notify_one();
+    }
+
+    pub async fn await_a_wanted_listing(&self) {
+        let is_wanted = |state: &State<T>| state.wanted_listing > state.listing;
+        while !is_wanted(&self.state.read()) {
+            self.listing_wanted.notified().await;
+        }
+    }
+
+    /// The latest to have ended.
+    pub fn last_listing(&self) -> Option<Listing> {
+        self.state.read().ended_listing
+    }
+
+    pub fn refusal(&self) -> Option<String> {
+        self.state.read().refusal.clone()
+    }
+
+    /// Records that the API server forbids reading the objects. The end of a listing undoes that.
+    pub fn refuse(&self, why: String) {
+        if self.state.write().refusal.replace(why).is_none() {
+            self.config.changes.mark();
+        }
+    }
+
     pub fn put(&self, key: ObjectKey, object: &RawValue) {
         let content = match T::from_object(object) {
             Ok(object) => Ok(Arc::new(object)),
@@ -163,6 +230,12 @@ impl<T: Cacheable> Store<T> {
                 Err(Problem::malformed(&error))
             }
         };
+        if content
+            .as_ref()
+            .is_ok_and(|object| !(self.state.read().keeps)(&key, object))
+        {
+            return self.remove(&key);
+        }
         let content_bytes = match &content {
             Ok(object) => size_of::<T>() + object.heap_bytes(),
             Err(problem) => problem.to_string().len(),
@@ -214,6 +287,8 @@ impl<T: Cacheable> Store<T> {
             state.overflowed_in = None;
         }
         state.confirmed_at = Some(started);
+        state.ended_listing = Some(state.listing);
+        state.refusal = None;
         self.config.changes.mark();
     }
 
@@ -229,25 +304,25 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::monitor::Values;
+    use crate::monitor::StoredConfig;
 
-    fn put(store: &Store<Values>, name: &str, data: Value) {
+    fn put(store: &Store<StoredConfig>, name: &str, data: Value) {
         store.put(
             ObjectKey::new("n", name),
             &to_raw_value(&json!({"data": data})).unwrap(),
         );
     }
 
-    fn site(store: &Store<Values>, name: &str) -> String {
+    fn site(store: &Store<StoredConfig>, name: &str) -> String {
         match store.get(&ObjectKey::new("n", name)) {
-            Ok(config_map) => config_map.site().unwrap().to_owned(),
+            Ok(config_map) => config_map.values.site().unwrap().to_owned(),
             Err(why) => why.to_string(),
         }
     }
 
     #[tokio::test(start_paused = true)]
     async fn rows_are_served_only_while_they_are_known_to_be_current() {
-        let store = Store::standalone(1 << 20);
+        let store = Store::new(None, StoreConfig::standalone(1 << 20));
         put(&store, "a", json!({"siteId": "one"}));
         assert_eq!(
             site(&store, "a"),
@@ -267,7 +342,7 @@ mod tests {
 
     #[test]
     fn a_listing_drops_what_it_did_not_see_and_survives_what_it_cannot_decode() {
-        let store = Store::standalone(1 << 20);
+        let store = Store::new(None, StoreConfig::standalone(1 << 20));
         put(&store, "a", json!({"siteId": "one"}));
         put(&store, "b", json!({"siteId": "two"}));
         store.begin_listing();
@@ -296,7 +371,7 @@ mod tests {
 
     #[test]
     fn past_the_cap_an_object_is_unknown_and_never_out_of_date() {
-        let store = Store::standalone(500);
+        let store = Store::new(None, StoreConfig::standalone(500));
         store.end_listing(Instant::now());
         put(&store, "a", json!({"siteId": "one"}));
         put(&store, "b", json!({"siteId": "two"}));

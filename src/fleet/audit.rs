@@ -12,14 +12,16 @@ pub fn audit(survey: Survey<'_>) -> Report {
         policy,
         mut rows,
         mut unseen,
+        mut warnings,
         ..
     } = survey;
     // Each verdict says for itself what its runtime leaves open.
     unseen.retain(|unseen| unseen.cause != Cause::NotObserved);
     unseen.extend(missing_sites);
+    warnings.extend(policy.idle_recalls(rows.iter().map(|row| &row.desired)));
     let mut report = Report {
         unseen,
-        warnings: policy.idle_recalls(rows.iter().map(|row| &row.desired)),
+        warnings,
         ..Report::default()
     };
     let has_several_clusters =

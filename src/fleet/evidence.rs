@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::readings::Runtimes;
 use crate::monitor::{
-    ConditionType, Field, Monitor, ObjectKey, Observation, Observer, Problem, Reason, Runtime,
-    Status, Target, Unavailable, VersionUrl,
+    ConditionType, Exports, Field, Monitor, ObjectKey, Observation, Observer, Period, Problem,
+    Reason, Runtime, Status, Target, Unavailable, VersionUrl,
 };
 
 pub(super) struct Evidence<'a> {
@@ -24,22 +24,24 @@ impl<'a> Evidence<'a> {
     pub fn of_monitor(monitor: &'a Monitor, runtimes: Option<&Runtimes>) -> Self {
         let target = monitor.target();
         let Some(runtimes) = runtimes else {
-            return Self::from(match monitor.runtime_state() {
+            let observation = match monitor.runtime_state() {
                 Some(fixture) => fixture.observe(&target),
                 None => Err(Unavailable::NoSource),
-            });
+            };
+            return Self::new(observation, None);
         };
         let mut observation = runtimes.exports.observe(&target);
         let mut heard = None;
         if let Ok(runtime) = &mut observation
             && runtime.version_url == VersionUrl::Skipped
         {
-            let controller = runtimes.controller.clone().unwrap_or(Err(
-                "only --live can tell that the controller runs".to_owned(),
-            ));
-            heard = Some(controller.and_then(|()| apply_record(monitor, runtime)));
+            let look = match &runtimes.controller {
+                Some(look) => look.covers(target.namespace),
+                None => Err("only --live can tell that the controller runs".to_owned()),
+            };
+            heard = Some(look.and_then(|()| apply_record(monitor, runtime)));
         }
-        let mut evidence = Self::from(observation);
+        let mut evidence = Self::new(observation, monitor.status());
         match heard {
             Some(Ok(status)) => evidence.record = Some(status),
             Some(Err(why))
@@ -49,55 +51,26 @@ impl<'a> Evidence<'a> {
                     .is_ok_and(Runtime::lacks_only_its_url) =>
             {
                 evidence.doubt = Some(format!("its version URL's answer is not known: {why}"));
-                evidence.is_unread = matches!(runtimes.controller, Some(Err(_)));
+                evidence.is_unread = (runtimes.controller.as_ref())
+                    .is_some_and(|look| look.covers(target.namespace).is_err());
             }
             _ => {}
         }
-        evidence.with_pods(&target, runtimes)
+        evidence.with_pods(&target, &runtimes.exports)
     }
 
     /// What a Deployment that no monitor names claims.
     pub fn of_deployment(key: &ObjectKey, runtimes: &Runtimes) -> Self {
-        let target = Target {
-            namespace: &key.namespace,
-            monitor: &key.name,
-            workload: &key.name,
-            config_map: None,
-            container: None,
-        };
-        Self::from(runtimes.exports.observe(&target)).with_pods(&target, runtimes)
+        let target = Target::of_deployment(key);
+        Self::new(runtimes.exports.observe(&target), None).with_pods(&target, &runtimes.exports)
     }
 
-    fn with_pods(mut self, target: &Target<'_>, runtimes: &Runtimes) -> Self {
-        let key = ObjectKey::new(target.namespace, target.workload);
-        let Some(workload) = runtimes.exports.workload(&key) else {
-            return self;
-        };
-        let pods = runtimes.pods.get(&key).copied().unwrap_or_default();
-        if let Some(error) = &runtimes.pods_error {
-            self.is_unread |= self.doubt.is_none();
-            self.doubt
-                .get_or_insert(format!("its pods cannot be listed: {error}"));
-        } else if pods.terminating > 0 {
-            self.doubt
-                .get_or_insert("an old pod is still terminating".to_owned());
-        } else {
-            self.has_no_pods = !workload.has_pods && pods.all == 0;
-        }
-        if let Ok(runtime) = &mut self.observation {
-            runtime.has_pods |= pods.all > 0;
-            self.doubt = self.doubt.or_else(|| runtime.doubt());
-        }
-        self
-    }
-}
-
-impl From<Observation> for Evidence<'_> {
-    fn from(observation: Observation) -> Self {
+    fn new(observation: Observation, stored: Option<&Status>) -> Self {
         Self {
-            doubt: observation
-                .as_ref()
-                .map_or_else(|why| Some(why.to_string()), Runtime::doubt),
+            doubt: match &observation {
+                Ok(runtime) => runtime.doubt(stored),
+                Err(why) => Some(why.to_string()),
+            },
             is_unread: matches!(
                 &observation,
                 Err(Unavailable::Object {
@@ -110,6 +83,47 @@ impl From<Observation> for Evidence<'_> {
             has_no_pods: false,
         }
     }
+
+    fn with_pods(mut self, target: &Target<'_>, exports: &Exports) -> Self {
+        // A site can be stopped although its ConfigMap is gone.
+        let by_itself;
+        let runtime = match &self.observation {
+            Ok(runtime) => runtime,
+            Err(_) => {
+                by_itself = exports.observe(&Target::of_deployment(&ObjectKey::new(
+                    target.namespace,
+                    target.workload,
+                )));
+                let Ok(runtime) = &by_itself else { return self };
+                runtime
+            }
+        };
+        if let Some(why) = &runtime.pods.failure {
+            self.is_unread |= *self.doubt.get_or_insert_with(|| why.clone()) == *why;
+        } else if runtime.pods.iter().any(|own| own.pod.is_terminating) {
+            // A Deployment's status stops counting a pod as soon as it is told to terminate.
+            self.doubt
+                .get_or_insert("an old pod is still terminating".to_owned());
+        } else {
+            self.has_no_pods = !runtime.has_pods;
+        }
+        self
+    }
+}
+
+/// What the runtime of `monitor` states, with the last answer of its version URL that its status has, however old.
+pub fn last_known(monitor: &Monitor, exports: &Exports) -> Observation {
+    let mut runtime = exports.observe(&monitor.target())?;
+    if runtime.version_url == VersionUrl::Skipped
+        && let Some(status) = monitor.status()
+        && let Some(period) = status
+            .history
+            .last()
+            .filter(|period| period.until.is_none())
+    {
+        hear(&mut runtime, status, period);
+    }
+    Ok(runtime)
 }
 
 /// Replaces what the Deployment claims with what the controller heard from the version URL, which is in the newest period.
@@ -133,6 +147,11 @@ fn apply_record<'a>(monitor: &'a Monitor, runtime: &mut Runtime) -> Result<&'a S
     if period.running.image() != runtime.values.recorded_for(monitor.desired()).image() {
         return Err("the controller has not seen the latest image yet".to_owned());
     }
+    hear(runtime, status, period);
+    Ok(status)
+}
+
+fn hear(runtime: &mut Runtime, status: &Status, period: &Period) {
     for &field in Field::ALL
         .iter()
         .filter(|field| field.names().annotation.is_some())
@@ -142,8 +161,6 @@ fn apply_record<'a>(monitor: &'a Monitor, runtime: &mut Runtime) -> Result<&'a S
         let heard = drift
             .map(|drift| drift.observed.as_str())
             .or(period.running.get(field));
-        runtime.values.set(field, heard.map(Arc::from));
+        runtime.hear(field, heard.map(Arc::from));
     }
-    runtime.version_url = VersionUrl::Settled;
-    Ok(status)
 }

@@ -1,39 +1,30 @@
 //! The question at the end of a recall: does anybody still desire or run this?
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
-use super::row::Row;
+use super::in_force;
+use super::question::{Question, State};
+use super::site_state::state_of;
 use super::sought::Sought;
-use super::survey::{Survey, UnmonitoredDeployment};
-use crate::monitor::Values;
-use crate::policy::{Match, Missing, Policy, PolicyId};
-use crate::schema::vocabulary;
-use crate::text::{counted, listed, shown};
+use super::survey::Survey;
+use super::unmonitored::Sites;
+use crate::policy::{KnownVersions, PolicyId};
+use crate::text::{counted, listed, quoted, shown};
 use crate::unseen::{Cause, Unseen};
 
-vocabulary! {
-    /// A site's state, the most urgent first.
-    State {
-        Running = "running",
-        Desired = "desired",
-        Unknown = "unknown",
-        Stopped = "stopped",
-        Clear = "clear",
-    }
-}
-
-impl State {
-    fn is_exposed(self) -> bool {
-        matches!(self, Self::Running | Self::Desired)
-    }
-}
-
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Exposure {
     pub policy: PolicyId,
     /// The recalls or the release that were asked about.
     pub names: Vec<String>,
     pub sites: Vec<SiteExposure>,
+    /// The sites that have no monitor, and need none, as the policy calls them inactive.
+    pub inactive: Vec<String>,
+    /// Without any, the answer rests on what the Deployments state.
+    pub saw_pods: bool,
     /// Apart from the sites that are unknown.
     #[serde(rename = "errors")]
     pub unseen: Vec<Unseen>,
@@ -44,7 +35,7 @@ pub struct Exposure {
 pub struct SiteExposure {
     pub site: Option<String>,
     pub cluster: Option<String>,
-    /// The monitor's, or else the Deployment's. `None` for a site of which nothing was found.
+    /// The monitor's, or else the Deployment's or the pod's. `None` for a site of which nothing was found.
     pub namespace: Option<String>,
     pub name: Option<String>,
     pub state: State,
@@ -53,13 +44,46 @@ pub struct SiteExposure {
 }
 
 impl Exposure {
-    pub fn new(sought: &[Sought<'_>], survey: Survey<'_>) -> Self {
-        let policy = survey.policy;
-        let missing_sites = Vec::from_iter(survey.missing_sites());
-        let mut sites = Vec::new();
+    pub fn new(sought: &[Sought<'_>], survey: &Survey<'_>) -> Self {
+        let question = Question::new(sought, survey.policy, &survey.inventories);
+        let mut exposure = Self {
+            policy: survey.policy.id().clone(),
+            names: Vec::from_iter(sought.iter().map(|subject| subject.name().to_owned())),
+            sites: Vec::new(),
+            inactive: survey.inactive_sites.clone(),
+            saw_pods: false,
+            unseen: survey
+                .unseen
+                .iter()
+                .cloned()
+                .chain(survey.missing_sites())
+                .collect(),
+            warnings: [survey.warnings.clone(), question.digests_to_add()].concat(),
+        };
+        let mut known = KnownVersions::new(survey.policy);
+        exposure.add_monitors(survey, &question, &mut known);
+        exposure.add_unmonitored(survey, &question, &mut known);
+        exposure.add_missing_sites(survey);
+        exposure.add_misspellings(sought, &known);
+        for inventory in &survey.inventories {
+            exposure.unseen.extend(in_force::lacking(inventory, sought));
+            exposure
+                .warnings
+                .extend(in_force::untold(inventory, survey.policy));
+        }
+        exposure.sites.sort_by_key(|site| site.state);
+        exposure
+    }
+
+    fn add_monitors(
+        &mut self,
+        survey: &Survey<'_>,
+        question: &Question<'_>,
+        known: &mut KnownVersions<'_>,
+    ) {
         for row in &survey.rows {
-            let (state, detail) = state_of(row, sought);
-            sites.push(SiteExposure {
+            let (state, detail) = state_of(row, question);
+            self.sites.push(SiteExposure {
                 site: row.site.clone(),
                 cluster: row.cluster.clone(),
                 namespace: Some(row.namespace.clone()),
@@ -67,39 +91,113 @@ impl Exposure {
                 state,
                 detail,
             });
-        }
-        let deployments = survey.unmonitored_deployments.into_iter();
-        sites.extend(deployments.filter_map(|deployment| without_a_monitor(deployment, sought)));
-        let mut warnings = possible_typos(sought, &sites, policy);
-        let unmonitored = survey.unmonitored_sites;
-        if survey
-            .unseen
-            .iter()
-            .all(|unseen| unseen.cause == Cause::NothingFound)
-        {
-            warnings.extend(not_looked_at(&unmonitored));
-        } else {
-            for site in unmonitored {
-                sites.push(SiteExposure {
-                    site: Some(site),
-                    cluster: None,
-                    namespace: None,
-                    name: None,
-                    state: State::Unknown,
-                    detail: "its monitor may be in what could not be read".to_owned(),
-                });
+            for statement in row.runtime.iter().flat_map(|runtime| runtime.statements()) {
+                known.add(&statement.values);
             }
         }
-        sites.sort_by_key(|site| site.state);
-        Self {
-            policy: policy.id().clone(),
-            names: sought
+        for listed in survey
+            .inventories
+            .iter()
+            .flat_map(|inventory| &inventory.monitors)
+        {
+            known.add(listed.monitor.desired());
+            for period in listed
+                .monitor
+                .status()
                 .iter()
-                .map(|subject| subject.name().to_owned())
-                .collect(),
-            warnings,
-            sites,
-            unseen: [survey.unseen, missing_sites].concat(),
+                .flat_map(|status| &status.history)
+            {
+                known.add(&period.running);
+            }
+        }
+    }
+
+    fn add_unmonitored(
+        &mut self,
+        survey: &Survey<'_>,
+        question: &Question<'_>,
+        known: &mut KnownVersions<'_>,
+    ) {
+        let sites = Sites::of(&survey.inventories);
+        let mut listed = HashSet::new();
+        for (inventory, cluster) in survey.inventories.iter().zip(&survey.clusters) {
+            if let Some(runtimes) = &inventory.runtimes {
+                self.saw_pods |= runtimes.exports.pods().next().is_some();
+                let failure = runtimes.exports.pods_failure.as_ref();
+                self.unseen
+                    .extend(failure.map(|problem| {
+                        Cause::NotObserved.of(&inventory.source, problem.of_pods())
+                    }));
+            }
+            for found in sites.unmonitored_in(inventory, question) {
+                found
+                    .statements
+                    .iter()
+                    .for_each(|statement| known.add(&statement.values));
+                let site = found
+                    .statements
+                    .first()
+                    .and_then(|statement| statement.values.site());
+                let is_wanted = survey.filter.allows_namespace(&found.key.namespace)
+                    && (site.is_none() || survey.filter.allows_site(site));
+                if let Some((state, detail)) = found.answer
+                    && is_wanted
+                    && listed.insert((cluster, found.key.clone(), detail.clone()))
+                {
+                    self.sites.push(SiteExposure {
+                        site: site.map(String::from),
+                        cluster: inventory.cluster.clone(),
+                        namespace: Some(found.key.namespace),
+                        name: Some(found.key.name),
+                        state,
+                        detail,
+                    });
+                }
+            }
+        }
+    }
+
+    fn add_missing_sites(&mut self, survey: &Survey<'_>) {
+        let has_read_all = survey
+            .unseen
+            .iter()
+            .all(|unseen| unseen.cause == Cause::NothingFound);
+        let detail = if has_read_all {
+            "no monitor of it was read; give its --context, or call it inactive in the policy"
+        } else {
+            "its monitor may be in what could not be read"
+        };
+        let (left_out, missing): (Vec<_>, _) = (survey.unmonitored_sites.iter())
+            .partition(|site| survey.filter.leaves_out(site, survey.policy));
+        self.sites
+            .extend(missing.into_iter().map(|site| SiteExposure {
+                site: Some(site.clone()),
+                cluster: None,
+                namespace: None,
+                name: None,
+                state: State::Unknown,
+                detail: detail.to_owned(),
+            }));
+        if !left_out.is_empty() {
+            self.warnings.push(format!(
+                "this says nothing of {} of the policy with no monitor in what was read: {}",
+                counted(left_out.len(), "site"),
+                listed(left_out)
+            ));
+        }
+    }
+
+    fn add_misspellings(&mut self, sought: &[Sought<'_>], known: &KnownVersions<'_>) {
+        for recall in sought.iter().filter_map(|subject| subject.recall()) {
+            for (field, value) in known.missing_from(recall) {
+                let why = format!(
+                    "the {} {} is in no release, monitor, runtime or recorded period; correct its spelling, or add a release that names it",
+                    field.names().for_people,
+                    quoted(value)
+                );
+                self.unseen
+                    .push(Cause::NothingFound.of(format!("recall {}", shown(&recall.name)), why));
+            }
         }
     }
 
@@ -108,7 +206,7 @@ impl Exposure {
     }
 
     pub fn is_exposed(&self) -> bool {
-        self.sites.iter().any(|site| site.state.is_exposed())
+        self.count(State::Running) + self.count(State::Desired) > 0
     }
 
     /// All that could change the answer. Once one site is known to be exposed, nothing can.
@@ -129,123 +227,4 @@ impl Exposure {
     pub fn is_over(&self) -> bool {
         !self.is_exposed() && self.open_questions().is_empty()
     }
-}
-
-/// A forgotten `--context` would otherwise go unnoticed. It is no error, as a site may not have begun yet.
-fn not_looked_at(sites: &[String]) -> Option<String> {
-    if sites.is_empty() {
-        return None;
-    }
-    Some(format!(
-        "this says nothing of {} of the policy with no monitor in what was read: {}",
-        counted(sites.len(), "site"),
-        listed(sites)
-    ))
-}
-
-/// A misspelt recall finds every site clear.
-fn possible_typos(sought: &[Sought<'_>], sites: &[SiteExposure], policy: &Policy) -> Vec<String> {
-    if sites.iter().any(|site| site.state.is_exposed()) {
-        return Vec::new();
-    }
-    let warn = |subject: &Sought<'_>| {
-        format!(
-            "recall {} names no release's model; if you expected a site to be exposed, check its spelling",
-            shown(subject.name())
-        )
-    };
-    sought
-        .iter()
-        .filter(|subject| subject.may_be_misspelt(policy))
-        .map(warn)
-        .collect()
-}
-
-fn state_of(row: &Row, sought: &[Sought<'_>]) -> (State, String) {
-    if row.stopped {
-        return (
-            State::Stopped,
-            "it asks for no replicas, and has no pods".to_owned(),
-        );
-    }
-    if let Some(name) = row
-        .running
-        .as_ref()
-        .and_then(|running| covering(running, sought))
-    {
-        return (
-            State::Running,
-            format!("its runtime states versions of {name}"),
-        );
-    }
-    if let Some(name) = covering(&row.desired, sought) {
-        return (
-            State::Desired,
-            format!("its monitor asks for versions of {name}"),
-        );
-    }
-    let running = match (&row.running, &row.doubt) {
-        (_, Some(doubt)) => return (State::Unknown, doubt.clone()),
-        (None, None) => return (State::Unknown, "nothing was observed".to_owned()),
-        (Some(running), None) => running,
-    };
-    if let Some(missing) = undecided(running, sought) {
-        return (
-            State::Unknown,
-            format!("its runtime does not state its {missing}"),
-        );
-    }
-    let detail = match (row.running_release.as_deref(), running.model()) {
-        (Some(name), _) | (None, Some(name)) => format!("its runtime states {name}"),
-        (None, None) => "its runtime states other versions".to_owned(),
-    };
-    (State::Clear, detail)
-}
-
-/// The name of the first subject that lists `versions`.
-fn covering<'a>(versions: &Values, sought: &[Sought<'a>]) -> Option<&'a str> {
-    let subject = sought
-        .iter()
-        .find(|subject| subject.covers(versions) == Match::Yes)?;
-    Some(subject.name())
-}
-
-/// A value that `values` lack, and that would tell whether one of `sought` covers them.
-fn undecided(values: &Values, sought: &[Sought<'_>]) -> Option<Missing> {
-    sought
-        .iter()
-        .find_map(|subject| match subject.covers(values) {
-            Match::Unknown(missing) => Some(missing),
-            Match::Yes | Match::No => None,
-        })
-}
-
-/// `None` if it is known to run something else, or states no version at all.
-fn without_a_monitor(
-    deployment: UnmonitoredDeployment,
-    sought: &[Sought<'_>],
-) -> Option<SiteExposure> {
-    let UnmonitoredDeployment {
-        cluster,
-        key,
-        stated,
-        doubt,
-    } = deployment;
-    // With only a change reference it may be any Deployment, since `commonAnnotations` puts that on everything.
-    let missing = undecided(&stated, sought)
-        .filter(|_| stated.model().is_some() || stated.threshold().is_some());
-    let (state, why) = match (covering(&stated, sought), doubt, missing) {
-        (Some(name), _, _) => (State::Running, format!("it states versions of {name}")),
-        (None, Some(doubt), _) => (State::Unknown, doubt),
-        (None, None, Some(missing)) => (State::Unknown, format!("it does not state its {missing}")),
-        (None, None, None) => return None,
-    };
-    Some(SiteExposure {
-        site: stated.site().map(String::from),
-        cluster,
-        namespace: Some(key.namespace),
-        name: Some(key.name),
-        state,
-        detail: format!("this Deployment has no monitor, and {why}"),
-    })
 }

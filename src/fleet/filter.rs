@@ -57,6 +57,28 @@ impl Filter {
         allows(&self.sites, site)
     }
 
+    /// Whether the `site` of the policy, which has no monitor in what was read, is outside what was asked about.
+    ///
+    /// A monitor that is missing may have had any labels and any release. One in another namespace is not read.
+    pub(super) fn leaves_out(&self, site: &str, policy: &Policy) -> bool {
+        let Some(settings) = policy.site(site).filter(|_| self.sites.is_empty()) else {
+            return false;
+        };
+        let is_in_another_namespace = self.namespace.as_ref().is_some_and(|wanted| {
+            !settings
+                .namespaces
+                .iter()
+                .flatten()
+                .any(|namespace| namespace == wanted)
+        });
+        let is_on_other_channels = (settings.channels.as_ref()).is_some_and(|channels| {
+            !channels
+                .iter()
+                .any(|channel| allows(&self.channels, Some(channel)))
+        });
+        is_in_another_namespace || (is_on_other_channels && !self.channels.is_empty())
+    }
+
     /// Each site or channel that is asked for, and that none of `monitors` has. It would drop out of the answer.
     ///
     /// A site of the `policy` is no misspelling, and each view says in its own way that it has no monitor.

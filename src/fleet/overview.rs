@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::history::Timeline;
+use super::in_force;
 use super::row::Row;
 use super::survey::Survey;
 use crate::policy::{Policy, PolicyId};
@@ -22,6 +23,7 @@ pub struct Fleet {
     pub partial: bool,
     #[serde(rename = "errors")]
     pub unseen: Vec<Unseen>,
+    pub warnings: Vec<String>,
     /// Whether there were any runtimes to look at.
     #[serde(skip)]
     pub observed: bool,
@@ -68,8 +70,13 @@ impl Fleet {
             filter,
             rows,
             mut unseen,
+            mut warnings,
             ..
         } = survey;
+        warnings.extend(
+            (survey.inventories.iter())
+                .filter_map(|inventory| in_force::difference(inventory, policy)),
+        );
         // A release's progress is out of all sites, or every wave would look complete.
         let mut releases = progress(rows.iter().chain(&survey.of_other_releases), policy);
         releases.retain(|release| filter.allows_release(Some(&release.name)));
@@ -84,6 +91,7 @@ impl Fleet {
             sources: survey.sources,
             partial: !unseen.is_empty(),
             unseen,
+            warnings,
             observed: survey.observed,
             releases,
             // A look at one namespace cannot tell that a site has no monitor in any.

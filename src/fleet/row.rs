@@ -11,8 +11,8 @@ use super::readings::{Inventory, ListedMonitor};
 use crate::check::OpenQuestions;
 
 use crate::monitor::{
-    ConditionStatus, ConditionType, Field, Finding, Monitor, Observer, Reason, RuleId, Severity,
-    Unavailable, Values,
+    ConditionStatus, ConditionType, Field, Finding, Monitor, Observer, Reason, RuleId, Runtime,
+    Severity, Unavailable, Values,
 };
 use crate::policy::{Operation, Policy, Range, Recall, Request};
 use crate::verdict::{Verdict, judge};
@@ -46,6 +46,10 @@ pub struct Row {
     #[serde(skip)]
     pub has_no_pods: bool,
     #[serde(skip)]
+    pub(super) uid: Option<String>,
+    #[serde(skip)]
+    pub(super) runtime: Option<Runtime>,
+    #[serde(skip)]
     pub deployment: String,
     #[serde(skip)]
     pub allowed_thresholds: Vec<Range>,
@@ -77,10 +81,7 @@ pub(super) fn rows(
     for listed in &inventory.monitors {
         *definitions.entry(listed.monitor.key()).or_default() += 1;
     }
-    let statuses_current_at = match &inventory.runtimes {
-        Some(runtimes) if runtimes.controller == Some(Ok(())) => now,
-        _ => Timestamp::MIN,
-    };
+    let look = (inventory.runtimes.as_ref()).and_then(|runtimes| runtimes.controller.as_ref());
     let mut rows = Vec::new();
     for listed in &inventory.monitors {
         let monitor = &listed.monitor;
@@ -97,10 +98,11 @@ pub(super) fn rows(
         }
         let mut row = Row::new(listed, evidence, policy, now);
         row.cluster = inventory.cluster.clone();
+        let is_current = look.is_some_and(|look| look.covers(monitor.namespace()).is_ok());
         row.timeline = Some(Timeline::stored(
             monitor,
             row.cluster.as_deref(),
-            statuses_current_at,
+            if is_current { now } else { Timestamp::MIN },
         ));
         rows.push(row);
     }
@@ -130,13 +132,15 @@ impl Row {
             .as_ref()
             .and_then(|stated| policy.release_name(stated))
             .map(str::to_owned);
-        let running_recall = match &stated {
-            Some(stated) if !evidence.has_no_pods => {
-                policy.recalls_covering(stated).next().cloned()
-            }
-            _ => None,
-        };
-        let status = evidence.record.or(verdict.prediction.as_ref());
+        let running_recall = (evidence.observation.iter())
+            .filter(|_| !evidence.has_no_pods)
+            .flat_map(Runtime::statements)
+            .find_map(|statement| policy.recalls_covering(&statement.values).next())
+            .cloned();
+        // The controller may have another policy, which recalls less or more.
+        let record = (evidence.record)
+            .filter(|record| running_recall.is_none() && record.ready().1 != Reason::Recalled);
+        let status = record.or(verdict.prediction.as_ref());
         let condition = status.and_then(|status| status.condition(ConditionType::Ready));
         let (reason, ready_message) = match (condition, &evidence.doubt) {
             (Some(ready), Some(doubt)) if ready.status == ConditionStatus::True => {
@@ -180,6 +184,8 @@ impl Row {
             doubt: evidence.doubt,
             stopped: spec.replicas() == Some(0) && evidence.has_no_pods,
             has_no_pods: evidence.has_no_pods,
+            uid: monitor.uid().map(str::to_owned),
+            runtime: evidence.observation.ok(),
             deployment: monitor.target().workload.to_owned(),
             allowed_thresholds: policy.accepted_thresholds(monitor),
             verdict,

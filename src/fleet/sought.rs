@@ -59,8 +59,30 @@ impl<'a> Sought<'a> {
         }
     }
 
-    /// Whether it is a recall of models that no release has, which is also how a typo looks.
-    pub(super) fn may_be_misspelt(self, policy: &Policy) -> bool {
-        matches!(self, Self::Recall(recall) if recall.model_versions.is_some() && !policy.releases_a_model_of(recall))
+    pub(super) fn recall(self) -> Option<&'a Recall> {
+        match self {
+            Self::Recall(recall) => Some(recall),
+            Self::Release(_) => None,
+        }
+    }
+
+    /// Each tag and each digest that it lists, if it is a recall.
+    pub(super) fn recalled_images(self) -> impl Iterator<Item = &'a str> {
+        let lists = self
+            .recall()
+            .into_iter()
+            .flat_map(|recall| &recall.image_tags);
+        lists.flatten().map(String::as_str)
+    }
+
+    /// Whether it is about a model of which the policy does not say in which images it runs.
+    pub(super) fn may_be_in_any_image(self, policy: &Policy) -> bool {
+        match self {
+            Self::Release(release) => release.image_tags.is_none(),
+            Self::Recall(recall) => {
+                let mut models = recall.model_versions.iter().flatten();
+                recall.image_tags.is_none() && models.any(|model| policy.allows_any_image_of(model))
+            }
+        }
     }
 }

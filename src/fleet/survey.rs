@@ -1,14 +1,12 @@
-//! One judged look at the fleet: a row for each monitor, what runs without one, and what was not seen.
+//! One judged look at the fleet: a row for each monitor, and what was not seen.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::evidence::Evidence;
 use super::filter::Filter;
 use super::readings::{Inventory, Readings};
 use super::row::{self, Row};
-use crate::monitor::{ObjectKey, Values};
 use crate::policy::Policy;
 use crate::unseen::{Cause, Unseen};
 
@@ -23,19 +21,16 @@ pub struct Survey<'a> {
     pub(super) of_other_releases: Vec<Row>,
     /// Whether there were any runtimes to look at.
     pub(super) observed: bool,
-    pub(super) unmonitored_deployments: Vec<UnmonitoredDeployment>,
+    pub(super) inventories: Vec<Inventory>,
+    /// For each of those, the position of the first that is of the same cluster.
+    pub(super) clusters: Vec<usize>,
     /// The policy's sites that have no monitor in any source, whether the filter wants that monitor or not.
     pub(super) unmonitored_sites: Vec<String>,
+    /// The same, but the policy calls these inactive.
+    pub(super) inactive_sites: Vec<String>,
+    pub(super) warnings: Vec<String>,
     /// Of the sources and the filter. Each row has its own doubt too.
     pub(super) unseen: Vec<Unseen>,
-}
-
-/// Deleting a monitor stops no pod, so an annotated Deployment that none observes is looked at too.
-pub(super) struct UnmonitoredDeployment {
-    pub cluster: Option<String>,
-    pub key: ObjectKey,
-    pub stated: Values,
-    pub doubt: Option<String>,
 }
 
 impl<'a> Survey<'a> {
@@ -51,6 +46,21 @@ impl<'a> Survey<'a> {
             rows.extend(row::rows(inventory, policy, time, |monitor| {
                 filter.allows(monitor)
             }));
+        }
+        let clusters = clusters_of(inventories);
+        let mut warnings = Vec::new();
+        for (position, &first) in clusters
+            .iter()
+            .enumerate()
+            .filter(|(position, first)| position != *first)
+        {
+            let [first, again] = [first, position].map(|position| &inventories[position].source);
+            warnings.push(format!(
+                "{again} reaches the same cluster as {first}, so that is counted once"
+            ));
+        }
+        if !warnings.is_empty() {
+            drop_repeats(&mut rows);
         }
         rows.sort_by(|a, b| {
             (&a.site, &a.channel, &a.cluster, &a.namespace, &a.name).cmp(&(
@@ -77,6 +87,9 @@ impl<'a> Survey<'a> {
             .collect();
         let is_unmonitored =
             |site: &&str| !monitored.contains(site) && filter.allows_site(Some(site));
+        let is_inactive = |id: &String| policy.site(id).is_some_and(|site| site.inactive.is_some());
+        let (inactive_sites, unmonitored_sites) =
+            (policy.site_ids().filter(is_unmonitored).map(String::from)).partition(is_inactive);
         Self {
             policy,
             filter,
@@ -84,17 +97,13 @@ impl<'a> Survey<'a> {
             rows,
             of_other_releases,
             observed,
-            unmonitored_deployments: inventories
-                .iter()
-                .flat_map(|inventory| unmonitored_deployments(inventory, filter))
-                .collect(),
-            unmonitored_sites: policy
-                .site_ids()
-                .filter(is_unmonitored)
-                .map(String::from)
-                .collect(),
+            clusters,
+            unmonitored_sites,
+            inactive_sites,
+            warnings,
             unseen: [readings.unseen, filter.unmatched(&monitors, policy)].concat(),
             sources: readings.sources,
+            inventories: readings.inventories,
         }
     }
 
@@ -120,35 +129,35 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn unmonitored_deployments(inventory: &Inventory, filter: &Filter) -> Vec<UnmonitoredDeployment> {
-    let Some(runtimes) = &inventory.runtimes else {
-        return Vec::new();
-    };
-    let targets = inventory
-        .monitors
-        .iter()
-        .map(|listed| listed.monitor.target());
-    let monitored: HashSet<_> = targets
-        .map(|target| ObjectKey::new(target.namespace, target.workload))
-        .collect();
-    let mut found = Vec::new();
-    for key in &runtimes.annotated {
-        if monitored.contains(key) || !filter.allows_namespace(&key.namespace) {
-            continue;
-        }
-        let evidence = Evidence::of_deployment(key, runtimes);
-        let stated = evidence
-            .observation
-            .map(|runtime| runtime.values)
-            .unwrap_or_default();
-        if !evidence.has_no_pods && (stated.site().is_none() || filter.allows_site(stated.site())) {
-            found.push(UnmonitoredDeployment {
-                cluster: inventory.cluster.clone(),
-                key: key.clone(),
-                stated,
-                doubt: evidence.doubt,
-            });
+/// Two contexts reach one cluster if they list the very same monitor, whatever their addresses.
+fn clusters_of(inventories: &[Inventory]) -> Vec<usize> {
+    let mut first_with = HashMap::new();
+    let mut clusters = Vec::new();
+    for (position, inventory) in inventories.iter().enumerate() {
+        let uids = inventory
+            .monitors
+            .iter()
+            .filter_map(|listed| listed.monitor.uid());
+        let firsts = uids.map(|uid| *first_with.entry(uid).or_insert(position));
+        clusters.push(firsts.min().unwrap_or(position));
+    }
+    clusters
+}
+
+/// A cluster that was restored from another's etcd has the same uids. So a row goes only if it tells nothing new.
+fn drop_repeats(rows: &mut Vec<Row>) {
+    let mut kept: Vec<Row> = Vec::new();
+    let mut positions = HashMap::new();
+    for row in rows.drain(..) {
+        let first = *positions.entry(row.uid.clone()).or_insert(kept.len());
+        let is_a_repeat = kept.get(first).is_some_and(|first| {
+            row.uid.is_some()
+                && (&first.desired, &first.runtime, &first.doubt)
+                    == (&row.desired, &row.runtime, &row.doubt)
+        });
+        if !is_a_repeat {
+            kept.push(row);
         }
     }
-    found
+    *rows = kept;
 }

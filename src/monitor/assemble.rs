@@ -1,8 +1,13 @@
-//! From stored Deployments and ConfigMaps to one monitor's observation.
+//! From a stored Deployment, its ConfigMap and its pods to one monitor's observation.
+
+use std::sync::Arc;
 
 use super::key::ObjectKey;
 use super::names::DEPLOYMENT;
 use super::observed::{Health, Observation, Rollout, Runtime, Target, VersionUrl};
+use super::own_pods::{Config, OwnPod, OwnPods, Statement};
+use super::pod::Pod;
+use super::stored_config::StoredConfig;
 use super::unavailable::Problem;
 use super::values::Values;
 use super::workload::Workload;
@@ -36,30 +41,33 @@ impl Probes {
 }
 
 /// Combines a runtime's objects. The version URL outranks the ConfigMap, which outranks annotations.
+///
+/// `selected` has the unfinished pods that the Deployment's selector matches.
 pub fn assemble(
     target: &Target<'_>,
     workload: &Workload,
-    config_map: Option<&Values>,
+    config_map: Option<&Arc<StoredConfig>>,
+    selected: Result<&[Arc<Pod>], &Problem>,
     probes: Probes,
 ) -> Observation {
     let unavailable = |problem| {
         ObjectKey::new(target.namespace, target.workload).unavailable(DEPLOYMENT, problem)
     };
     let containers = &workload.containers;
-    containers.compared(target.container).map_err(unavailable)?;
+    let compared = containers.compared(target.container).map_err(unavailable)?;
 
     let has_settled = probes.has_settled;
-    let rollout = match workload.rollout {
+    let mut rollout = match workload.rollout {
         Rollout::Finished if !has_settled => Rollout::Settling,
         rollout => rollout,
     };
 
     let mut values = match config_map {
-        Some(config_map) => config_map.or(&workload.marks.claims),
+        Some(config_map) => config_map.values.or(&workload.marks.claims),
         None => workload.marks.claims.clone(),
     };
     let version_url = match &workload.marks.version_url {
-        None => VersionUrl::Settled,
+        None => VersionUrl::None,
         Some(_) if !workload.available => VersionUrl::NoPodToAsk,
         Some(_) if !has_settled => {
             values = Values::default();
@@ -68,7 +76,7 @@ pub fn assemble(
         Some(_) => match probes.versions {
             Probe::Answered(answer) => {
                 values = answer.or(&values);
-                VersionUrl::Settled
+                VersionUrl::Answered
             }
             Probe::Silent(why) => return Err(unavailable(Problem::VersionUrl(why))),
             Probe::Skipped => VersionUrl::Skipped,
@@ -89,11 +97,55 @@ pub fn assemble(
             Probe::Silent(why) => Health::Unknown(unavailable(Problem::ReadinessUrl(why))),
         },
     };
-    let others = containers.judged(target.container).iter().skip(1);
+    let values = workload.states(values, target);
+
+    // Where the monitor names its container, no sidecar is asked about.
+    let counts = |statement: &Statement| !statement.is_sidecar || target.container.is_none();
+    let mut template = vec![Statement::new(&values, &compared.image, false)];
+    for other in containers.iter().filter(|other| *other != compared) {
+        let is_sidecar = !compared.is_like(&other.name, &other.image);
+        template.push(Statement::new(&values, &other.image, is_sidecar));
+    }
+    template.retain(counts);
+
+    let mut own = Vec::new();
+    for pod in selected.unwrap_or_default() {
+        if !workload.disowns(target.workload, pod) {
+            let claims = pod
+                .claims
+                .as_ref()
+                .filter(|_| version_url == VersionUrl::None);
+            let stated = claims.map_or_else(|| values.clone(), |claims| claims.or(&values));
+            let mut statements = Statement::of_pod(pod, &stated, |container| {
+                !compared.is_like(&container.name, &container.image)
+            });
+            statements.retain(counts);
+            own.push(OwnPod {
+                pod: pod.clone(),
+                statements,
+            });
+        }
+    }
+    // A version URL tells what was loaded, however it was.
+    let config = (target.config_map.zip(config_map))
+        .filter(|(_, stored)| version_url == VersionUrl::None && !stored.values.is_empty())
+        .map(|(name, stored)| Config {
+            deployment: target.workload.to_owned(),
+            name: name.to_owned(),
+            stored: stored.clone(),
+        });
+    let mut pods = OwnPods::new(own, config, selected.err());
+    if workload.has_rolled_out() {
+        pods.look_for_an_odd_one(compared);
+    }
+    if pods.odd_one.is_some() {
+        rollout = Rollout::Unfinished;
+    }
     Ok(Runtime {
-        values: workload.states(values, target),
-        other_images: others.map(|other| other.image.clone()).collect(),
-        has_pods: workload.has_pods,
+        values,
+        template,
+        has_pods: workload.has_pods || !pods.is_empty(),
+        pods,
         rollout,
         health,
         version_url,

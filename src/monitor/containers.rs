@@ -15,7 +15,7 @@ pub(super) struct Containers(Box<[Container]>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Container {
-    name: String,
+    pub name: String,
     pub image: Image,
     is_init: bool,
     /// In its own list.
@@ -95,6 +95,10 @@ impl Containers {
         }
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Container> {
+        self.0.iter()
+    }
+
     /// Roughly the bytes that this holds on the heap.
     pub fn weight(&self) -> usize {
         let each = self.0.iter().map(|container| {
@@ -105,6 +109,11 @@ impl Containers {
 }
 
 impl Container {
+    /// Whether a container with this `name` and `image` may do this one's work, and is not merely beside it.
+    pub fn is_like(&self, name: &str, image: &Image) -> bool {
+        self.name == name || self.image.repository() == image.repository()
+    }
+
     /// Where its Deployment gives its image.
     pub fn image_path(&self) -> FieldPath {
         let list = if self.is_init {

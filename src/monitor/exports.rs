@@ -1,15 +1,18 @@
 //! Observed state that was read once: from exported files, or from a cluster by a command.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
 use super::assemble::{Probes, assemble};
 use super::key::ObjectKey;
-use super::names::{CONFIG_MAP, DEPLOYMENT, KIND};
+use super::names::{CONFIG_MAP, DEPLOYMENT, KIND, POD};
 use super::observed::{Observation, Observer, RuntimeState, Target};
+use super::pod::Pod;
+use super::pod_selector::{PodsByDeployment, Selectors};
+use super::stored_config::StoredConfig;
 use super::unavailable::{Problem, Unavailable};
-use super::values::Values;
 use super::view::Monitor;
 use super::workload::Workload;
 
@@ -19,7 +22,13 @@ type Objects<T> = HashMap<ObjectKey, Result<T, Problem>>;
 #[derive(Debug, Default)]
 pub struct Exports {
     workloads: Objects<Workload>,
-    config_maps: Objects<Values>,
+    config_maps: Objects<Arc<StoredConfig>>,
+    /// The unfinished ones. Exports of two clusters may each have one of a name, and both count.
+    pods: BTreeMap<ObjectKey, Vec<Arc<Pod>>>,
+    /// Made once everything has been added.
+    selected: OnceLock<PodsByDeployment>,
+    /// Why the pods could not be listed, if they could not.
+    pub pods_failure: Option<Problem>,
     /// By the key of the monitor that carries each.
     fixtures: HashMap<ObjectKey, RuntimeState>,
 }
@@ -29,9 +38,43 @@ impl Exports {
         self.workloads.get(key)?.as_ref().ok()
     }
 
-    /// Adds one object, and ignores other kinds. Only a malformed `runtimeState` is an error.
+    /// Every Deployment that can be read.
+    pub fn workloads(&self) -> impl Iterator<Item = (&ObjectKey, &Workload)> {
+        let all = self.workloads.iter();
+        all.filter_map(|(key, workload)| Some((key, workload.as_ref().ok()?)))
+    }
+
+    /// Every Deployment, and whether it may be a runtime by its annotations.
+    pub fn deployments(&self) -> impl Iterator<Item = (&ObjectKey, bool)> {
+        let may_be_marked =
+            |workload: &Workload| workload.is_marked() || workload.misspelling().is_some();
+        let all = self.workloads.iter();
+        all.map(move |(key, workload)| (key, workload.as_ref().map_or(true, may_be_marked)))
+    }
+
+    /// The tag of each image whose build is known, with that build.
+    pub fn builds(&self) -> impl Iterator<Item = (&str, &str)> {
+        let templates = self
+            .workloads()
+            .flat_map(|(_, workload)| workload.containers.iter());
+        let pinned = templates.map(|container| (&container.image, container.image.digest()));
+        let containers = self.pods().flat_map(|(_, pod)| &pod.containers);
+        let started = containers.map(|container| (&container.image, container.build()));
+        pinned
+            .chain(started)
+            .filter_map(|(image, build)| Some((image.tag()?, &**build?)))
+    }
+
+    /// Every unfinished pod, in the order of their keys.
+    pub fn pods(&self) -> impl Iterator<Item = (&ObjectKey, &Arc<Pod>)> {
+        let all = self.pods.iter();
+        all.flat_map(|(key, pods)| pods.iter().map(move |pod| (key, pod)))
+    }
+
+    /// Adds one object, and ignores other kinds. Only a malformed Pod or `runtimeState` is an error.
     pub fn add(&mut self, object: Value, default_namespace: &str) -> Result<(), String> {
         let key = ObjectKey::in_metadata(&object["metadata"], default_namespace);
+        self.selected.take();
         match object["kind"].as_str() {
             Some(DEPLOYMENT) => {
                 let workload =
@@ -39,9 +82,15 @@ impl Exports {
                 insert(&mut self.workloads, key, workload);
             }
             Some(CONFIG_MAP) => {
-                let reported =
-                    Values::from_config_map(&object).map_err(|error| Problem::malformed(&error));
-                insert(&mut self.config_maps, key, reported);
+                let stored =
+                    StoredConfig::read(&object).map_err(|error| Problem::malformed(&error));
+                insert(&mut self.config_maps, key, stored.map(Arc::new));
+            }
+            Some(POD) => {
+                let pod = Pod::read(&object).map_err(|error| {
+                    key.unavailable(POD, Problem::malformed(&error)).to_string()
+                })?;
+                self.add_pod(key, pod);
             }
             Some(KIND) if object.get("runtimeState").is_some() => {
                 self.fixtures
@@ -50,6 +99,29 @@ impl Exports {
             _ => {}
         }
         Ok(())
+    }
+
+    pub fn add_pod(&mut self, key: ObjectKey, pod: Pod) {
+        self.selected.take();
+        if !pod.has_ended {
+            let pods = self.pods.entry(key).or_default();
+            if pods.iter().all(|known| **known != pod) {
+                pods.push(Arc::new(pod));
+            }
+        }
+    }
+
+    fn selected_by(&self, deployment: &ObjectKey) -> Result<&[Arc<Pod>], &Problem> {
+        if let Some(problem) = &self.pods_failure {
+            return Err(problem);
+        }
+        let selected = self.selected.get_or_init(|| {
+            let selectors = self
+                .workloads()
+                .map(|(key, workload)| (key.clone(), workload.selector.clone()));
+            Selectors::from_iter(selectors).sort(self.pods())
+        });
+        Ok(selected.get(deployment).map_or(&[], Vec::as_slice))
     }
 
     /// Records that a Deployment or a ConfigMap could not be read from a cluster.
@@ -112,6 +184,7 @@ impl Observer for Exports {
             Some(name) => Some(find(&self.config_maps, CONFIG_MAP, &key(name))?),
             None => None,
         };
-        assemble(target, workload, config_map, Probes::SKIPPED)
+        let selected = self.selected_by(&key(target.workload));
+        assemble(target, workload, config_map, selected, Probes::SKIPPED)
     }
 }

@@ -52,7 +52,7 @@ pub struct Unobserved {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub until: Option<Timestamp>,
-    /// Why: NoPods, RolloutInProgress, RuntimeStateUnavailable, ControllerAway, or Various.
+    /// Why: NoPods, RolloutInProgress, RestartPending, RuntimeStateUnavailable, ControllerAway, or Various.
     pub reason: String,
 }
 

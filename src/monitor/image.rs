@@ -1,4 +1,4 @@
-//! The tag and digest of an image reference, as written.
+//! The parts of an image reference, as written.
 
 use std::sync::Arc;
 
@@ -7,6 +7,7 @@ use super::stated::stated;
 /// What a running image is known by.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
+    repository: Arc<str>,
     tag: Option<Arc<str>>,
     digest: Option<Arc<str>>,
 }
@@ -16,6 +17,7 @@ impl Image {
     pub fn parse(reference: &str) -> Self {
         let ImageNames { tag, digest } = ImageNames::of_reference(reference);
         Self {
+            repository: stated(repository_of(reference)).unwrap_or_default(),
             tag: tag.and_then(stated),
             digest: digest.and_then(stated),
         }
@@ -25,11 +27,43 @@ impl Image {
     pub fn known_as(tag_or_digest: &str) -> Self {
         match stated(tag_or_digest) {
             Some(digest) if is_digest(&digest) => Self {
-                tag: None,
                 digest: Some(digest),
+                ..Self::default()
             },
-            tag => Self { tag, digest: None },
+            tag => Self {
+                tag,
+                ..Self::default()
+            },
         }
+    }
+
+    pub(super) fn repository(&self) -> &Arc<str> {
+        &self.repository
+    }
+
+    pub(super) fn tag(&self) -> Option<&str> {
+        self.tag.as_deref()
+    }
+
+    pub(super) fn digest(&self) -> Option<&Arc<str>> {
+        self.digest.as_ref()
+    }
+
+    pub(super) fn with_digest(&self, digest: Arc<str>) -> Self {
+        Self {
+            digest: Some(digest),
+            ..self.clone()
+        }
+    }
+
+    /// The tag or digest by which this is known to be another image than `other`. Admission may pin a pod's image to
+    /// a digest, or move it to a mirror, and neither makes it another.
+    pub(super) fn differing(&self, other: &Self) -> Option<&str> {
+        let pairs = [(&self.tag, &other.tag), (&self.digest, &other.digest)];
+        pairs.into_iter().find_map(|pair| match pair {
+            (Some(ours), Some(theirs)) if ours != theirs => Some(&**ours),
+            _ => None,
+        })
     }
 
     /// The tag first.
@@ -38,7 +72,7 @@ impl Image {
     }
 
     pub(super) fn weight(&self) -> usize {
-        self.names().map(|name| name.len()).sum()
+        self.repository.len() + self.names().map(|name| name.len()).sum::<usize>()
     }
 }
 

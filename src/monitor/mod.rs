@@ -14,13 +14,18 @@ mod marks;
 mod metadata;
 mod names;
 mod observed;
+mod own_pods;
 mod packed_periods;
+mod pod;
+mod pod_json;
+mod pod_selector;
 mod resource;
 mod rule_id;
 mod runtime_object;
 mod spec;
 mod stated;
 mod status;
+mod stored_config;
 mod stored_status;
 mod string_map;
 mod unavailable;
@@ -44,6 +49,9 @@ pub use names::{
     MONITOR_ANNOTATIONS, PLURAL, RETIRE, VERSION,
 };
 pub use observed::{Health, Observation, Observer, Rollout, Runtime, Target, VersionUrl};
+pub use own_pods::{OwnPod, Restart, Statement};
+pub use pod::Pod;
+pub use pod_selector::{PodSelector, PodsByDeployment, Selectors};
 #[cfg(test)]
 pub use resource::RiskMonitor;
 pub use resource::{ApiVersion, ObjectName};
@@ -53,6 +61,7 @@ pub use spec::{DnsLabel, TagOrDigest};
 pub use status::{
     Action, Condition, ConditionStatus, ConditionType, Drift, PolicyFinding, Reason, Status,
 };
+pub use stored_config::StoredConfig;
 pub use unavailable::{Problem, Unavailable};
 pub use values::Values;
 pub use view::Monitor;

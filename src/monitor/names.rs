@@ -9,6 +9,7 @@ pub const PLURAL: &str = "riskmonitors";
 /// The kinds that a runtime is made of.
 pub const DEPLOYMENT: &str = "Deployment";
 pub const CONFIG_MAP: &str = "ConfigMap";
+pub const POD: &str = "Pod";
 
 /// The annotation that names the change request behind an edit.
 pub const CHANGE_REF: &str = "samd.tirosh.ai/change-ref";

@@ -1,5 +1,7 @@
 //! What is known about a monitor's runtime, and the one way in which it reaches the core.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -7,7 +9,9 @@ use super::field::Field;
 use super::image::Image;
 use super::key::ObjectKey;
 use super::names::{CONFIG_MAP, DEPLOYMENT};
+use super::own_pods::{OwnPods, Restart, Statement};
 use super::stated::stated;
+use super::status::Status;
 use super::unavailable::Unavailable;
 use super::values::Values;
 
@@ -35,6 +39,17 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
+    /// A Deployment by itself.
+    pub fn of_deployment(key: &'a ObjectKey) -> Self {
+        Self {
+            namespace: &key.namespace,
+            monitor: &key.name,
+            workload: &key.name,
+            config_map: None,
+            container: None,
+        }
+    }
+
     /// Each by its kind and key.
     pub fn objects(self) -> impl Iterator<Item = (&'static str, ObjectKey)> + use<'a> {
         let names = [
@@ -51,8 +66,9 @@ impl<'a> Target<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Runtime {
     pub values: Values,
-    /// Those of its other containers, unless the monitor names the one that counts.
-    pub(super) other_images: Vec<Image>,
+    /// Its values with the image of each container of the pod template that may score patients. The compared one is first.
+    pub template: Vec<Statement>,
+    pub pods: OwnPods,
     pub has_pods: bool,
     pub rollout: Rollout,
     pub health: Health,
@@ -64,8 +80,8 @@ pub struct Runtime {
 /// What became of a runtime's version URL, whose answer outranks every other source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VersionUrl {
-    /// It has answered, or there is none.
-    Settled,
+    None,
+    Answered,
     /// This source does not call it.
     Skipped,
     NoPodToAsk,
@@ -74,11 +90,29 @@ pub enum VersionUrl {
 }
 
 impl Runtime {
-    /// Its values, once with the image of each container that may be the one that scores patients.
-    pub fn statements(&self) -> impl Iterator<Item = Values> {
-        let others = self.other_images.iter();
-        std::iter::once(self.values.clone())
-            .chain(others.map(|image| self.values.clone().with_image(image)))
+    /// All that its pods run, and all that its Deployment would start.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        let of_pods = self.pods.iter().flat_map(|own| &own.statements);
+        self.template.iter().chain(of_pods)
+    }
+
+    /// All that its pods run. Where no pod is found, its Deployment speaks for them.
+    pub fn running(&self) -> impl Iterator<Item = &Statement> {
+        let of_the_template = if self.pods.is_empty() {
+            0
+        } else {
+            self.template.len()
+        };
+        self.statements().skip(of_the_template)
+    }
+
+    /// Takes in what somebody else has heard from its version URL.
+    pub fn hear(&mut self, field: Field, value: Option<Arc<str>>) {
+        for statement in self.template.iter_mut().chain(self.pods.statements_mut()) {
+            statement.values.set(field, value.clone());
+        }
+        self.values.set(field, value);
+        self.version_url = VersionUrl::Answered;
     }
 
     /// Whether waiting would change nothing: its rollout has finished, or is paused or stalled.
@@ -93,10 +127,13 @@ impl Runtime {
             && self.misspelling.is_none()
     }
 
-    /// Why some pod may be running other values than these.
-    pub fn doubt(&self) -> Option<String> {
+    /// Why some pod may be running other values than these. `stored` is the status that its monitor has.
+    pub fn doubt(&self, stored: Option<&Status>) -> Option<String> {
         if let Some(why) = &self.misspelling {
             return Some(why.to_string());
+        }
+        if let Some(why) = &self.pods.odd_one {
+            return Some(why.clone());
         }
         let doubt = match (self.rollout, self.version_url) {
             _ if !self.has_pods => return None,
@@ -110,7 +147,12 @@ impl Runtime {
             (_, VersionUrl::NoPodToAsk) => {
                 "its version URL's answer is not known: no pod is available to answer"
             }
-            (Rollout::Finished, VersionUrl::Settled) => return None,
+            (Rollout::Finished, VersionUrl::None | VersionUrl::Answered) => {
+                return match self.pods.restart(stored) {
+                    Restart::NotNeeded => None,
+                    Restart::Pending(why) | Restart::Unknown(why) => Some(why),
+                };
+            }
         };
         Some(doubt.to_owned())
     }
@@ -150,7 +192,8 @@ pub struct RuntimeState {
 
 impl Observer for RuntimeState {
     fn observe(&self, _: &Target<'_>) -> Observation {
-        let mut values = Values::default().with_image(&Image::known_as(&self.observed_image_tag));
+        let image = Image::known_as(&self.observed_image_tag);
+        let mut values = Values::default().with_image(&image);
         for (field, value) in [
             (Field::DesiredModelVersion, &self.observed_model_version),
             (Field::DesiredPolicyVersion, &self.observed_policy_version),
@@ -162,8 +205,9 @@ impl Observer for RuntimeState {
             values.set(field, stated(value));
         }
         Ok(Runtime {
+            template: vec![Statement::new(&values, &image, false)],
+            pods: OwnPods::default(),
             values,
-            other_images: Vec::new(),
             has_pods: true,
             rollout: Rollout::Finished,
             health: if self.healthy {
@@ -171,7 +215,7 @@ impl Observer for RuntimeState {
             } else {
                 Health::CheckFailed("runtimeState says healthy: false".into())
             },
-            version_url: VersionUrl::Settled,
+            version_url: VersionUrl::None,
             misspelling: None,
         })
     }

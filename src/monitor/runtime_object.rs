@@ -7,6 +7,7 @@ use super::field::Field;
 use super::marks::{Annotations, Marks, is_a_reason};
 use super::names::{ANNOTATION_PREFIX, CONFIG_MAP, DEPLOYMENT, RETIRE};
 use super::observed::Target;
+use super::stored_config::StoredConfig;
 use super::unavailable::Problem;
 use super::values::Values;
 use super::workload::Workload;
@@ -40,7 +41,7 @@ impl ConfigMap {
         let annotations = Option::<Annotations>::deserialize(&object["metadata"]["annotations"])?;
         let annotations = annotations.unwrap_or_default();
         Ok(Self {
-            data: Values::from_config_map(object)?,
+            data: StoredConfig::read(object)?.values,
             marks: Marks::read(&annotations),
             is_retired: annotations.get(RETIRE).is_some_and(|why| is_a_reason(why)),
         })

@@ -45,6 +45,23 @@ pub struct Status {
     /// How many older periods history no longer holds. The server's log has them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dropped_periods: Option<i64>,
+    /// What the pods were last seen to have read from the ConfigMap, if they read it only as they start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loaded: Option<Box<Loaded>>,
+}
+
+/// What the pods of a Deployment read from a ConfigMap as they started.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(deny_unknown_fields)]
+pub struct Loaded {
+    pub deployment: String,
+    pub config_map: String,
+    /// Of the values in the ConfigMap that are compared.
+    pub digest: String,
+    /// Each pod that had started by this time, in RFC 3339 form, read those values.
+    #[schemars(with = "String")]
+    pub started_by: Timestamp,
 }
 
 impl Status {
@@ -96,6 +113,12 @@ impl Status {
                 .map(|finding| finding.message.len()),
         );
         sizes.extend(self.last_applied_source_revision.as_ref().map(String::len));
+        sizes.extend(self.loaded.as_ref().map(|loaded| {
+            size_of::<Loaded>()
+                + loaded.deployment.len()
+                + loaded.config_map.len()
+                + loaded.digest.len()
+        }));
         sizes.into_iter().map(allocation).sum()
     }
 }
@@ -172,12 +195,14 @@ vocabulary! {
         Applied = "Applied",
         Healthy = "Healthy",
         WorkloadAvailable = "WorkloadAvailable",
+        Recalled = "Recalled",
         RuntimeDrift = "RuntimeDrift",
         ScaledToZero = "ScaledToZero",
         RuntimeUnhealthy = "RuntimeUnhealthy",
         HealthCheckFailed = "HealthCheckFailed",
         RolloutStalled = "RolloutStalled",
         RolloutInProgress = "RolloutInProgress",
+        RestartPending = "RestartPending",
         NotReported = "NotReported",
         RuntimeStateUnavailable = "RuntimeStateUnavailable",
     }
@@ -191,12 +216,14 @@ impl Reason {
                 ConditionStatus::True
             }
             Self::NotReported | Self::RuntimeStateUnavailable => ConditionStatus::Unknown,
-            Self::RuntimeDrift
+            Self::Recalled
+            | Self::RuntimeDrift
             | Self::ScaledToZero
             | Self::RuntimeUnhealthy
             | Self::HealthCheckFailed
             | Self::RolloutStalled
-            | Self::RolloutInProgress => ConditionStatus::False,
+            | Self::RolloutInProgress
+            | Self::RestartPending => ConditionStatus::False,
         }
     }
 }
@@ -209,6 +236,7 @@ vocabulary! {
         ApplyPolicy = "apply-policy",
         UpdateConfig = "update-config",
         ScaleRuntime = "scale-runtime",
+        RestartRuntime = "restart-runtime",
         InvestigateRuntime = "investigate-runtime",
         WaitForRollout = "wait-for-rollout",
         RetryObservation = "retry-observation",

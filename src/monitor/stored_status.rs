@@ -48,6 +48,7 @@ impl StoredStatus {
             policy_digest: json["policyDigest"].as_str().map(str::to_owned),
             history,
             dropped_periods: (dropped > 0).then_some(dropped),
+            loaded: Box::deserialize(&json["loaded"]).ok(),
         };
         Some(Self {
             readable,

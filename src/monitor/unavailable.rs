@@ -75,6 +75,13 @@ impl Problem {
     pub fn malformed(error: &serde_json::Error) -> Self {
         Self::Malformed(shown(&error.to_string()).into_owned())
     }
+
+    /// Says that this is in the way of listing a runtime's pods.
+    pub fn of_pods(&self) -> String {
+        let problem = self.to_string();
+        let cause = problem.strip_prefix("cannot be read: ").unwrap_or(&problem);
+        format!("its pods cannot be listed: {cause}")
+    }
 }
 
 impl fmt::Display for Unavailable {

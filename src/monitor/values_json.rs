@@ -43,25 +43,10 @@ impl Values {
 
     /// Reads a ConfigMap's `data`, or a version URL's answer, which may give its threshold as a number.
     pub fn read_stated<'de, D: Deserializer<'de>>(object: D) -> Result<Self, D::Error> {
-        let field_of = |key: &str| {
-            with_key(Field::ALL, key).filter(|field| field.names().annotation.is_some())
-        };
         object.deserialize_map(ValuesVisitor {
-            field_of,
+            field_of: stated_by_key,
             takes_any_type: true,
         })
-    }
-
-    pub fn from_config_map<'de, D: Deserializer<'de>>(config_map: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct ConfigMap {
-            data: Option<Data>,
-        }
-        #[derive(Deserialize)]
-        struct Data(#[serde(deserialize_with = "Values::read_stated")] Values);
-
-        let data = ConfigMap::deserialize(config_map)?.data;
-        Ok(data.map(|data| data.0).unwrap_or_default())
     }
 
     /// As a status stores them: a value that is missing is left out.
@@ -95,6 +80,11 @@ impl<'de> Deserialize<'de> for Values {
     fn deserialize<D: Deserializer<'de>>(object: D) -> Result<Self, D::Error> {
         Self::read_published(object, |key| with_key(Field::RECORDED, key))
     }
+}
+
+/// The field that a ConfigMap or a version URL states under `key`.
+pub(super) fn stated_by_key(key: &str) -> Option<Field> {
+    with_key(Field::ALL, key).filter(|field| field.names().annotation.is_some())
 }
 
 fn with_key(fields: &[Field], key: &str) -> Option<Field> {

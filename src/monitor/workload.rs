@@ -1,5 +1,7 @@
 //! The few facts that riskgate keeps of a Deployment, from a file or a cluster alike.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Deserializer};
 
 use super::containers::{Containers, PodTemplate};
@@ -7,6 +9,8 @@ use super::field::Field;
 use super::marks::{Annotations, Marks, is_a_reason, known_annotations};
 use super::names::{ANNOTATION_PREFIX, RETIRE};
 use super::observed::{Rollout, Target};
+use super::pod::Pod;
+use super::pod_selector::PodSelector;
 use super::unavailable::Problem;
 use super::values::Values;
 use crate::text::{clip, nearest};
@@ -20,6 +24,8 @@ pub struct Workload {
     /// Tells apart two pod templates that differ only in what is not kept here.
     generation: i64,
     pub marks: Marks,
+    /// Only an export that was cut down has none.
+    pub selector: Option<Arc<PodSelector>>,
     pub(super) containers: Containers,
     pub(super) replicas: Option<i64>,
     pub(super) rollout: Rollout,
@@ -46,6 +52,7 @@ impl Workload {
         Ok(Self {
             generation: deployment.metadata.generation,
             marks: Marks::read(&annotations),
+            selector: deployment.spec.selector.map(Arc::new),
             containers: deployment.spec.template.into(),
             replicas: deployment.spec.replicas,
             rollout,
@@ -110,6 +117,21 @@ impl Workload {
         !self.marks.is_empty()
     }
 
+    /// The repository of each of its containers' images.
+    pub fn repositories(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.containers
+            .iter()
+            .map(|container| container.image.repository())
+    }
+
+    /// Whether a `pod` that its selector matches is plainly of another workload, as a chart's database may be.
+    pub(super) fn disowns(&self, name: &str, pod: &Pod) -> bool {
+        let mut theirs = pod.containers.iter();
+        pod.owner.is_some()
+            && pod.deployment() != Some(name)
+            && !theirs.any(|theirs| self.repositories().any(|ours| ours == theirs.repository()))
+    }
+
     pub fn has_urls(&self) -> bool {
         self.marks.readiness_url.is_some() || self.marks.version_url.is_some()
     }
@@ -122,6 +144,7 @@ impl Workload {
     /// Roughly the bytes that this holds on the heap.
     pub fn weight(&self) -> usize {
         self.marks.weight()
+            + self.selector.as_deref().map_or(0, PodSelector::weight)
             + self.containers.weight()
             + self.unknown_annotation.as_deref().map_or(0, str::len)
     }
@@ -152,6 +175,7 @@ struct Metadata {
 struct DeploymentSpec {
     replicas: Option<i64>,
     paused: bool,
+    selector: Option<PodSelector>,
     template: PodTemplate,
 }
 

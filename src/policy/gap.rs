@@ -41,6 +41,11 @@ impl fmt::Display for Gap {
 }
 
 impl Policy {
+    /// Whether the recalls in force here cover all that `recall` of another policy does.
+    pub fn covers_all_of(&self, recall: &Recall) -> bool {
+        self.gap(recall, None).is_none()
+    }
+
     /// What `recall` covers, and neither `also` nor any recall in force here does.
     ///
     /// Versions that a release of this policy spares from a `recalled` one are no gap.

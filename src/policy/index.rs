@@ -1,6 +1,6 @@
 //! Look-ups that are built at load, so that a verdict costs the same however large the policy is.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Policy;
@@ -14,6 +14,7 @@ type Positions = HashMap<String, Vec<usize>>;
 #[derive(Debug, Default)]
 pub(super) struct Index {
     releases_by_model: HashMap<String, ModelReleases>,
+    releases_by_image: Positions,
     /// Those in force: the releases with `recalled`, then the entries of `recalls`.
     recalls: Vec<Recall>,
     lifted_recalls: Vec<Recall>,
@@ -48,6 +49,7 @@ impl Index {
             };
             for image in ImageNames::in_list(images) {
                 add(&mut of_model.by_image, image, position);
+                add(&mut index.releases_by_image, image, position);
             }
         }
         // Many releases of one model may be recalled, so they share one list.
@@ -169,6 +171,16 @@ impl Policy {
     ) -> impl Iterator<Item = &'a Release> + Clone + use<'a> {
         let image_names = Vec::from_iter(values.names_of(Field::DesiredImageTag));
         self.releases_allowing(values.model(), &image_names)
+    }
+
+    /// The releases of any model that list the image of `values` by its tag or its digest.
+    pub fn releases_listing(&self, values: &Values) -> Vec<&Release> {
+        let names = values.names_of(Field::DesiredImageTag);
+        let positions = names.flat_map(|name| find(&self.index.releases_by_image, Some(name)));
+        let positions = BTreeSet::from_iter(positions).into_iter();
+        positions
+            .map(|&position| &self.spec.releases[position])
+            .collect()
     }
 
     /// Every recall in force, whether it is an entry of `recalls` or a release with `recalled`.

@@ -1,6 +1,7 @@
 //! The threshold policy: its file, its rules, and how strictly they are enforced.
 
 mod advisory;
+mod by_image;
 mod coverage;
 mod custom;
 mod decimal;
@@ -24,6 +25,7 @@ mod request;
 mod resource;
 mod rules;
 mod runtime;
+mod spelling;
 mod subject;
 #[cfg(test)]
 pub mod testing;
@@ -34,7 +36,7 @@ mod validation;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use diff::{AffectedMonitor, ChangeEffect, PolicyChange, PolicyDiff};
+pub use diff::{AffectedMonitor, ChangeEffect, PolicyChange, PolicyDiff, TriedMonitor};
 #[cfg(test)]
 pub use document::ThresholdPolicy;
 pub use document::{Exception, Range, Recall, Release};
@@ -44,6 +46,7 @@ pub use request::{Operation, Request, User};
 pub use resource::{POLICY_KIND, POLICY_PLURAL, PolicyManifest, policy_resource_definition};
 pub use rules::{built_in_rules, check_rule_id};
 pub use runtime::{RuntimeFinding, RuntimeRequest};
+pub use spelling::KnownVersions;
 
 use crate::monitor::Finding;
 use custom::CompiledRule;

@@ -1,7 +1,7 @@
 //! What reports read of a policy.
 
 use super::Policy;
-use super::document::{Range, Release};
+use super::document::{Range, Release, Site};
 use super::subject::Subject;
 use crate::monitor::Monitor;
 
@@ -13,6 +13,10 @@ impl Policy {
     /// The sites that the policy lists. There are none if it allows any.
     pub fn site_ids(&self) -> impl Iterator<Item = &str> {
         self.spec.sites.iter().flatten().map(|(id, _)| id.as_str())
+    }
+
+    pub fn site(&self, id: &str) -> Option<&Site> {
+        self.spec.sites.as_ref()?.get(id)
     }
 
     /// The thresholds that the ranges and the clinical limits of the monitor's channel, site and release all allow.

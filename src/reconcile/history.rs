@@ -5,7 +5,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::monitor::{
-    Health, Observation, Period, Rollout, Runtime, Unobserved, Values, VersionUrl,
+    Health, Observation, Period, Restart, Rollout, Runtime, Status, Unobserved, Values, VersionUrl,
 };
 
 const MAX_PERIODS: usize = 16;
@@ -27,7 +27,10 @@ pub struct Look<'a> {
 }
 
 /// The values that the runtime runs, or the reason to record for the unobserved time.
-pub fn what_runs(observation: &Observation) -> Result<&Values, &'static str> {
+pub fn what_runs<'a>(
+    observation: &'a Observation,
+    stored: Option<&Status>,
+) -> Result<&'a Values, &'static str> {
     let Ok(
         runtime @ Runtime {
             misspelling: None, ..
@@ -44,7 +47,11 @@ pub fn what_runs(observation: &Observation) -> Result<&Values, &'static str> {
     if has_old_pods || runtime.version_url == VersionUrl::Unsettled {
         return Err("RolloutInProgress");
     }
-    Ok(&runtime.values)
+    match runtime.pods.restart(stored) {
+        Restart::NotNeeded => Ok(&runtime.values),
+        Restart::Pending(_) => Err("RestartPending"),
+        Restart::Unknown(_) => Err("RuntimeStateUnavailable"),
+    }
 }
 
 /// Adds `look` to `history`, of which it needs only the newest period.
@@ -292,7 +299,7 @@ mod tests {
         let with_updated_replicas = |updated: u8| {
             let status = json!({"replicas": 2, "availableReplicas": 2, "updatedReplicas": updated});
             let runtimes = exports([deployment(json!({"status": status}))]);
-            what_runs(&runtimes.observe(&monitor(json!({})).target())).map(|_| ())
+            what_runs(&runtimes.observe(&monitor(json!({})).target()), None).map(|_| ())
         };
         assert_eq!(with_updated_replicas(1), Err("RolloutInProgress"));
         assert_eq!(with_updated_replicas(2), Ok(()));

@@ -2,6 +2,7 @@
 
 mod drift;
 pub mod history;
+mod recalled;
 #[cfg(test)]
 mod tests;
 
@@ -12,16 +13,20 @@ use jiff::Timestamp;
 pub use drift::{drifts, unreported};
 
 use crate::monitor::{
-    Action, Condition, ConditionType, Drift, Field, Health, Monitor, Observation, Reason, Rollout,
-    Runtime, Status, Values, VersionUrl,
+    Action, Condition, ConditionType, Drift, Field, Health, Monitor, Observation, Reason, Restart,
+    Rollout, Runtime, Status, Values, VersionUrl,
 };
+use crate::policy::Policy;
 use crate::text::shown;
+use recalled::{Recalled, recalled};
 
 /// What a status takes from outside the spec and the observation.
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
     pub generation: Option<i64>,
     pub previous: Option<&'a Status>,
+    /// Only its recalls count.
+    pub policy: &'a Policy,
     pub now: Timestamp,
 }
 
@@ -51,18 +56,28 @@ pub fn reconcile(monitor: &Monitor, observation: &Observation, context: Context<
     let desired = monitor.desired();
     let drifts = drifts(desired, &runtime.values);
     let unreported = unreported(desired, &runtime.values);
-    let (ready, action) = ready(desired, runtime, &drifts, &unreported);
+    let restart = runtime.pods.restart(context.previous);
+    let (ready, action) = ready(
+        desired,
+        runtime,
+        context.policy,
+        &drifts,
+        &unreported,
+        &restart,
+    );
     let applied_revision = monitor
         .source_revision()
         .filter(|_| ready.0 == Reason::InSync);
     let [model, image, policy, preprocessing] =
-        Field::VERSIONS.map(|field| applied(field, runtime, &drifts, &unreported));
-    context.status(
+        Field::VERSIONS.map(|field| applied(field, runtime, &drifts, &unreported, &restart));
+    let mut status = context.status(
         [ready, model, image, policy, preprocessing, healthy(runtime)],
         drifts,
         action,
         applied_revision,
-    )
+    );
+    status.loaded = runtime.pods.loaded(context.previous).or(status.loaded);
+    status
 }
 
 impl Context<'_> {
@@ -97,6 +112,7 @@ impl Context<'_> {
             policy_digest: None,
             history: Vec::new(),
             dropped_periods: None,
+            loaded: self.previous.and_then(|previous| previous.loaded.clone()),
         }
     }
 
@@ -124,17 +140,41 @@ impl Context<'_> {
 fn ready(
     desired: &Values,
     runtime: &Runtime,
+    policy: &Policy,
     drifts: &[Drift],
     unreported: &[Field],
+    restart: &Restart,
 ) -> (Outcome, Action) {
+    let remedy = drifts.iter().map(|drift| drift.action).min();
+    let unseen = match restart {
+        Restart::Unknown(why) => Some(why),
+        // Only the pods can show that none is left on a recalled image.
+        _ => (runtime.pods.failure.as_ref()).filter(|_| !policy.recalls().is_empty()),
+    };
     let (reason, mut message, action): (_, Cow<'static, str>, _) =
         match (&runtime.health, runtime.rollout) {
+            _ if let Some(Recalled {
+                message,
+                is_leaving,
+            }) = recalled(runtime, policy) =>
+            {
+                let action = if is_leaving {
+                    Some(Action::WaitForRollout)
+                } else {
+                    remedy
+                };
+                (
+                    Reason::Recalled,
+                    message.into(),
+                    action.unwrap_or(Action::InvestigateRuntime),
+                )
+            }
             (Health::Unknown(why), _) => (
                 Reason::RuntimeStateUnavailable,
                 why.to_string().into(),
                 Action::RetryObservation,
             ),
-            _ if let Some(action) = drifts.iter().map(|drift| drift.action).min() => {
+            _ if let Some(action) = remedy => {
                 let fields: Vec<_> = drifts.iter().map(|drift| drift.field.name()).collect();
                 (
                     Reason::RuntimeDrift,
@@ -159,7 +199,7 @@ fn ready(
             ),
             (_, Rollout::Unfinished) => (
                 Reason::RolloutInProgress,
-                UNFINISHED.into(),
+                unfinished(runtime),
                 Action::WaitForRollout,
             ),
             (_, Rollout::Settling) => (
@@ -167,9 +207,19 @@ fn ready(
                 SETTLING.into(),
                 Action::WaitForRollout,
             ),
+            _ if let Restart::Pending(why) = restart => (
+                Reason::RestartPending,
+                why.clone().into(),
+                Action::RestartRuntime,
+            ),
             _ if !unreported.is_empty() => (
                 Reason::NotReported,
                 describe_unreported(unreported).into(),
+                Action::RetryObservation,
+            ),
+            _ if let Some(why) = unseen => (
+                Reason::RuntimeStateUnavailable,
+                why.clone().into(),
                 Action::RetryObservation,
             ),
             _ => (
@@ -186,12 +236,26 @@ fn ready(
     ((reason, message), action)
 }
 
+fn unfinished(runtime: &Runtime) -> Cow<'static, str> {
+    runtime
+        .pods
+        .odd_one
+        .clone()
+        .map_or(UNFINISHED.into(), Cow::Owned)
+}
+
 pub fn describe_unreported(fields: &[Field]) -> String {
     let names: Vec<_> = fields.iter().map(|field| field.name()).collect();
     format!("the runtime reports nothing for {}", names.join(", "))
 }
 
-fn applied(field: Field, runtime: &Runtime, drifts: &[Drift], unreported: &[Field]) -> Outcome {
+fn applied(
+    field: Field,
+    runtime: &Runtime,
+    drifts: &[Drift],
+    unreported: &[Field],
+    restart: &Restart,
+) -> Outcome {
     // The image comes from the Deployment, and every other version from the URL.
     let awaits_answer =
         runtime.version_url == VersionUrl::Unsettled && field != Field::DesiredImageTag;
@@ -215,12 +279,16 @@ fn applied(field: Field, runtime: &Runtime, drifts: &[Drift], unreported: &[Fiel
             format!("running {}, desired {}", shown(observed), shown(desired)).into(),
         ),
         (_, Rollout::Stalled) => (Reason::RolloutStalled, STALLED.into()),
-        (_, Rollout::Unfinished) => (Reason::RolloutInProgress, UNFINISHED.into()),
+        (_, Rollout::Unfinished) => (Reason::RolloutInProgress, unfinished(runtime)),
         (_, Rollout::Settling) => (Reason::RolloutInProgress, SETTLING.into()),
-        (_, Rollout::Finished) => (
-            Reason::Applied,
-            "the runtime reports the desired value".into(),
-        ),
+        (_, Rollout::Finished) => match (restart, field == Field::DesiredImageTag) {
+            (Restart::Pending(why), false) => (Reason::RestartPending, why.clone().into()),
+            (Restart::Unknown(why), false) => (Reason::RuntimeStateUnavailable, why.clone().into()),
+            _ => (
+                Reason::Applied,
+                "the runtime reports the desired value".into(),
+            ),
+        },
     }
 }
 

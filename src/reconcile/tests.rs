@@ -18,6 +18,7 @@ fn status_of(
         Context {
             generation: monitor.generation(),
             previous,
+            policy: &Policy::absent(),
             now,
         },
     )
@@ -240,7 +241,7 @@ fn urls_refine_what_the_objects_claim() {
         let urls = patched(annotated("readiness-url", "http://m/r"), annotated("version-url", "http://m/v"));
         let workload = Workload::from_deployment(deployment(patched(urls, json!({"status": {"availableReplicas": available}})))).unwrap();
         let monitor = monitor(json!({}));
-        let status = status_of(&monitor, &assemble(&monitor.target(), &workload, None, answers), None, now());
+        let status = status_of(&monitor, &assemble(&monitor.target(), &workload, None, Ok(&[]), answers), None, now());
         assert_eq!((outline(&status), status.drifts.len()), (expected, drifts));
     }
 }

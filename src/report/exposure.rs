@@ -24,12 +24,27 @@ pub fn text(exposure: &Exposure) -> String {
     } else {
         (BAD, "Cannot rule out exposure to")
     };
+    let basis = if exposure.saw_pods {
+        ""
+    } else {
+        " No pod was read, so this rests on what the Deployments state."
+    };
     let summary = format!(
-        "{style}{answer} {}: {}.{style:#}\n",
+        "{style}{answer} {}: {}.{style:#}{basis}\n",
         listed(&exposure.names),
         counts(exposure)
     );
-    sections([grid.aligned(), unseen(&exposure.unseen), warnings, summary])
+    let inactive = match &exposure.inactive[..] {
+        [] => String::new(),
+        sites => format!("inactive, by the policy: {}\n", sites.join(", ")),
+    };
+    sections([
+        grid.aligned(),
+        inactive,
+        unseen(&exposure.unseen),
+        warnings,
+        summary,
+    ])
 }
 
 /// Such as `2 running, 1 unknown, 9 clear`.

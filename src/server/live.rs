@@ -32,7 +32,7 @@ pub(super) fn start(
         config.limits,
         config.probe_timing,
     ));
-    supervisor.spawn("watch of Deployments and ConfigMaps", {
+    supervisor.spawn("watch of Deployments, ConfigMaps and pods", {
         let (cache, api) = (cache.clone(), api.clone());
         async move { cache.watch_runtimes(&api).await }
     });

@@ -120,7 +120,7 @@ fn register_cache(registry: &mut Registry, cache: &Cache) {
     register_budget(
         registry,
         "cache",
-        "Deployments and ConfigMaps",
+        "Deployments, ConfigMaps and pods",
         cache.runtime_budget(),
     );
 }

@@ -1,6 +1,7 @@
 //! The one function behind the webhook, the command line and the controller.
 
 mod effect;
+mod policy_trial;
 mod prediction;
 mod running;
 mod runtime_edit;
@@ -9,6 +10,7 @@ mod tests;
 pub mod warnings;
 
 pub use effect::Effect;
+pub use policy_trial::try_policies;
 pub use running::runs_a_recalled_version;
 pub use runtime_edit::{MonitorOf, RuntimeEdit, judge_runtime_edit};
 
@@ -41,7 +43,7 @@ pub fn judge(request: Request<'_>, policy: &Policy, observer: Option<&dyn Observ
         .effects
         .extend(assessment.advisories.into_iter().map(Effect::Advisory));
     if let Some(observer) = observer
-        && let Some(prediction) = predict(request, observer)
+        && let Some(prediction) = predict(request, policy, observer)
     {
         verdict.prediction = Some(prediction.status);
         verdict.effects.extend(prediction.effects);

@@ -5,7 +5,7 @@ use crate::monitor::{
     ConditionStatus, ConditionType, Drift, Field, Health, Monitor, Observation, Observer, Reason,
     Runtime, Status, Values, VersionUrl,
 };
-use crate::policy::{Operation, Request};
+use crate::policy::{Operation, Policy, Request};
 use crate::reconcile::{Context, describe_unreported, drifts, reconcile, unreported};
 
 pub(super) struct Prediction {
@@ -16,7 +16,11 @@ pub(super) struct Prediction {
 }
 
 /// `None` for a delete, and for a write that breaks the schema, as the API server would not store it.
-pub(super) fn predict(request: Request<'_>, observer: &dyn Observer) -> Option<Prediction> {
+pub(super) fn predict(
+    request: Request<'_>,
+    policy: &Policy,
+    observer: &dyn Observer,
+) -> Option<Prediction> {
     let monitor = request.operation.monitor();
     let old = request.operation.old();
     let will_be_stored = match request.operation {
@@ -30,6 +34,7 @@ pub(super) fn predict(request: Request<'_>, observer: &dyn Observer) -> Option<P
     let context = Context {
         generation: monitor.generation(),
         previous: old.unwrap_or(monitor).status(),
+        policy,
         now: request.now,
     };
     let observation = observer.observe(&monitor.target());
@@ -116,6 +121,15 @@ fn cause(desired: &Values, observation: &Observation, predicted: &Status) -> Opt
         (Health::Unknown(why), _) => Some(why.to_string()),
         (_, Reason::NotReported) => {
             Some(describe_unreported(&unreported(desired, &runtime.values)))
+        }
+        (_, Reason::Recalled | Reason::RestartPending | Reason::RuntimeStateUnavailable) => Some(
+            predicted
+                .condition(ConditionType::Ready)?
+                .message
+                .to_string(),
+        ),
+        (_, Reason::RolloutInProgress) if runtime.pods.odd_one.is_some() => {
+            runtime.pods.odd_one.clone()
         }
         // Having no pods is the point of scaling to zero.
         (_, Reason::ScaledToZero) => None,

@@ -2,7 +2,9 @@
 
 use jiff::Timestamp;
 
-use crate::monitor::{Field, Finding, ObjectKey, RuleId, Runtime, Severity, Values, Workload};
+use crate::monitor::{
+    Field, Finding, ObjectKey, RuleId, Runtime, Severity, Statement, Values, Workload,
+};
 use crate::policy::{Operation, Policy, Request, RuntimeRequest};
 
 /// The findings on the `runtime` of the monitor that `request` is about, at that monitor's site and on its channel.
@@ -30,7 +32,18 @@ pub(super) fn findings(request: Request<'_>, policy: &Policy, runtime: &Runtime)
                 && assess(vec![threshold_alone]).iter().any(Finding::is_error))
     };
 
-    let mut findings = assess(runtime.statements().collect());
+    // Only a recall asks about more than the containers that the guard judges.
+    let judged = match monitor.target().container {
+        Some(_) => 1,
+        None => runtime.template.len(),
+    };
+    let mut statements = Vec::new();
+    for (position, Statement { values, .. }) in runtime.statements().enumerate() {
+        if position < judged || (policy.is_under_recall(values) && !statements.contains(values)) {
+            statements.push(values.clone());
+        }
+    }
+    let mut findings = assess(statements);
     for finding in &mut findings {
         // What was observed never decides a write, which may be the very one that ends the problem.
         let may_be_an_error = matches!(request.operation, Operation::Audit(_))

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use crate::cluster::Cache;
-use crate::monitor::{Monitor, RuleId, Severity};
+use crate::monitor::{Monitor, Observer, RuleId, Severity};
 use crate::policy::{Operation, Policy, PolicyDiff, Request};
 use crate::text::counted;
-use crate::verdict::judge;
+use crate::verdict::{judge, try_policies};
 
 /// Leaves room in a warning's 256 characters for the policy's name in front.
 const LINE_CHARS: usize = 200;
 
-/// Each change that may admit an edit which `old` refuses.
+/// Each change that may admit an edit which `old` refuses, and each to what a validation measured.
 pub(super) fn loosened(
     old: &Policy,
     new: &Policy,
@@ -21,13 +21,17 @@ pub(super) fn loosened(
     now: Timestamp,
 ) -> Vec<String> {
     let mut diff = PolicyDiff::between(old, new);
-    diff.changes.retain(|change| change.effect.may_admit_more());
+    diff.changes
+        .retain(|change| change.effect.may_admit_more() || change.is_of_an_operating_point());
     if !diff.changes.is_empty()
-        && let Some(monitors) = cache.and_then(Cache::monitors)
+        && let Some(cache) = cache
+        && let Some(monitors) = cache.monitors()
     {
         // With these, each line says how many sites it is about.
-        let monitors: Vec<_> = monitors.iter().map(|(_, monitor)| &**monitor).collect();
-        diff.add_monitors(old, new, &monitors, now);
+        let observed = monitors
+            .iter()
+            .map(|(_, monitor)| (&**monitor, cache.observe(&monitor.target()).ok()));
+        try_policies(&mut diff, [old, new], observed, now);
     }
     diff.changes.iter().map(ToString::to_string).collect()
 }

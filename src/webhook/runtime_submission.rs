@@ -165,7 +165,7 @@ impl Submission {
                 .map(|workload| RuntimeObject::Deployment((*workload).clone())),
             (_, Some(name)) => cache
                 .config_map(&key(name))
-                .map(|data| RuntimeObject::ConfigMap(ConfigMap::with_data((*data).clone()))),
+                .map(|data| RuntimeObject::ConfigMap(ConfigMap::with_data(data))),
             (_, None) => return Ok(None),
         };
         match found {

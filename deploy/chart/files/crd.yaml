@@ -128,6 +128,7 @@ spec:
                     - apply-policy
                     - update-config
                     - scale-runtime
+                    - restart-runtime
                     - investigate-runtime
                     - wait-for-rollout
                     - retry-observation
@@ -154,12 +155,14 @@ spec:
                           - Applied
                           - Healthy
                           - WorkloadAvailable
+                          - Recalled
                           - RuntimeDrift
                           - ScaledToZero
                           - RuntimeUnhealthy
                           - HealthCheckFailed
                           - RolloutStalled
                           - RolloutInProgress
+                          - RestartPending
                           - NotReported
                           - RuntimeStateUnavailable
                         type: string
@@ -203,6 +206,7 @@ spec:
                           - apply-policy
                           - update-config
                           - scale-runtime
+                          - restart-runtime
                           - investigate-runtime
                           - wait-for-rollout
                           - retry-observation
@@ -282,7 +286,7 @@ spec:
                               description: The last look before it.
                               type: string
                             reason:
-                              description: "Why: NoPods, RolloutInProgress, RuntimeStateUnavailable, ControllerAway, or Various."
+                              description: "Why: NoPods, RolloutInProgress, RestartPending, RuntimeStateUnavailable, ControllerAway, or Various."
                               type: string
                             until:
                               description: The first look after it. Left out while it lasts.
@@ -305,6 +309,25 @@ spec:
                 lastAppliedSourceRevision:
                   description: The sourceRevision of the last spec that was Ready.
                   type: string
+                loaded:
+                  description: What the pods were last seen to have read from the ConfigMap, if they read it only as they start.
+                  properties:
+                    configMap:
+                      type: string
+                    deployment:
+                      type: string
+                    digest:
+                      description: Of the values in the ConfigMap that are compared.
+                      type: string
+                    startedBy:
+                      description: Each pod that had started by this time, in RFC 3339 form, read those values.
+                      type: string
+                  required:
+                    - deployment
+                    - configMap
+                    - digest
+                    - startedBy
+                  type: object
                 observedGeneration:
                   description: The generation of the spec that this status describes.
                   type: integer

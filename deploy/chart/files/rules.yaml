@@ -1,7 +1,7 @@
 # The RBAC rules that each feature needs. templates/rbac.yaml grants those of the features in use.
 live:
   - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [configmaps, pods], verbs: [list, watch]}
   - {apiGroups: [samd.tirosh.ai], resources: [riskmonitors], verbs: [list, watch]}
 controller:
   - {apiGroups: [samd.tirosh.ai], resources: [riskmonitors/status], verbs: [patch]}

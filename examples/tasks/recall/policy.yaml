@@ -21,7 +21,7 @@ spec:
     incheon-01: {}
     jeju-01: {}
     pilot: {}
-    sejong-01: {}
+    sejong-01: {inactive: It has no patients yet}
     seoul-01: {}
     seoul-02: {}
     suwon-01: {}

@@ -112,7 +112,7 @@ pub struct TlsFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Observing")]
 pub struct ObserveFlags {
-    /// Observe exported Deployments and ConfigMaps, read once; repeatable
+    /// Observe exported Deployments, ConfigMaps and Pods, read once; repeatable
     #[arg(long, value_name = "PATH", env = "RISKGATE_OBSERVED")]
     pub observed: Vec<PathBuf>,
     /// Observe the live cluster

@@ -34,7 +34,7 @@ impl Recorder<'_> {
         }
         let desired = self.monitor.desired();
         let site = desired.site().unwrap_or_default();
-        let running = what_runs(self.observation);
+        let running = what_runs(self.observation, self.monitor.status());
         let look = Look {
             site,
             running: running.map(|values| values.recorded_for(desired)),

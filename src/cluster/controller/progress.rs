@@ -169,6 +169,7 @@ mod tests {
         let context = Context {
             generation: Some(generation),
             previous: None,
+            policy: &crate::policy::Policy::absent(),
             now: now(),
         };
         reconcile(&at_version("1"), &Err(Unavailable::NoSource), context)

@@ -6,6 +6,8 @@ mod elector;
 mod last_look;
 #[cfg(test)]
 mod tests;
+mod witness;
 
 pub use elector::Elector;
 pub use last_look::LastLook;
+pub use witness::await_look;

@@ -5,4 +5,4 @@ mod object;
 mod status;
 
 pub use follower::PolicyFollower;
-pub use object::{followed_policy, stored_policies, stored_policy};
+pub use object::{followed_policy, policies_in_force, stored_policies, stored_policy};

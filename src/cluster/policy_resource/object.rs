@@ -1,6 +1,7 @@
 //! A stored ThresholdPolicy.
 
 use anyhow::{Context, Result, anyhow, bail};
+use hyper::StatusCode;
 use kube::api::DynamicObject;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -27,7 +28,37 @@ pub async fn stored_policies(api: &Api) -> Result<Vec<Value>> {
     objects.context("cannot read the cluster's ThresholdPolicies")
 }
 
-/// The policy in force. A server gives a status to the one ThresholdPolicy that it follows, and to no other.
+/// A server gives a status to the one ThresholdPolicy that it follows, and to no other.
+fn is_followed(object: &Value) -> bool {
+    object["status"]["conditions"].is_array()
+}
+
+/// The policy in each ThresholdPolicy that a server follows. It fails if a server still has an earlier one in force.
+pub async fn policies_in_force(api: &Api) -> Result<Vec<Policy>> {
+    let objects = match api
+        .objects_where(PolicyObject::RESOURCE, None, is_followed)
+        .await
+    {
+        Err(error) if error.is(StatusCode::NOT_FOUND) => Vec::new(),
+        listed => listed.context("cannot list ThresholdPolicies")?,
+    };
+    let in_force = |object: &Value| {
+        let manifest = PolicyManifest::of(object);
+        let digest = object["status"]["digest"].as_str();
+        let policy = manifest.load().ok();
+        policy
+            .filter(|policy| digest.is_none_or(|digest| digest == policy.id().digest))
+            .with_context(|| {
+                format!(
+                    "the server has not put the latest {POLICY_KIND} {} in force; see its status",
+                    manifest.name()
+                )
+            })
+    };
+    objects.iter().map(in_force).collect()
+}
+
+/// The one policy in force.
 pub async fn followed_policy(api: &Api) -> Result<Policy> {
     const ADVICE: &str = "give --policy a file, or cluster:NAME";
     let objects = stored_policies(api)
@@ -35,7 +66,7 @@ pub async fn followed_policy(api: &Api) -> Result<Policy> {
         .map_err(|error| anyhow!("{error:#}; {ADVICE}"))?;
     let followed: Vec<_> = objects
         .iter()
-        .filter(|object| object["status"]["conditions"].is_array())
+        .filter(|object| is_followed(object))
         .map(PolicyManifest::of)
         .collect();
     match &followed[..] {

@@ -118,6 +118,7 @@ impl Fleet {
         let context = Context {
             generation: None,
             previous: None,
+            policy: &crate::policy::Policy::absent(),
             now: now(),
         };
         reconcile(monitor, &self.cache.observe(&monitor.target()), context)

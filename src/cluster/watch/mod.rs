@@ -14,6 +14,7 @@ use super::cacheable::Cacheable;
 use super::store::Store;
 use reflector::Reflector;
 use source::ApiSource;
+pub(super) use source::Metadata;
 
 /// Lists and watches the objects that belong in `store`, until dropped.
 pub(super) async fn keep_current<T: Cacheable>(api: &Api, store: &Store<T>) {

@@ -94,9 +94,12 @@ impl<'a, S: Source, T: Cacheable> Reflector<'a, S, T> {
 
     async fn watch(&mut self, mut resource_version: String) -> Result<State, Failure> {
         let limit = self.watch_length + GRACE;
-        let lasted = timeout(limit, self.apply_events(&mut resource_version))
-            .await
-            .map_err(|_| ApiError::Timeout(limit))??;
+        let lasted = tokio::select! {
+            outcome = timeout(limit, self.apply_events(&mut resource_version)) => {
+                outcome.map_err(|_| ApiError::Timeout(limit))??
+            }
+            () = self.store.await_a_wanted_listing() => return Ok(State::Listing),
+        };
         if lasted < SHORTEST_WATCH.min(self.watch_length / 2) {
             return Err(Failure::EndedAtOnce);
         }
@@ -110,6 +113,11 @@ impl<'a, S: Source, T: Cacheable> Reflector<'a, S, T> {
 
     async fn back_off(&mut self, failure: Option<Failure>) -> State {
         let pause = self.backoff.next();
+        if let Some(Failure::Api(error)) = &failure
+            && error.is(StatusCode::FORBIDDEN)
+        {
+            self.store.refuse(error.to_string());
+        }
         match failure {
             None => {}
             // Gone only means that the API server no longer has the history since our version.

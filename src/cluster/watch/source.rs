@@ -71,7 +71,7 @@ impl WatchStream for Body {
 /// The part of any object that a watch needs. An object without it is an error, never skipped.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Metadata {
+pub struct Metadata {
     /// A bookmark has no namespace or name.
     #[serde(default)]
     namespace: String,

@@ -13,8 +13,8 @@ use tokio::time::{sleep, timeout};
 use super::reflector::Reflector;
 use super::source::{Source, WatchStream};
 use crate::cluster::api::ApiError;
-use crate::cluster::store::Store;
-use crate::monitor::{ObjectKey, Values};
+use crate::cluster::store::{Store, StoreConfig};
+use crate::monitor::{ObjectKey, StoredConfig};
 
 const CUT_OFF: &str = "ConfigMap n/a cannot be read: the cache is cut off from the API server";
 
@@ -88,7 +88,7 @@ fn event(kind: &str, object: Value) -> Step {
 }
 
 struct Outcome {
-    store: Store<Values>,
+    store: Store<StoredConfig>,
     requests: Vec<String>,
 }
 
@@ -96,7 +96,7 @@ impl Outcome {
     /// The site in the ConfigMap `name`, or why it cannot be read.
     fn site(&self, name: &str) -> String {
         match self.store.get(&ObjectKey::new("n", name)) {
-            Ok(config_map) => config_map.site().unwrap().to_owned(),
+            Ok(config_map) => config_map.values.site().unwrap().to_owned(),
             Err(why) => why.to_string(),
         }
     }
@@ -109,7 +109,7 @@ async fn run(seconds: u64, lists: Vec<Vec<Value>>, watches: Vec<Vec<Step>>) -> O
         watches: Mutex::new(watches.into()),
         requests: Mutex::default(),
     };
-    let store = Store::standalone(1 << 20);
+    let store = Store::new(None, StoreConfig::standalone(1 << 20));
     let running = Reflector::new(&script, &store).run();
     timeout(Duration::from_secs(seconds), running)
         .await

@@ -24,7 +24,7 @@ mod tests;
 use serde::Serialize;
 
 pub use change::{ChangeEffect, PolicyChange};
-pub use monitors::AffectedMonitor;
+pub use monitors::{AffectedMonitor, TriedMonitor};
 
 use super::document::PolicySpec;
 use super::{Policy, PolicyId};

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
 use serde::Serialize;
 
 use super::PolicyDiff;
 use super::change::Scope;
 use crate::monitor::{Monitor, RuleId, Values};
-use crate::policy::{Match, Operation, Policy, Request};
+use crate::policy::Match;
 
 /// A monitor that breaks other rules under the new policy than under the old.
 #[derive(Clone, Debug, Serialize)]
@@ -36,27 +35,32 @@ impl AffectedMonitor {
     }
 }
 
+/// A monitor and its runtime, as the old policy and the new one judge them.
+pub struct TriedMonitor<'a> {
+    pub monitor: &'a Monitor,
+    /// All that it is known to run.
+    pub running: Vec<Values>,
+    pub before: Vec<RuleId>,
+    pub after: Vec<RuleId>,
+}
+
 impl PolicyDiff {
-    /// Judges `monitors` as if they were stored, and counts the sites that each change is about.
-    pub fn add_monitors(
-        &mut self,
-        old: &Policy,
-        new: &Policy,
-        monitors: &[&Monitor],
-        now: Timestamp,
-    ) {
-        for monitor in monitors {
-            let (before, after) = (
-                broken_rules(old, monitor, now),
-                broken_rules(new, monitor, now),
-            );
+    /// Keeps those whose broken rules differ, and counts the sites that each change is about.
+    pub fn add_monitors(&mut self, tried: &[TriedMonitor<'_>]) {
+        for TriedMonitor {
+            monitor,
+            before,
+            after,
+            ..
+        } in tried
+        {
             if before != after {
                 self.monitors.push(AffectedMonitor {
                     namespace: monitor.namespace().to_owned(),
                     name: monitor.name().to_owned(),
                     site: monitor.desired().site().map(str::to_owned),
-                    before,
-                    after,
+                    before: before.clone(),
+                    after: after.clone(),
                 });
             }
         }
@@ -67,42 +71,30 @@ impl PolicyDiff {
                 monitor.name.clone(),
             )
         });
-
-        let specs: Vec<_> = monitors.iter().map(|monitor| monitor.desired()).collect();
         for change in &mut self.changes {
-            change.sites = count_sites(&change.scope, &specs);
+            change.sites = count_sites(&change.scope, tried);
         }
     }
 }
 
-/// In order of their ids. A rule that an exception covers does not count.
-fn broken_rules(policy: &Policy, monitor: &Monitor, now: Timestamp) -> Vec<RuleId> {
-    let findings = policy
-        .assess(Request::anonymous(Operation::Audit(monitor), now))
-        .findings;
-    let unexcepted = findings
-        .into_iter()
-        .filter(|finding| finding.exception().is_none());
-    let mut rules: Vec<_> = unexcepted.map(|finding| finding.rule).collect();
-    rules.sort_unstable();
-    rules.dedup();
-    rules
-}
-
-fn count_sites(scope: &Scope, specs: &[&Values]) -> Option<usize> {
-    if matches!(scope, Scope::Nothing) || specs.is_empty() {
+/// A site counts if it desires or runs what the change is about.
+fn count_sites(scope: &Scope, tried: &[TriedMonitor<'_>]) -> Option<usize> {
+    if matches!(scope, Scope::Nothing) || tried.is_empty() {
         return None;
     }
-    let in_scope = specs.iter().filter(|spec| match scope {
-        Scope::Everything | Scope::Nothing => true,
-        Scope::Channel(name) => spec.channel() == Some(name),
-        Scope::Model(model) => spec.model() == Some(model),
-        Scope::Recall(recall) => recall.covers(spec) == Match::Yes,
-    });
-    Some(
-        in_scope
-            .map(|spec| spec.site())
-            .collect::<HashSet<_>>()
-            .len(),
-    )
+    let in_scope = tried.iter().filter(
+        |TriedMonitor {
+             monitor, running, ..
+         }| {
+            let mut accounts = running.iter().chain([monitor.desired()]);
+            match scope {
+                Scope::Everything | Scope::Nothing => true,
+                Scope::Channel(name) => monitor.desired().channel() == Some(name),
+                Scope::Model(model) => accounts.any(|values| values.model() == Some(model)),
+                Scope::Recall(recall) => accounts.any(|values| recall.covers(values) == Match::Yes),
+            }
+        },
+    );
+    let sites = in_scope.map(|tried| tried.monitor.desired().site());
+    Some(HashSet::<_>::from_iter(sites).len())
 }

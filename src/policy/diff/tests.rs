@@ -134,7 +134,8 @@ fn monitors_give_the_number_of_sites_and_those_whose_broken_rules_differ() {
         at("demo-site", "dev", 0.85),
     ];
     let mut diff = PolicyDiff::between(&old, &new);
-    diff.add_monitors(&old, &new, &Vec::from_iter(&monitors), now());
+    let unobserved = monitors.iter().map(|monitor| (monitor, None));
+    crate::verdict::try_policies(&mut diff, [&old, &new], unobserved, now());
     assert_eq!(
         json!(diff.changes[0]),
         json!({

@@ -38,7 +38,7 @@ pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
 
 impl Policy {
     /// Whether some release has a model that `recall` names.
-    pub fn releases_a_model_of(&self, recall: &Recall) -> bool {
+    fn releases_a_model_of(&self, recall: &Recall) -> bool {
         let mut models = recall.model_versions.iter().flatten();
         models.any(|model| self.releases_of(Some(model)).next().is_some())
     }

@@ -131,5 +131,11 @@ fn remarks(fleet: &Fleet) -> Vec<String> {
             conflict.deployment
         ));
     }
+    remarks.extend(
+        fleet
+            .warnings
+            .iter()
+            .map(|warning| format!("warning: {warning}")),
+    );
     remarks
 }

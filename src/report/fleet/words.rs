@@ -102,6 +102,8 @@ pub fn state(row: &Row) -> &'static str {
         Reason::InSync | Reason::Applied | Reason::Healthy | Reason::WorkloadAvailable => {
             "As desired"
         }
+        Reason::Recalled => "Recalled",
+        Reason::RestartPending => "Needs restart",
         Reason::RuntimeDrift => "Not as desired",
         Reason::ScaledToZero => "Stopping",
         Reason::RuntimeUnhealthy | Reason::HealthCheckFailed => "Not serving",

@@ -34,7 +34,8 @@ fn check_live(server: &str, flags: &str) -> Ran {
 fn a_throttled_request_is_sent_again() {
     let (ran, requests) = check_refused(THROTTLED, 2, "--fail-on drift");
     ran.exits(1).says("running v0, desired v1");
-    assert_eq!(requests, 3);
+    // The last one lists pods.
+    assert_eq!(requests, 4);
 }
 
 #[test]
@@ -219,9 +220,9 @@ fn audit_many_namespaces(answer: &'static str) -> (Ran, usize) {
 fn many_namespaces_are_read_in_one_list_or_else_each_by_itself() {
     let drifts = |ran: Ran| ran.stdout.matches("running v0, desired v1 (").count();
     let (listed, requests) = audit_many_namespaces("200 OK");
-    assert_eq!((drifts(listed.exits(1)), requests), (101, 3));
+    assert_eq!((drifts(listed.exits(1)), requests), (101, 4));
     let (forbidden, requests) = audit_many_namespaces("403 Forbidden");
-    assert_eq!((drifts(forbidden.exits(1)), requests), (101, 104));
+    assert_eq!((drifts(forbidden.exits(1)), requests), (101, 105));
     let (failed, _) = audit_many_namespaces("400 Bad Request");
     failed
         .exits(2)

@@ -9,9 +9,10 @@ use proptest::test_runner::TestRunner;
 
 use crate::support::*;
 
-/// A status without what no prediction has: the times of transitions, the policy's digest and the history.
+/// A status without what no prediction has: the times of transitions, the policy's digest and findings, and the history.
 fn comparable(mut status: Value) -> Value {
     status["policyDigest"] = Value::Null;
+    status["policyFindings"] = Value::Null;
     status["history"] = Value::Null;
     for condition in status["conditions"].as_array_mut().unwrap() {
         condition["lastTransitionTime"] = Value::Null;
@@ -24,12 +25,15 @@ fn some_of(patches: Value) -> impl Strategy<Value = Vec<Value>> {
     prop::collection::vec(select(patches.as_array().unwrap().clone()), 0..3)
 }
 
-/// A monitor, and the Deployment and ConfigMap that exist for it.
+/// A monitor, and the Deployment, the ConfigMap and the pod that exist for it.
 struct Site {
     monitor: Value,
     deployment: Option<Value>,
     config_map: Option<Value>,
+    pod: Option<Value>,
 }
+
+const RECALL: &str = "  recalls: [{name: C, reason: Bad, imageTags: [v0]}]\n";
 
 fn any_site(name: &str, runner: &mut TestRunner) -> Site {
     let specs = some_of(json!([
@@ -60,13 +64,23 @@ fn any_site(name: &str, runner: &mut TestRunner) -> Site {
         {"siteId": "busan-02"},
         {"rolloutChannel": "staging"},
     ]));
+    let containers = select(vec![
+        json!({"name": "api", "image": "risk:v0"}),
+        json!({"name": "api", "image": "risk:v2"}),
+        json!({"name": "api", "image": "risk:v1"}),
+        json!({"name": "api", "image": "risk:v1", "envFrom": [{"configMapRef": {"name": name}}]}),
+        json!({"name": "api", "image": "risk:v1", "envFrom": [{"configMapRef": {"name": name}}]}),
+    ]);
+    // Before its ConfigMap is written, or after.
+    let starts = select(vec!["2020-01-01T00:00:00Z", "2100-01-01T00:00:00Z"]);
     // The outer option is whether the monitor names a ConfigMap, the inner whether that exists.
     let all = (
         specs,
         prop::option::weighted(0.95, runtimes),
         prop::option::weighted(0.4, prop::option::weighted(0.9, data)),
+        prop::option::weighted(0.6, (containers, starts)),
     );
-    let (spec, runtime, config) = all.new_tree(runner).unwrap().current();
+    let (spec, runtime, config, pod) = all.new_tree(runner).unwrap().current();
     let merged = |base, patches: Vec<Value>| patches.into_iter().fold(base, patched);
     let mut monitor = monitor(name, merged(json!({}), spec));
     if config.is_some() {
@@ -77,7 +91,11 @@ fn any_site(name: &str, runner: &mut TestRunner) -> Site {
         deployment: runtime.map(|patches| merged(deployment(name, "v1"), patches)),
         config_map: config
             .flatten()
-            .map(|data| json!({"metadata": {"name": name}, "data": merged(json!({}), data)})),
+            .map(|data| json!({"metadata": {"name": name}, "data": merged(json!({"policyVersion": "policy-1"}), data)})),
+        pod: pod.map(|(container, start)| {
+            let metadata = json!({"name": name, "labels": {"app": name}});
+            json!({"metadata": metadata, "spec": {"containers": [container]}, "status": {"startTime": start}})
+        }),
     }
 }
 
@@ -113,7 +131,14 @@ fn assert_foretold(status: &Value, warnings: &str) {
 #[test]
 #[ignore = "needs a control plane"]
 fn the_prediction_comes_true_and_an_idle_cluster_gets_no_writes() {
-    let cluster = Cluster::with_chart(UNGUARDED);
+    let cluster = Cluster::with_policy(
+        &(project_file("examples/demo-policy.yaml") + RECALL),
+        UNGUARDED,
+    );
+    cluster
+        .kubectl("create serviceaccount default")
+        .run()
+        .exits(0);
     let mut runner = TestRunner::deterministic();
     let sites: Vec<_> = (0..250)
         .map(|number| any_site(&format!("m-{number:03}"), &mut runner))
@@ -124,6 +149,14 @@ fn the_prediction_comes_true_and_an_idle_cluster_gets_no_writes() {
         }
         if let Some(config_map) = &site.config_map {
             cluster.create(CONFIG_MAPS, config_map);
+        }
+        if let Some(pod) = &site.pod {
+            cluster.create(PODS, pod);
+            let name = pod["metadata"]["name"].as_str().unwrap();
+            cluster.patch(
+                &format!("{PODS}/{name}/status"),
+                json!({"status": pod["status"]}),
+            );
         }
     }
     let _server = cluster.start_replica("--stale-after 8");
@@ -146,6 +179,7 @@ fn the_prediction_comes_true_and_an_idle_cluster_gets_no_writes() {
         .collect();
     let checked = cluster
         .tool(BINARY, "check --live - -o json")
+        .env_remove("RISKGATE_POLICY")
         .feed(manifests)
         .exits(0)
         .json();
@@ -157,12 +191,16 @@ fn the_prediction_comes_true_and_an_idle_cluster_gets_no_writes() {
             comparable(checked["results"][index]["prediction"].clone()),
             "monitor {index}"
         );
+        assert_eq!(
+            each(&status["policyFindings"], "rule"),
+            each(&checked["results"][index]["findings"], "rule")
+        );
         assert_foretold(status, warned);
         reasons.insert(status["conditions"][0]["reason"].to_string());
     }
     assert_eq!(
         reasons.len(),
-        8,
+        10,
         "every row of the status table should be met: {reasons:?}"
     );
 
@@ -179,13 +217,26 @@ fn the_prediction_comes_true_and_an_idle_cluster_gets_no_writes() {
                 && request["objectRef"]["namespace"] == "default"
         })
     };
-    eventually("each monitor has a status and an Event", || writes() >= 500);
+    let statuses = stored["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|monitor| &monitor["status"]);
+    assert!(statuses.clone().any(|status| status["loaded"].is_object()));
+    // A status and an Event for each, and another Event if it breaks the policy.
+    let expected = 500
+        + statuses
+            .filter(|status| status["policyFindings"].is_array())
+            .count();
+    eventually("each monitor has a status and its Events", || {
+        writes() >= expected
+    });
     let watches = || {
         requests(&|request| request["verb"] == "watch" && request["stage"] == "ResponseComplete")
     };
     let before = watches();
     eventually("every watch has been renewed twice", || {
-        watches() >= before + 6
+        watches() >= before + 10
     });
-    assert_eq!(writes(), 500);
+    assert_eq!(writes(), expected);
 }

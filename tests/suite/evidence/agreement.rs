@@ -86,6 +86,74 @@ impl Versions {
         answers.iter().all(Option::is_some).then_some(true)
     }
 
+    /// As [`Self::are_in`], but a build counts under each tag that a site gives it, and an image outweighs a claim.
+    fn are_exposed_to(&self, entry: &Value, policy: &Value, sites: &[Site]) -> Option<bool> {
+        let is_a_recall = entry.get("reason").is_some();
+        let mut same_builds = sites
+            .iter()
+            .map(|site| &site.running.image)
+            .filter(|image| image.len() == 2 && image.last() == self.image.last());
+        let is_covered_as = |image: &Vec<String>| {
+            Self {
+                image: image.clone(),
+                ..self.clone()
+            }
+            .are_in(entry)
+                == Some(true)
+        };
+        if self.are_in(entry) == Some(true) || (is_a_recall && same_builds.any(is_covered_as)) {
+            return Some(true);
+        }
+        let lists_the_image = |release: &&Value| {
+            let mut images = release["imageTags"].as_array().into_iter().flatten();
+            images.any(|name| self.image.iter().any(|own| name == own))
+        };
+        let listing = Vec::from_iter(
+            policy["spec"]["releases"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(lists_the_image),
+        );
+        if listing.is_empty()
+            || listing
+                .iter()
+                .any(|release| release["modelVersion"].as_str() == self.model)
+        {
+            return self.are_in(entry);
+        }
+        let is_covered = |release: &&Value| {
+            let model = MODELS
+                .into_iter()
+                .find(|model| release["modelVersion"] == *model);
+            let preprocessings = match (
+                self.preprocessing,
+                release["preprocessingVersions"].as_array(),
+            ) {
+                (None, Some(listed)) => Vec::from_iter(
+                    PREPROCESSING
+                        .into_iter()
+                        .filter(|name| listed.contains(&json!(name)))
+                        .map(Some),
+                ),
+                (stated, _) => vec![stated],
+            };
+            preprocessings.into_iter().all(|preprocessing| {
+                Self {
+                    model,
+                    preprocessing,
+                    ..self.clone()
+                }
+                .are_in(entry)
+                    == Some(true)
+            })
+        };
+        if self.releases(policy, "").1.is_null() && listing.iter().all(is_covered) {
+            return Some(true);
+        }
+        self.are_in(entry).filter(|_| self.model.is_none())
+    }
+
     /// Whether the releases that have them, or else those of their model, are all for other sites than `site`.
     fn are_released_elsewhere(&self, policy: &Value, site: &str) -> bool {
         let releases = policy["spec"]["releases"].as_array().unwrap().iter();
@@ -272,7 +340,10 @@ fn compare(cluster: &Cluster, policy: &Value, sites: &[Site]) -> Vec<Option<bool
         } in sites
         {
             let case = format!("{name} desires {desired:?} and runs {running:?}, against {entry}");
-            let expected = match (running.are_in(entry), desired.are_in(entry)) {
+            let expected = match (
+                running.are_exposed_to(entry, policy, sites),
+                desired.are_in(entry),
+            ) {
                 (Some(true), _) => "running",
                 (_, Some(true)) => "desired",
                 (None, _) => "unknown",

@@ -147,7 +147,7 @@ fn audit_sees_what_a_version_url_says_and_names_what_it_may_not_read() {
     cluster.await_reason("m", "InSync");
     audit("--fail-on drift").exits(0);
     *model.lock() = "bad";
-    cluster.await_reason("m", "RuntimeDrift");
+    cluster.await_reason("m", "Recalled");
     audit("").exits(1).says("[runtime-recalled]");
 
     for arguments in [

@@ -169,33 +169,6 @@ fn a_question_that_cannot_be_answered_is_no_all_clear() {
 }
 
 #[test]
-fn an_all_clear_for_a_model_that_no_release_has_asks_about_the_spelling() {
-    let folder = fleet_of(&[monitor("m", json!({}))], &[deployment("m", "v1")]);
-    let exposure = || {
-        folder
-            .riskgate(&format!("exposure CAPA-1 {FILES}"))
-            .exits(0)
-    };
-    exposure().says("recall CAPA-1 names no release's model");
-    folder.edit(
-        "policy.yaml",
-        "releases: [",
-        "releases: [{name: R-0, modelVersion: bad}, ",
-    );
-    exposure().omits("spelling");
-}
-
-#[test]
-fn the_policys_sites_that_were_not_looked_at_are_named() {
-    let ran = riskgate(&format!(
-        "exposure CAPA-71 {}",
-        DEMO.replace("--now 2027-01-15", "")
-    ))
-    .run();
-    ran.says("says nothing of 1 site of the policy with no monitor in what was read: sejong-01");
-}
-
-#[test]
 fn an_export_with_an_empty_namespace_is_in_the_default_one() {
     let runtime = patched(
         deployment("m", "v1"),

@@ -18,7 +18,30 @@ fn situations() -> Vec<Situation> {
     let paused = || patched(rolling(), json!({"spec": {"paused": true}}));
     let scaled_down = patched(running(), json!({"spec": {"replicas": 0}, "status": null}));
     let new_model = || json!({"desiredModelVersion": "model-2"});
+    let recalled = || annotated(running(), "model-version", "bad");
+    let stopping = patched(recalled(), json!({"spec": {"replicas": 0}}));
     let table = [
+        (
+            "recalled",
+            json!({"desiredModelVersion": "bad"}),
+            recalled(),
+            "Degraded",
+            "failed",
+        ),
+        (
+            "recalled and drifting",
+            json!({}),
+            recalled(),
+            "Degraded",
+            "failed",
+        ),
+        (
+            "recalled and stopping",
+            json!({"desiredReplicas": 0}),
+            stopping,
+            "Progressing",
+            "",
+        ),
         ("in sync", json!({}), running(), "Healthy", "current"),
         (
             "stopped",
@@ -49,7 +72,7 @@ fn situations() -> Vec<Situation> {
         let mut monitor = patched(monitor("m", spec), json!({"metadata": {"generation": 1}}));
         let folder = fleet_of(std::slice::from_ref(&monitor), &[runtime]);
         monitor["status"] = folder
-            .riskgate("check monitors.json --observed runtimes.json -o json")
+            .riskgate("check monitors.json --observed runtimes.json --policy policy.yaml -o json")
             .json()["results"][0]["prediction"]
             .take();
         Situation {

@@ -85,7 +85,8 @@ fn an_unreachable_context_is_named_and_the_rest_is_shown(cluster: &Cluster) {
         states(&ran)[0],
         "far unknown: its monitor may be in what could not be read"
     );
-    exposure(cluster, "").exits(0);
+    exposure(cluster, "--site seoul-01").exits(0);
+    cluster.folder.write("policy.yaml", POLICY);
 }
 
 fn a_terminating_pod_holds_up_the_wait(cluster: &Cluster) {

@@ -18,13 +18,9 @@ const POLICY: &str = "\
 metadata: {name: test}
 spec:
   channels: {staging: {}}
-  releases: [{name: R-1, modelVersion: model-1}]
+  releases: [{name: R-0, modelVersion: bad}, {name: R-1, modelVersion: model-1}]
   recalls: [{name: CAPA-1, reason: Wrong, modelVersions: [bad]}]
 ";
-
-fn stream(objects: &[Value]) -> String {
-    objects.iter().map(|object| format!("{object}\n")).collect()
-}
 
 /// A folder with `policy.yaml`, `monitors.json` and `runtimes.json`.
 fn fleet_of(monitors: &[Value], runtimes: &[Value]) -> Folder {
@@ -46,16 +42,4 @@ fn pod(deployment: &str) -> Value {
         "metadata": {"name": format!("{deployment}-5d8f-x"), "ownerReferences": [owner]},
         "spec": {"containers": [{"name": "api", "image": "risk:v1"}]},
     })
-}
-
-/// Each site of an `exposure -o json`, as `NAME STATE: DETAIL`.
-#[track_caller]
-fn states(ran: &Ran) -> Vec<String> {
-    let sites = ran.json()["sites"].take();
-    let describe = |site: &Value| {
-        let name = site["name"].as_str().or(site["site"].as_str()).unwrap();
-        let [state, detail] = ["state", "detail"].map(|key| site[key].as_str().unwrap());
-        format!("{name} {state}: {detail}")
-    };
-    sites.as_array().unwrap().iter().map(describe).collect()
 }

@@ -99,7 +99,8 @@ fn fleet_exposure_and_history() {
     let sources = "0.2.0/monitor.json --observed 0.2.0/deployment.json --policy ward-policy.yaml";
     let table = [
         ("fleet", format!("fleet {sources} --now {NOW}"), 0),
-        ("exposure", format!("exposure R-3 {sources}"), 1),
+        // Without a filter that leaves it out, the site that has no monitor is now unknown.
+        ("exposure", format!("exposure R-3 {sources} -n default"), 1),
         ("history", "history --log 0.2.0/riskgate.log".to_owned(), 0),
     ];
     for (name, arguments, code) in table {

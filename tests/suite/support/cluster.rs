@@ -12,6 +12,7 @@ use super::*;
 
 pub const MONITORS: &str = "/apis/samd.tirosh.ai/v1alpha1/namespaces/default/riskmonitors";
 pub const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/default/deployments";
+pub const PODS: &str = "/api/v1/namespaces/default/pods";
 pub const EVENTS: &str = "/api/v1/namespaces/default/events";
 pub const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
 
@@ -199,6 +200,21 @@ impl Cluster {
                 &format!("{api}/{resource}"),
                 &json!({"metadata": {"name": name}, "spec": spec}),
             );
+        }
+    }
+
+    /// Adds to its kubeconfig a context that reaches the `other` cluster on `port`, as that one's administrator.
+    pub fn add_context(&self, name: &str, other: &Self, port: u16) {
+        let (authority, token) = (other.folder.path("ca.crt"), other.folder.read("token"));
+        for arguments in [
+            format!(
+                "set-cluster {name} --server https://127.0.0.1:{port} --certificate-authority {}",
+                authority.display()
+            ),
+            format!("set-credentials {name} --token {token}"),
+            format!("set-context {name} --cluster {name} --user {name}"),
+        ] {
+            self.kubectl(&format!("config {arguments}")).run().exits(0);
         }
     }
 

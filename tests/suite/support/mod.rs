@@ -73,3 +73,20 @@ pub fn project_files(folder: &str, suffix: &str) -> Vec<(String, String)> {
 pub fn time(value: &Value) -> jiff::Timestamp {
     value.as_str().unwrap().parse().unwrap()
 }
+
+/// A file with each of `objects` on a line of its own.
+pub fn stream(objects: &[Value]) -> String {
+    objects.iter().map(|object| format!("{object}\n")).collect()
+}
+
+/// Each site of an `exposure -o json`, as `NAME STATE: DETAIL`.
+#[track_caller]
+pub fn states(ran: &Ran) -> Vec<String> {
+    let sites = ran.json()["sites"].take();
+    let describe = |site: &Value| {
+        let name = site["name"].as_str().or(site["site"].as_str()).unwrap();
+        let [state, detail] = ["state", "detail"].map(|key| site[key].as_str().unwrap());
+        format!("{name} {state}: {detail}")
+    };
+    sites.as_array().unwrap().iter().map(describe).collect()
+}

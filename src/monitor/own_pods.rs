@@ -1,0 +1,230 @@
+//! What a site's own pods add to all that its Deployment and its ConfigMap state.
+
+use std::sync::Arc;
+
+use super::containers::Container;
+use super::generated_name::stem_of_generated;
+use super::image::Image;
+use super::pod::{Pod, PodContainer};
+use super::pod_json::Consumed;
+use super::status::{Loaded, Status};
+use super::stored_config::StoredConfig;
+use super::unavailable::Problem;
+use super::values::Values;
+use crate::text::shown;
+
+/// What a runtime states, with the image of one container.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statement {
+    pub values: Values,
+    pub repository: Arc<str>,
+    /// What tells the image from every other build, if that is known.
+    pub build: Option<Arc<str>>,
+    /// It has neither the name nor the repository of the container that is compared with the monitor.
+    pub is_sidecar: bool,
+}
+
+impl Statement {
+    pub(super) fn new(values: &Values, image: &Image, is_sidecar: bool) -> Self {
+        Self {
+            values: values.clone().with_image(image),
+            repository: image.repository().clone(),
+            build: image.digest().cloned(),
+            is_sidecar,
+        }
+    }
+
+    /// One for each container of `pod`, and for each digest that its image is known by.
+    pub fn of_pod(
+        pod: &Pod,
+        values: &Values,
+        is_sidecar: impl Fn(&PodContainer) -> bool,
+    ) -> Vec<Self> {
+        let mut statements = Vec::new();
+        for container in &pod.containers {
+            statements.extend(container.images().map(|image| Self {
+                build: container.build().cloned(),
+                ..Self::new(values, &image, is_sidecar(container))
+            }));
+        }
+        statements
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OwnPod {
+    pub pod: Arc<Pod>,
+    pub statements: Vec<Statement>,
+}
+
+/// A ConfigMap that is taken at its word, for want of a version URL.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Config {
+    pub deployment: String,
+    pub name: String,
+    pub stored: Arc<StoredConfig>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OwnPods {
+    pods: Vec<OwnPod>,
+    config: Option<Config>,
+    /// Why they are not known, if they are not. There are none then.
+    pub failure: Option<String>,
+    /// Names a pod that does not run what its Deployment states, although that has rolled out.
+    pub odd_one: Option<String>,
+}
+
+/// Whether the pods have read what their ConfigMap now states. Each text says why.
+#[derive(Debug, PartialEq)]
+pub enum Restart {
+    NotNeeded,
+    Pending(String),
+    Unknown(String),
+}
+
+impl OwnPods {
+    pub(super) fn new(
+        pods: Vec<OwnPod>,
+        config: Option<Config>,
+        failure: Option<&Problem>,
+    ) -> Self {
+        Self {
+            pods,
+            config,
+            failure: failure.map(Problem::of_pods),
+            odd_one: None,
+        }
+    }
+
+    /// The terminating ones too.
+    pub fn iter(&self) -> impl Iterator<Item = &OwnPod> {
+        self.pods.iter()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pods.is_empty()
+    }
+
+    pub(super) fn statements_mut(&mut self) -> impl Iterator<Item = &mut Statement> {
+        self.pods.iter_mut().flat_map(|own| &mut own.statements)
+    }
+
+    fn staying(&self) -> impl Iterator<Item = &Pod> {
+        self.iter()
+            .map(|own| &*own.pod)
+            .filter(|pod| !pod.is_terminating)
+    }
+
+    pub(super) fn look_for_an_odd_one(&mut self, compared: &Container) {
+        let odd_one = self.staying().find_map(|pod| {
+            let how = has_another_image(pod, compared)
+                .or_else(|| reads_another_version(pod, &self.config.as_ref()?.name))?;
+            Some(format!("the pod {} {how}", shown(&pod.name)))
+        });
+        self.odd_one = odd_one;
+    }
+
+    /// What the ConfigMap states, if `pod` read it as it started.
+    pub fn read_at_start_by(&self, pod: &Pod) -> Option<&Values> {
+        let config = self.config.as_ref()?;
+        (pod.config_maps.get(&config.name) == Some(&Consumed::AtStart))
+            .then_some(&config.stored.values)
+    }
+
+    fn readers(&self) -> impl Iterator<Item = &Pod> {
+        self.staying()
+            .filter(|pod| self.read_at_start_by(pod).is_some())
+    }
+
+    /// `stored` is the monitor's status, which may know more exactly than Kubernetes' own times do.
+    pub fn restart(&self, stored: Option<&Status>) -> Restart {
+        let Some(config) = &self.config else {
+            return Restart::NotNeeded;
+        };
+        if let Some(why) = &self.failure {
+            return Restart::Unknown(why.clone());
+        }
+        let loaded = stored
+            .and_then(|status| status.loaded.as_deref())
+            .filter(|loaded| {
+                loaded.deployment == config.deployment && loaded.config_map == config.name
+            });
+        let mut restart = Restart::NotNeeded;
+        for pod in self.readers() {
+            let (name, config_map) = (shown(&pod.name), shown(&config.name));
+            match config.is_current_in(pod, loaded) {
+                Some(true) => {}
+                Some(false) => {
+                    return Restart::Pending(format!(
+                        "the pod {name} read the ConfigMap {config_map} as it started, and that has changed since"
+                    ));
+                }
+                None => {
+                    restart = Restart::Unknown(format!(
+                        "nothing says whether the ConfigMap {config_map} has changed since the pod {name} read it; \
+                         export both with --show-managed-fields"
+                    ));
+                }
+            }
+        }
+        restart
+    }
+
+    /// What the next status is to say that they have loaded, in place of the `stored` one.
+    pub fn loaded(&self, stored: Option<&Status>) -> Option<Box<Loaded>> {
+        let config = self.config.as_ref()?;
+        let starts = self.readers().filter_map(|pod| pod.started.as_ref());
+        let started_by = starts.map(|started| *started.end()).max()?;
+        (self.restart(stored) == Restart::NotNeeded).then(|| {
+            Box::new(Loaded {
+                deployment: config.deployment.clone(),
+                config_map: config.name.clone(),
+                digest: config.stored.digest(),
+                started_by,
+            })
+        })
+    }
+}
+
+impl Config {
+    /// Whether `pod` read the values that it has now. `None` if nothing tells.
+    fn is_current_in(&self, pod: &Pod, loaded: Option<&Loaded>) -> Option<bool> {
+        let started = pod.started.as_ref()?;
+        if let Some(loaded) = loaded {
+            let is_unchanged = loaded.digest == self.stored.digest();
+            if is_unchanged && *started.end() <= loaded.started_by {
+                return Some(true);
+            }
+            if !is_unchanged && *started.start() <= loaded.started_by {
+                return Some(false);
+            }
+        }
+        // Both times are to the second. Helm, Argo CD and Flux write a ConfigMap and then its Deployment within one.
+        Some(*started.start() >= self.stored.written?)
+    }
+}
+
+fn has_another_image(pod: &Pod, compared: &Container) -> Option<String> {
+    let container = pod.containers.iter().find(|container| {
+        *container.name == compared.name && container.repository() == compared.image.repository()
+    })?;
+    let image = container.image.differing(&compared.image)?;
+    Some(format!(
+        "runs the image {}, and not its Deployment's",
+        shown(image)
+    ))
+}
+
+/// `rollout undo` brings back the name of an older generated ConfigMap, which the monitor does not name.
+fn reads_another_version(pod: &Pod, config_map: &str) -> Option<String> {
+    let stem =
+        stem_of_generated(config_map).filter(|_| !pod.config_maps.contains_key(config_map))?;
+    let mut names = pod.config_maps.keys();
+    let other = names.find(|name| stem_of_generated(name) == Some(stem))?;
+    Some(format!(
+        "reads the ConfigMap {}, and not {}",
+        shown(other),
+        shown(config_map)
+    ))
+}

@@ -1,0 +1,252 @@
+//! The few facts that riskgate keeps of a Pod, from a file or a cluster alike.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Deserializer};
+
+use super::image::{Image, is_digest};
+use super::marks::Marks;
+use super::pod_json::{Consumed, ContainerStatus, Owner, PodJson};
+use super::values::Values;
+use super::weight;
+
+/// The kubelet reads a container's environment before it starts the container, and reports that start to the second.
+const START_UP: SignedDuration = SignedDuration::from_secs(2);
+/// Kubernetes mounts it in every pod.
+const ROOT_CERTIFICATE: &str = "kube-root-ca.crt";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pod {
+    pub name: Box<str>,
+    pub(super) labels: BTreeMap<String, String>,
+    pub owner: Option<Owner>,
+    pub has_ended: bool,
+    pub is_terminating: bool,
+    /// The time in which its containers read their environment. A restart of one of them moves it.
+    pub started: Option<RangeInclusive<Timestamp>>,
+    /// Init and ephemeral containers too.
+    pub containers: Box<[PodContainer]>,
+    /// What its annotations state, if anything.
+    pub claims: Option<Box<Values>>,
+    /// Each ConfigMap that it consumes.
+    pub(super) config_maps: BTreeMap<String, Consumed>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodContainer {
+    pub(super) name: Box<str>,
+    /// As the pod's spec names it.
+    pub(super) image: Image,
+    /// The digest in its `imageID`, once it has started.
+    build: Option<Arc<str>>,
+    /// An image that came from no registry has only the node's own id, which no digest in a policy can be told from.
+    is_pulled: bool,
+}
+
+impl Pod {
+    pub fn read<'de, D: Deserializer<'de>>(pod: D) -> Result<Self, D::Error> {
+        let PodJson {
+            metadata,
+            spec,
+            status,
+        } = PodJson::deserialize(pod)?;
+        let status = status.unwrap_or_default();
+
+        let mut containers = Vec::new();
+        let mut container_starts = Vec::new();
+        let mut config_maps = BTreeMap::new();
+        for container in spec.containers() {
+            let status = status.of_container(&container.name);
+            container_starts.push(status.and_then(ContainerStatus::started_at));
+            let id = status.and_then(|status| status.image_id.as_deref());
+            containers.push(PodContainer::new(&container.name, &container.image, id));
+            for (name, how) in container.config_maps(&spec) {
+                let known = config_maps.entry(name.to_owned()).or_insert(how);
+                *known = how.max(*known);
+            }
+        }
+        config_maps.remove(ROOT_CERTIFICATE);
+
+        let claims = Marks::read(&metadata.annotations.unwrap_or_default()).claims;
+        let scheduled = status.start_time.or(metadata.creation_timestamp);
+        Ok(Self {
+            name: metadata.name,
+            labels: metadata.labels.unwrap_or_default(),
+            owner: metadata.owner_references.into_iter().flatten().next(),
+            has_ended: matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")),
+            is_terminating: metadata.deletion_timestamp.is_some(),
+            started: scheduled.map(|scheduled| time_of_start(scheduled, &container_starts)),
+            containers: containers.into(),
+            claims: (!claims.is_empty()).then(|| Box::new(claims)),
+            config_maps,
+        })
+    }
+
+    /// The Deployment that its owner is named after. A Deployment names each of its ReplicaSets NAME-HASH.
+    pub(super) fn deployment(&self) -> Option<&str> {
+        let owner = self.owner.as_ref()?;
+        let (deployment, _hash) = owner.name.rsplit_once('-')?;
+        (&*owner.kind == "ReplicaSet").then_some(deployment)
+    }
+
+    pub fn consumes_a_config_map(&self) -> bool {
+        !self.config_maps.is_empty()
+    }
+
+    /// Roughly the bytes that this holds on the heap.
+    pub fn weight(&self) -> usize {
+        let labels = self.labels.iter().flat_map(|(key, value)| [key, value]);
+        let texts = labels.chain(self.config_maps.keys()).map(String::len);
+        let owner = self.owner.iter().map(|owner| owner.name.len());
+        let claims = (self.claims.iter()).map(|claims| size_of::<Values>() + claims.weight());
+        let containers = self.containers.iter().map(|container| {
+            let build = container.build.as_deref().map_or(0, str::len);
+            size_of_val(container) + container.name.len() + container.image.weight() + build
+        });
+        let parts = texts.chain(owner).chain(claims).chain(containers);
+        parts
+            .chain([self.name.len()])
+            .map(weight::allocation)
+            .sum::<usize>()
+            + weight::of_tree(self.labels.len())
+            + weight::of_tree(self.config_maps.len())
+    }
+}
+
+/// A pod may wait long for an image or a ConfigMap, so its containers' own starts count where each has one.
+fn time_of_start(
+    scheduled: Timestamp,
+    containers: &[Option<Timestamp>],
+) -> RangeInclusive<Timestamp> {
+    let [first, last] =
+        [containers.iter().min(), containers.iter().max()].map(|start| start.copied().flatten());
+    let first = first.and_then(|first| first.checked_sub(START_UP).ok());
+    first.map_or(scheduled, |first| first.max(scheduled))
+        ..=last.map_or(scheduled, |last| last.max(scheduled))
+}
+
+impl PodContainer {
+    /// An `id` is `[docker-pullable://]REPOSITORY@DIGEST`, or `[docker://]DIGEST` for an image that was not pulled.
+    fn new(name: &str, image: &str, id: Option<&str>) -> Self {
+        let id = id.unwrap_or_default();
+        let digest = id.rsplit(['@', '/']).next();
+        Self {
+            name: name.into(),
+            image: Image::parse(image),
+            build: digest.filter(|digest| is_digest(digest)).map(Arc::from),
+            is_pulled: id.contains('@'),
+        }
+    }
+
+    pub fn repository(&self) -> &Arc<str> {
+        self.image.repository()
+    }
+
+    /// What tells its image from every other build, whatever their tags.
+    pub(super) fn build(&self) -> Option<&Arc<str>> {
+        self.build.as_ref().or(self.image.digest())
+    }
+
+    /// Its image, once with each digest that is known for it. A registry's index and its entries have different ones.
+    pub(super) fn images(&self) -> impl Iterator<Item = Image> {
+        let pulled = (self.build.as_ref())
+            .filter(|build| self.is_pulled && Some(*build) != self.image.digest())
+            .map(|digest| self.image.with_digest(digest.clone()));
+        let is_told_by_its_spec = pulled.is_none() || self.image.digest().is_some();
+        pulled
+            .into_iter()
+            .chain(is_told_by_its_spec.then(|| self.image.clone()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn read(pod: Value) -> Pod {
+        Pod::read(&pod).unwrap()
+    }
+
+    #[test]
+    fn only_env_and_a_sub_path_are_read_once() {
+        let pod = read(json!({"spec": {
+            "initContainers": [{"env": [{"value": "x"}, {"valueFrom": {"configMapKeyRef": {"name": "key"}}}]}],
+            "containers": [{
+                "envFrom": [{"configMapRef": {"name": "all"}}, {"secretRef": {"name": "secret"}}],
+                "volumeMounts": [
+                    {"name": "a"}, {"name": "b", "subPath": "model"}, {"name": "b"},
+                    {"name": "c", "subPathExpr": "$(SITE)"}, {"name": "token"},
+                ],
+            }],
+            "volumes": [
+                {"name": "a", "configMap": {"name": "folder"}},
+                {"name": "b", "configMap": {"name": "file"}},
+                {"name": "c", "projected": {"sources": [{"configMap": {"name": "projected"}}]}},
+                {"name": "token", "projected": {"sources": [{"configMap": {"name": "kube-root-ca.crt"}}]}},
+                {"name": "unmounted", "configMap": {"name": "unmounted"}},
+            ],
+        }}));
+        assert_eq!(
+            format!("{:?}", pod.config_maps),
+            r#"{"all": AtStart, "file": AtStart, "folder": Mounted, "key": AtStart, "projected": AtStart}"#
+        );
+    }
+
+    #[test]
+    fn only_a_registrys_digest_names_the_image() {
+        for (image, id, names, build) in [
+            ("r/a:1", "r/a@sha256:b", "1 sha256:b", Some("sha256:b")),
+            (
+                "r/a:1",
+                "docker-pullable://r/a@sha256:b",
+                "1 sha256:b",
+                Some("sha256:b"),
+            ),
+            ("r/a:1", "sha256:b", "1", Some("sha256:b")),
+            ("r/a:1", "docker://sha256:b", "1", Some("sha256:b")),
+            ("r/a:1", "", "1", None),
+            ("r/a@sha256:a", "r/a@sha256:a", "sha256:a", Some("sha256:a")),
+            (
+                "r/a@sha256:a",
+                "r/a@sha256:b",
+                "sha256:b, sha256:a",
+                Some("sha256:b"),
+            ),
+        ] {
+            let container = PodContainer::new("api", image, Some(id));
+            let images = container
+                .images()
+                .map(|image| Vec::from_iter(image.names()).join(" "));
+            assert_eq!(Vec::from_iter(images).join(", "), names, "{image} {id}");
+            assert_eq!(
+                container.build().map(|build| &**build),
+                build,
+                "{image} {id}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_pod_has_started_no_earlier_than_its_first_container_read_its_environment() {
+        let at = |second| Timestamp::from_second(second).unwrap();
+        for (containers, first, last) in [
+            (vec![], 10, 10),
+            (vec![Some(11)], 10, 11),
+            (vec![Some(60)], 58, 60),
+            (vec![Some(11), Some(60)], 10, 60),
+            (vec![None, Some(60)], 10, 60),
+        ] {
+            let starts = Vec::from_iter(containers.iter().map(|start| start.map(at)));
+            assert_eq!(
+                time_of_start(at(10), &starts),
+                at(first)..=at(last),
+                "{containers:?}"
+            );
+        }
+    }
+}
