@@ -13,6 +13,7 @@ mod fleet;
 mod gate;
 mod gitops;
 mod real_node;
+mod recall;
 mod release;
 mod released;
 mod repository;
