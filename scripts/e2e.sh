@@ -66,7 +66,7 @@ node() {
   scripts/e2e/node.sh "$work/node" "$@"
 }
 
-# make_runtime_image NAME:TAG MODEL
+# make_runtime_image NAME:TAG MODEL: with an empty MODEL, it takes the one in its environment
 make_runtime_image() {
   local folder=$work/runtime-${1##*:}
   install -D "$(command -v busybox)" "$folder/busybox"
@@ -119,6 +119,7 @@ make_runtime_image node.test/runtime:right model-2
 make_runtime_image node.test/runtime:wrong model-1
 make_runtime_image registry.example/risk-api:1.3.4 risk-24h-1.3.0
 make_runtime_image registry.example/risk-api:1.4.2 risk-24h-1.4.0
+make_runtime_image registry.example/risk-api:any ''
 echo "The node is up after $SECONDS s"
 
 node exec env --ignore-environment PATH="$work/image:$PATH" NODE_STATE="$work/node" RELEASED_CHART="$released/source/deploy/chart" \

@@ -1,9 +1,6 @@
-//! Argo CD's application controller, which listens on every address and so runs only in the node's own network.
+//! A refusal holds under Argo CD's syncs.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use regex::Regex;
-use rustix::process::Signal;
-
+use super::git_ops::{add_application, delete_namespaces, path_of_application, start_argo_cd};
 use super::node::{Node, first_containers};
 use crate::support::*;
 
@@ -129,34 +126,8 @@ impl Delivery {
     fn start() -> Self {
         let node = Node::enter();
         node.install_with_policy(POLICY, "--set runtimeGuard.timeoutSeconds=30");
-        // The script lets Argo CD reach nothing but loopback.
-        let server = format!("https://127.0.0.1:{}", node.port);
-        let kubeconfig = node.folder.read("kubeconfig");
-        let on_loopback = Regex::new(r"https://[0-9.:]+")
-            .unwrap()
-            .replace(&kubeconfig, &server);
-        node.folder.write("kubeconfig", &*on_loopback);
-        node.folder.write("argocd/.keep", "");
-        let mut script = node.tool(&project("scripts/argocd.sh"), "argocd");
-        script.args([(); 7].map(|()| free_port().to_string()));
-        let mut argo_cd = Daemon(script.spawn().unwrap(), Signal::TERM);
-        eventually("Argo CD is ready", || {
-            assert!(!argo_cd.has_ended(), "Argo CD has exited");
-            node.folder.path("argocd/ready").exists()
-        });
-        let config = json!({
-            "bearerToken": node.folder.read("token").trim(),
-            "tlsClientConfig": {"caData": BASE64_STANDARD.encode(node.folder.read("ca.crt"))},
-        });
-        let secret = json!({
-            "apiVersion": "v1", "kind": "Secret",
-            "metadata": {"name": "node", "namespace": "argocd", "labels": {"argocd.argoproj.io/secret-type": "cluster"}},
-            "stringData": {"name": "node", "server": server, "config": config.to_string()},
-        });
-        node.apply("", &secret).exits(0);
-
         let delivery = Self {
-            _argo_cd: argo_cd,
+            _argo_cd: start_argo_cd(&node),
             node,
             repository: Folder::repository(&[("policy/policy.yaml", &as_resource(POLICY))]),
             commits: 0,
@@ -192,18 +163,10 @@ impl Delivery {
     }
 
     fn add_application(&self, example: &str, patch: Value) {
-        let example = self
-            .node
-            .kubectl("create --dry-run=client -n argocd -o json -f -")
-            .feed(example)
-            .exits(0)
-            .json();
         // It follows no branch that moves. A sync would reuse an earlier comparison of its commit, and skip the dry run.
         let url = format!("file://{}", self.repository.path("").display());
         let here = json!({"spec": {"source": {"repoURL": url, "targetRevision": "first"}, "destination": {"name": "node"}}});
-        self.node
-            .apply("", &patched(patched(example, here), patch))
-            .exits(0);
+        add_application(&self.node, example, [here, patch]);
     }
 
     /// Commits, syncs these applications at once, and returns for each the state of its operation.
@@ -214,18 +177,18 @@ impl Delivery {
         }
         self.commits += 1;
         let revision = self.repository.git("rev-parse HEAD").trim().to_owned();
-        let path =
-            |name| format!("/apis/argoproj.io/v1alpha1/namespaces/argocd/applications/{name}");
         // Argo CD's API also clears the state, which would otherwise keep the results of the last sync.
         let operation = json!({
             "operation": {"sync": {"revision": revision, "prune": true}},
             "status": {"operationState": null},
         });
         for name in names {
-            self.node.patch(&path(name), operation.clone());
+            self.node
+                .patch(&path_of_application(name), operation.clone());
         }
         let ended = |name| {
-            let state = self.node.get(&path(name))["status"]["operationState"].take();
+            let state =
+                self.node.get(&path_of_application(name))["status"]["operationState"].take();
             (state["operation"]["sync"]["revision"] == revision && state["finishedAt"].is_string())
                 .then_some(state)
         };
@@ -330,10 +293,7 @@ impl Delivery {
 
 impl Drop for Delivery {
     fn drop(&mut self) {
-        let namespaces = SITES.map(|site| site.name).join(" ");
-        self.node
-            .kubectl(&format!("delete namespace {namespaces} --timeout 2m"))
-            .run();
+        delete_namespaces(&self.node, &SITES.map(|site| site.name).join(" "));
     }
 }
 
