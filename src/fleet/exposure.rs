@@ -45,7 +45,8 @@ pub struct SiteExposure {
 
 impl Exposure {
     pub fn new(sought: &[Sought<'_>], survey: &Survey<'_>) -> Self {
-        let question = Question::new(sought, survey.policy, &survey.inventories);
+        let sites = Sites::of(&survey.inventories);
+        let question = Question::new(sought, survey.policy, sites.builds(&survey.inventories));
         let mut exposure = Self {
             policy: survey.policy.id().clone(),
             names: Vec::from_iter(sought.iter().map(|subject| subject.name().to_owned())),
@@ -62,7 +63,7 @@ impl Exposure {
         };
         let mut known = KnownVersions::new(survey.policy);
         exposure.add_monitors(survey, &question, &mut known);
-        exposure.add_unmonitored(survey, &question, &mut known);
+        exposure.add_unmonitored(survey, &sites, &question, &mut known);
         exposure.add_missing_sites(survey);
         exposure.add_misspellings(sought, &known);
         for inventory in &survey.inventories {
@@ -115,10 +116,10 @@ impl Exposure {
     fn add_unmonitored(
         &mut self,
         survey: &Survey<'_>,
+        sites: &Sites,
         question: &Question<'_>,
         known: &mut KnownVersions<'_>,
     ) {
-        let sites = Sites::of(&survey.inventories);
         let mut listed = HashSet::new();
         for (inventory, cluster) in survey.inventories.iter().zip(&survey.clusters) {
             if let Some(runtimes) = &inventory.runtimes {

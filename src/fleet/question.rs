@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::readings::Inventory;
 use super::sought::Sought;
 use crate::monitor::{Field, Statement, Values, is_digest};
 use crate::policy::{Match, Missing, Policy, Release};
@@ -31,15 +30,16 @@ pub(super) struct Question<'a> {
 }
 
 impl<'a> Question<'a> {
-    pub fn new(sought: &'a [Sought<'a>], policy: &'a Policy, inventories: &[Inventory]) -> Self {
+    /// `builds` has the tag and the build of each image of a runtime.
+    pub fn new(
+        sought: &'a [Sought<'a>],
+        policy: &'a Policy,
+        builds: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Self {
         let recalled =
             BTreeSet::from_iter(sought.iter().flat_map(|subject| subject.recalled_images()));
         let mut tags_by_build = BTreeMap::<_, BTreeSet<_>>::new();
-        let exports = inventories
-            .iter()
-            .filter_map(|inventory| Some(&inventory.runtimes.as_ref()?.exports));
-        let of_runtimes = exports.flat_map(|exports| exports.builds());
-        for (tag, build) in policy.pinned_images().chain(of_runtimes) {
+        for (tag, build) in policy.pinned_images().chain(builds) {
             if recalled.contains(tag) {
                 tags_by_build
                     .entry(build.to_owned())
@@ -68,22 +68,29 @@ impl<'a> Question<'a> {
     pub fn covered(&self, statements: &[Statement]) -> Option<String> {
         statements
             .iter()
-            .find_map(|Statement { values, build, .. }| {
-                if let Some(name) = self.covering(values) {
-                    return Some(format!("versions of {name}"));
-                }
-                self.tags_by_build
-                    .get(build.as_deref()?)?
-                    .iter()
-                    .find_map(|tag| {
-                        let name =
-                            self.covering(&values.with(Field::DesiredImageTag, Some(tag)))?;
-                        Some(format!(
-                            "versions of {name}, as its image is the same build as {}",
-                            shown(tag)
-                        ))
-                    })
-            })
+            .find_map(|statement| self.covered_as_any_tag(statement))
+    }
+
+    fn covered_as_any_tag(&self, statement: &Statement) -> Option<String> {
+        let values = &statement.values;
+        match self.covering(values) {
+            Some(name) if statement.is_sidecar => {
+                return Some(format!(
+                    "versions of {name}, in its image of {}",
+                    shown(&statement.repository)
+                ));
+            }
+            Some(name) => return Some(format!("versions of {name}")),
+            None => {}
+        }
+        let tags = self.tags_by_build.get(statement.build.as_deref()?)?;
+        tags.iter().find_map(|tag| {
+            let name = self.covering(&values.with(Field::DesiredImageTag, Some(tag)))?;
+            Some(format!(
+                "versions of {name}, as its image is the same build as {}",
+                shown(tag)
+            ))
+        })
     }
 
     /// A value that `values` lack, and that would tell whether a subject covers them.
@@ -98,9 +105,8 @@ impl<'a> Question<'a> {
 
     /// An image outweighs a claim. `None` unless the releases list the image of `values`, and only with other models.
     pub fn by_its_image(&self, values: &Values) -> Option<Answer> {
-        let releases = self.policy.releases_listing(values);
-        let has_the_model = |release: &&Release| Some(&*release.model_version) == values.model();
-        if releases.is_empty() || releases.iter().any(has_the_model) {
+        let releases = self.policy.releases_contradicting(values);
+        if releases.is_empty() {
             return None;
         }
         let models = BTreeSet::from_iter(releases.iter().map(|release| &release.model_version));
@@ -109,10 +115,8 @@ impl<'a> Question<'a> {
             shown(values.image().unwrap_or_default()),
             listed(models)
         );
-        let mut as_released = releases.iter().flat_map(|release| release.run_as(values));
-        // A release that allows any image may bear the claim out.
-        let is_borne_out = self.policy.release_of(values).is_some();
-        if !is_borne_out && as_released.all(|values| self.covering(&values).is_some()) {
+        let implied = self.policy.implied_by_the_image(values);
+        if !implied.is_empty() && implied.iter().all(|values| self.covering(values).is_some()) {
             return Some((State::Running, why));
         }
         let claim = values.model()?;

@@ -135,7 +135,7 @@ impl Row {
         let running_recall = (evidence.observation.iter())
             .filter(|_| !evidence.has_no_pods)
             .flat_map(Runtime::statements)
-            .find_map(|statement| policy.recalls_covering(&statement.values).next())
+            .find_map(|statement| policy.recall_of_running(&statement.values))
             .cloned();
         // The controller may have another policy, which recalls less or more.
         let record = (evidence.record)

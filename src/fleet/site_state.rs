@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::history::SitePeriod;
+use super::history::{SitePeriod, Timeline};
 use super::question::{Answer, Question, State};
 use super::row::Row;
 use crate::monitor::{Field, OwnPod, Runtime, Values, VersionUrl};
@@ -36,11 +36,14 @@ pub(super) fn state_of(row: &Row, question: &Question<'_>) -> Answer {
     };
     if runtime.version_url == VersionUrl::None {
         let periods = row.timeline.iter().flat_map(|timeline| &timeline.entries);
-        let doubt = has_a_strange_image(runtime, &row.desired, question).or_else(|| {
-            periods
-                .rev()
-                .find_map(|period| has_a_pod_of(period, runtime, question))
-        });
+        let unreadable = row.timeline.as_ref().and_then(Timeline::unseen);
+        let doubt = (unreadable.map(|unseen| unseen.error.message))
+            .or_else(|| has_a_strange_image(runtime, &row.desired, question))
+            .or_else(|| {
+                periods
+                    .rev()
+                    .find_map(|period| has_a_pod_of(period, runtime, question))
+            });
         if let Some(doubt) = doubt {
             return (State::Unknown, doubt);
         }
@@ -70,15 +73,17 @@ pub(super) fn by_what_runs(
         }
     }
     // If the container that is compared has drifted, it may itself be the sidecar.
-    let has_drifted = runtime
-        .values
-        .differing(Field::DesiredImageTag, desired)
-        .is_some();
-    let scoring = runtime
-        .running()
-        .filter(|statement| has_drifted || !statement.is_sidecar);
-    let answers = scoring.filter_map(|statement| {
-        question.by_its_image(&statement.values).or_else(|| {
+    let may_be_mistaken = !runtime.names_its_container
+        && runtime
+            .values
+            .differing(Field::DesiredImageTag, desired)
+            .is_some();
+    let answers = runtime.running().filter_map(|statement| {
+        let by_its_image = question.by_its_image(&statement.values);
+        if statement.is_sidecar && !may_be_mistaken {
+            return by_its_image.filter(|(state, _)| *state == State::Running);
+        }
+        by_its_image.or_else(|| {
             let missing = question.undecided(&statement.values)?;
             Some((
                 State::Unknown,
@@ -132,8 +137,8 @@ fn has_a_pod_of(period: &SitePeriod, runtime: &Runtime, question: &Question<'_>)
                 .differing(Field::DesiredImageTag, &period.running)
                 .is_none()
         });
-        let has_started_since = (own.pod.started.as_ref().zip(end))
-            .is_some_and(|(started, end)| started.start().as_second() >= end.as_second());
+        let has_started_since = (own.pod.started().zip(end))
+            .is_some_and(|(started, end)| started.as_second() >= end.as_second());
         has_its_image && !has_read_others && !has_started_since
     };
     let pod = shown(&runtime.pods.iter().find(was_there)?.pod.name);

@@ -77,8 +77,27 @@ impl Sites {
             .map(|statement| statement.repository.clone());
         self.repositories
             .extend(repositories.filter(|repository| !repository.is_empty()));
+        // A Job's pod may share the labels, but what the Deployment claims does not clear it.
+        let vouched_for = runtime
+            .pods
+            .iter()
+            .filter(|own| !own.pod.is_of_another_kind());
         self.pods
-            .extend(runtime.pods.iter().map(|own| Arc::as_ptr(&own.pod)));
+            .extend(vouched_for.map(|own| Arc::as_ptr(&own.pod)));
+    }
+
+    /// The tag and the build of each image from a runtime's repository, wherever both are seen.
+    pub fn builds<'a>(
+        &self,
+        inventories: &'a [Inventory],
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let runtimes = inventories.iter().flat_map(|inventory| &inventory.runtimes);
+        let builds = runtimes.flat_map(|runtimes| runtimes.exports.builds());
+        builds.filter_map(|(repository, tag, build)| {
+            self.repositories
+                .contains(repository)
+                .then_some((tag, build))
+        })
     }
 
     pub fn unmonitored_in(
@@ -228,7 +247,7 @@ fn stray(statements: &[Statement], may_read_a_config_map: bool, question: &Quest
                 ),
                 Some(releases) => {
                     let names = listed(releases.iter().map(|release| &release.name));
-                    (State::Clear, format!("its image is only in {names}"))
+                    (State::Clear, format!("its image is listed only in {names}"))
                 }
             })
     };

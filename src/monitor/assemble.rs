@@ -99,33 +99,32 @@ pub fn assemble(
     };
     let values = workload.states(values, target);
 
-    // Where the monitor names its container, no sidecar is asked about.
-    let counts = |statement: &Statement| !statement.is_sidecar || target.container.is_none();
     let mut template = vec![Statement::new(&values, &compared.image, false)];
     for other in containers.iter().filter(|other| *other != compared) {
         let is_sidecar = !compared.is_like(&other.name, &other.image);
         template.push(Statement::new(&values, &other.image, is_sidecar));
     }
-    template.retain(counts);
-
     let mut own = Vec::new();
     for pod in selected.unwrap_or_default() {
         if !workload.disowns(target.workload, pod) {
-            let claims = pod
-                .claims
-                .as_ref()
-                .filter(|_| version_url == VersionUrl::None);
+            let claims = (pod.claims.as_ref()).filter(|_| version_url == VersionUrl::None);
             let stated = claims.map_or_else(|| values.clone(), |claims| claims.or(&values));
-            let mut statements = Statement::of_pod(pod, &stated, |container| {
+            let statements = Statement::of_pod(pod, &stated, |container| {
                 !compared.is_like(&container.name, &container.image)
             });
-            statements.retain(counts);
             own.push(OwnPod {
                 pod: pod.clone(),
                 statements,
             });
         }
     }
+    if target.container.is_some() {
+        let of_pods = own.iter_mut().map(|own| &mut own.statements);
+        of_pods
+            .chain([&mut template])
+            .for_each(Statement::forget_the_tags_of_sidecars);
+    }
+
     // A version URL tells what was loaded, however it was.
     let config = (target.config_map.zip(config_map))
         .filter(|(_, stored)| version_url == VersionUrl::None && !stored.values.is_empty())
@@ -136,7 +135,7 @@ pub fn assemble(
         });
     let mut pods = OwnPods::new(own, config, selected.err());
     if workload.has_rolled_out() {
-        pods.look_for_an_odd_one(compared);
+        pods.look_for_an_odd_one(compared, containers);
     }
     if pods.odd_one.is_some() {
         rollout = Rollout::Unfinished;
@@ -144,6 +143,7 @@ pub fn assemble(
     Ok(Runtime {
         values,
         template,
+        names_its_container: target.container.is_some(),
         has_pods: workload.has_pods || !pods.is_empty(),
         pods,
         rollout,

@@ -52,8 +52,8 @@ impl Exports {
         all.map(move |(key, workload)| (key, workload.as_ref().map_or(true, may_be_marked)))
     }
 
-    /// The tag of each image whose build is known, with that build.
-    pub fn builds(&self) -> impl Iterator<Item = (&str, &str)> {
+    /// The repository, the tag and the build of each image for which all three are known.
+    pub fn builds(&self) -> impl Iterator<Item = (&str, &str, &str)> {
         let templates = self
             .workloads()
             .flat_map(|(_, workload)| workload.containers.iter());
@@ -62,7 +62,7 @@ impl Exports {
         let started = containers.map(|container| (&container.image, container.build()));
         pinned
             .chain(started)
-            .filter_map(|(image, build)| Some((image.tag()?, &**build?)))
+            .filter_map(|(image, build)| Some((&**image.repository(), image.tag()?, &**build?)))
     }
 
     /// Every unfinished pod, in the order of their keys.

@@ -68,6 +68,8 @@ pub struct Runtime {
     pub values: Values,
     /// Its values with the image of each container of the pod template that may score patients. The compared one is first.
     pub template: Vec<Statement>,
+    /// Its monitor says which container scores patients, so that is no guess.
+    pub names_its_container: bool,
     pub pods: OwnPods,
     pub has_pods: bool,
     pub rollout: Rollout,
@@ -206,6 +208,7 @@ impl Observer for RuntimeState {
         }
         Ok(Runtime {
             template: vec![Statement::new(&values, &image, false)],
+            names_its_container: true,
             pods: OwnPods::default(),
             values,
             has_pods: true,

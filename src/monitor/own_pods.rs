@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::containers::Container;
+use super::containers::{Container, Containers};
 use super::generated_name::stem_of_generated;
 use super::image::Image;
 use super::pod::{Pod, PodContainer};
@@ -48,6 +48,19 @@ impl Statement {
             }));
         }
         statements
+    }
+
+    /// A sidecar's tag may be a recalled one by chance, but its digest cannot.
+    pub(super) fn forget_the_tags_of_sidecars(statements: &mut Vec<Self>) {
+        statements
+            .retain(|statement| !statement.is_sidecar || statement.values.image_digest().is_some());
+        for Self { values, .. } in statements
+            .iter_mut()
+            .filter(|statement| statement.is_sidecar)
+        {
+            let image = Image::known_as(values.image_digest().unwrap_or_default());
+            *values = values.clone().with_image(&image);
+        }
     }
 }
 
@@ -116,12 +129,16 @@ impl OwnPods {
             .filter(|pod| !pod.is_terminating)
     }
 
-    pub(super) fn look_for_an_odd_one(&mut self, compared: &Container) {
-        let odd_one = self.staying().find_map(|pod| {
-            let how = has_another_image(pod, compared)
-                .or_else(|| reads_another_version(pod, &self.config.as_ref()?.name))?;
-            Some(format!("the pod {} {how}", shown(&pod.name)))
-        });
+    pub(super) fn look_for_an_odd_one(&mut self, compared: &Container, template: &Containers) {
+        // No rollout replaces a Job's pod.
+        let odd_one = self
+            .staying()
+            .filter(|pod| !pod.is_of_another_kind())
+            .find_map(|pod| {
+                let how = has_another_image(pod, compared, template)
+                    .or_else(|| reads_another_version(pod, &self.config.as_ref()?.name))?;
+                Some(format!("the pod {} {how}", shown(&pod.name)))
+            });
         self.odd_one = odd_one;
     }
 
@@ -174,7 +191,7 @@ impl OwnPods {
     /// What the next status is to say that they have loaded, in place of the `stored` one.
     pub fn loaded(&self, stored: Option<&Status>) -> Option<Box<Loaded>> {
         let config = self.config.as_ref()?;
-        let starts = self.readers().filter_map(|pod| pod.started.as_ref());
+        let starts = self.readers().flat_map(|pod| &pod.starts);
         let started_by = starts.map(|started| *started.end()).max()?;
         (self.restart(stored) == Restart::NotNeeded).then(|| {
             Box::new(Loaded {
@@ -188,43 +205,62 @@ impl OwnPods {
 }
 
 impl Config {
-    /// Whether `pod` read the values that it has now. `None` if nothing tells.
+    /// Whether each container of `pod` read the values that it has now. `None` if nothing tells.
     fn is_current_in(&self, pod: &Pod, loaded: Option<&Loaded>) -> Option<bool> {
-        let started = pod.started.as_ref()?;
-        if let Some(loaded) = loaded {
-            let is_unchanged = loaded.digest == self.stored.digest();
-            if is_unchanged && *started.end() <= loaded.started_by {
-                return Some(true);
-            }
-            if !is_unchanged && *started.start() <= loaded.started_by {
+        pod.started()?;
+        let seen = loaded.map(|loaded| (loaded.digest == self.stored.digest(), loaded.started_by));
+        for start in &pod.starts {
+            let is_current = match seen {
+                Some((true, seen_by)) if *start.end() <= seen_by => true,
+                Some((false, seen_by)) if *start.start() <= seen_by => false,
+                // Both times are to the second. Helm, Argo CD and Flux write a ConfigMap and then its Deployment within one.
+                _ => *start.start() >= self.stored.written?,
+            };
+            if !is_current {
                 return Some(false);
             }
         }
-        // Both times are to the second. Helm, Argo CD and Flux write a ConfigMap and then its Deployment within one.
-        Some(*started.start() >= self.stored.written?)
+        Some(true)
     }
 }
 
-fn has_another_image(pod: &Pod, compared: &Container) -> Option<String> {
-    let container = pod.containers.iter().find(|container| {
-        *container.name == compared.name && container.repository() == compared.image.repository()
-    })?;
-    let image = container.image.differing(&compared.image)?;
+fn has_another_image(pod: &Pod, compared: &Container, template: &Containers) -> Option<String> {
+    let is_of_the_runtime = |image: &&Image| image.repository() == compared.image.repository();
+    let stated = || {
+        template
+            .iter()
+            .map(|container| &container.image)
+            .filter(is_of_the_runtime)
+    };
+    let mut images = pod
+        .containers
+        .iter()
+        .map(|container| &container.image)
+        .filter(is_of_the_runtime);
+    let odd = images.find(|image| stated().all(|stated| image.differing(stated).is_some()))?;
+    let image = odd.differing(&compared.image)?;
     Some(format!(
         "runs the image {}, and not its Deployment's",
         shown(image)
     ))
 }
 
-/// `rollout undo` brings back the name of an older generated ConfigMap, which the monitor does not name.
+/// `rollout undo` brings back the name of an older ConfigMap, which the monitor does not name.
 fn reads_another_version(pod: &Pod, config_map: &str) -> Option<String> {
     let stem =
-        stem_of_generated(config_map).filter(|_| !pod.config_maps.contains_key(config_map))?;
+        without_its_version(config_map).filter(|_| !pod.config_maps.contains_key(config_map))?;
     let mut names = pod.config_maps.keys();
-    let other = names.find(|name| stem_of_generated(name) == Some(stem))?;
+    let other = names.find(|name| without_its_version(name) == Some(stem))?;
     Some(format!(
         "reads the ConfigMap {}, and not {}",
         shown(other),
         shown(config_map)
     ))
+}
+
+/// The part of `name` before a hash, or before a last word with a digit, such as `v2`.
+fn without_its_version(name: &str) -> Option<&str> {
+    let (stem, last) = name.rsplit_once('-')?;
+    (last.contains(|c: char| c.is_ascii_digit()) || stem_of_generated(name).is_some())
+        .then_some(stem)
 }

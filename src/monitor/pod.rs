@@ -22,11 +22,11 @@ const ROOT_CERTIFICATE: &str = "kube-root-ca.crt";
 pub struct Pod {
     pub name: Box<str>,
     pub(super) labels: BTreeMap<String, String>,
-    pub owner: Option<Owner>,
+    pub(super) owner: Option<Owner>,
     pub has_ended: bool,
     pub is_terminating: bool,
-    /// The time in which its containers read their environment. A restart of one of them moves it.
-    pub started: Option<RangeInclusive<Timestamp>>,
+    /// For each container, the time in which it read its environment. Empty if the pod gives no times.
+    pub(super) starts: Box<[RangeInclusive<Timestamp>]>,
     /// Init and ephemeral containers too.
     pub containers: Box<[PodContainer]>,
     /// What its annotations state, if anything.
@@ -56,11 +56,13 @@ impl Pod {
         let status = status.unwrap_or_default();
 
         let mut containers = Vec::new();
-        let mut container_starts = Vec::new();
+        let scheduled = status.start_time.or(metadata.creation_timestamp);
+        let mut starts = Vec::new();
         let mut config_maps = BTreeMap::new();
         for container in spec.containers() {
             let status = status.of_container(&container.name);
-            container_starts.push(status.and_then(ContainerStatus::started_at));
+            let started = status.and_then(ContainerStatus::started_at);
+            starts.extend(scheduled.map(|scheduled| time_of_start(scheduled, started)));
             let id = status.and_then(|status| status.image_id.as_deref());
             containers.push(PodContainer::new(&container.name, &container.image, id));
             for (name, how) in container.config_maps(&spec) {
@@ -71,14 +73,13 @@ impl Pod {
         config_maps.remove(ROOT_CERTIFICATE);
 
         let claims = Marks::read(&metadata.annotations.unwrap_or_default()).claims;
-        let scheduled = status.start_time.or(metadata.creation_timestamp);
         Ok(Self {
             name: metadata.name,
             labels: metadata.labels.unwrap_or_default(),
             owner: metadata.owner_references.into_iter().flatten().next(),
             has_ended: matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")),
             is_terminating: metadata.deletion_timestamp.is_some(),
-            started: scheduled.map(|scheduled| time_of_start(scheduled, &container_starts)),
+            starts: starts.into(),
             containers: containers.into(),
             claims: (!claims.is_empty()).then(|| Box::new(claims)),
             config_maps,
@@ -90,6 +91,18 @@ impl Pod {
         let owner = self.owner.as_ref()?;
         let (deployment, _hash) = owner.name.rsplit_once('-')?;
         (&*owner.kind == "ReplicaSet").then_some(deployment)
+    }
+
+    /// Whether a Job, a StatefulSet or the like owns it.
+    pub fn is_of_another_kind(&self) -> bool {
+        self.owner
+            .as_ref()
+            .is_some_and(|owner| &*owner.kind != "ReplicaSet")
+    }
+
+    /// No container that it now has read its environment before this.
+    pub fn started(&self) -> Option<Timestamp> {
+        self.starts.iter().map(|start| *start.start()).min()
     }
 
     pub fn consumes_a_config_map(&self) -> bool {
@@ -108,7 +121,7 @@ impl Pod {
         });
         let parts = texts.chain(owner).chain(claims).chain(containers);
         parts
-            .chain([self.name.len()])
+            .chain([self.name.len(), size_of_val(&*self.starts)])
             .map(weight::allocation)
             .sum::<usize>()
             + weight::of_tree(self.labels.len())
@@ -116,16 +129,11 @@ impl Pod {
     }
 }
 
-/// A pod may wait long for an image or a ConfigMap, so its containers' own starts count where each has one.
-fn time_of_start(
-    scheduled: Timestamp,
-    containers: &[Option<Timestamp>],
-) -> RangeInclusive<Timestamp> {
-    let [first, last] =
-        [containers.iter().min(), containers.iter().max()].map(|start| start.copied().flatten());
-    let first = first.and_then(|first| first.checked_sub(START_UP).ok());
-    first.map_or(scheduled, |first| first.max(scheduled))
-        ..=last.map_or(scheduled, |last| last.max(scheduled))
+/// A container may wait long for an image or a ConfigMap, or be restarted, so its own start counts once it has one.
+fn time_of_start(scheduled: Timestamp, started: Option<Timestamp>) -> RangeInclusive<Timestamp> {
+    let latest = started.map_or(scheduled, |started| started.max(scheduled));
+    let earliest = latest.checked_sub(START_UP).unwrap_or(scheduled);
+    earliest.max(scheduled)..=latest
 }
 
 impl PodContainer {
@@ -227,25 +235,6 @@ mod tests {
                 container.build().map(|build| &**build),
                 build,
                 "{image} {id}"
-            );
-        }
-    }
-
-    #[test]
-    fn a_pod_has_started_no_earlier_than_its_first_container_read_its_environment() {
-        let at = |second| Timestamp::from_second(second).unwrap();
-        for (containers, first, last) in [
-            (vec![], 10, 10),
-            (vec![Some(11)], 10, 11),
-            (vec![Some(60)], 58, 60),
-            (vec![Some(11), Some(60)], 10, 60),
-            (vec![None, Some(60)], 10, 60),
-        ] {
-            let starts = Vec::from_iter(containers.iter().map(|start| start.map(at)));
-            assert_eq!(
-                time_of_start(at(10), &starts),
-                at(first)..=at(last),
-                "{containers:?}"
             );
         }
     }

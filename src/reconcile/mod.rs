@@ -2,6 +2,8 @@
 
 mod drift;
 pub mod history;
+#[cfg(test)]
+mod pod_tests;
 mod recalled;
 #[cfg(test)]
 mod tests;

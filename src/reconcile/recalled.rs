@@ -37,5 +37,5 @@ pub(super) fn recalled(runtime: &Runtime, policy: &Policy) -> Option<Recalled> {
 
 fn covering<'a>(statements: &[Statement], policy: &'a Policy) -> Option<&'a Recall> {
     let mut statements = statements.iter();
-    statements.find_map(|statement| policy.recalls_covering(&statement.values).next())
+    statements.find_map(|statement| policy.recall_of_running(&statement.values))
 }

@@ -33,9 +33,10 @@ pub(super) fn findings(request: Request<'_>, policy: &Policy, runtime: &Runtime)
     };
 
     // Only a recall asks about more than the containers that the guard judges.
-    let judged = match monitor.target().container {
-        Some(_) => 1,
-        None => runtime.template.len(),
+    let judged = if runtime.names_its_container {
+        1
+    } else {
+        runtime.template.len()
     };
     let mut statements = Vec::new();
     for (position, Statement { values, .. }) in runtime.statements().enumerate() {

@@ -1,6 +1,8 @@
 //! An edit to one object of a runtime, and what kind of edit it is.
 
-use crate::monitor::{Drift, Field, Monitor, ObjectKey, RuleId, RuntimeObject, Status, Values};
+use crate::monitor::{
+    Drift, Field, Monitor, ObjectKey, Reason, RuleId, RuntimeObject, Status, Values,
+};
 use crate::policy::Policy;
 use crate::reconcile::drifts;
 use crate::verdict::Effect;
@@ -92,7 +94,7 @@ impl<'a> RuntimeEdit<'a> {
         self.stops() && !self.is_clinical() && self.is_at_a_recalled_site(policy)
     }
 
-    /// By any account of it: its objects', its monitor's, or its version URL's, which only the status has.
+    /// By any account of it: its objects', its monitor's, or its version URL's and its pods', which only the status has.
     pub(super) fn is_at_a_recalled_site(&self, policy: &Policy) -> bool {
         let mut accounts = self.statements(self.old);
         if let Some(old) = self.old {
@@ -100,12 +102,14 @@ impl<'a> RuntimeEdit<'a> {
         }
         let monitor = self.monitor.stored();
         accounts.extend(monitor.map(|monitor| monitor.desired().clone()));
-        let mut errors = monitor
-            .and_then(Monitor::status)
-            .into_iter()
-            .flat_map(Status::errors);
+        let shows_it = |status: &Status| {
+            status.ready().1 == Reason::Recalled
+                || status
+                    .errors()
+                    .any(|error| error.rule == RuleId::RUNTIME_RECALLED)
+        };
         accounts.iter().any(|values| policy.is_under_recall(values))
-            || errors.any(|error| error.rule == RuleId::RUNTIME_RECALLED)
+            || monitor.and_then(Monitor::status).is_some_and(shows_it)
     }
 
     /// Whether each value that it changes moves to what the stored monitor desires.

@@ -61,7 +61,7 @@ fn a_recalled_image_is_found_in_any_container() {
         &policy,
         &[second],
         1,
-        &["m running: its runtime states versions of CAPA-1"],
+        &["m running: its runtime states versions of CAPA-1, in its image of risk"],
     );
 
     let named = annotated(monitor("m", json!({})), "runtime-container-name", "api");
@@ -198,7 +198,7 @@ fn a_stray_pod_is_cleared_only_by_its_image() {
         &policy,
         &[stray("risk:v1")],
         0,
-        &[CLEAR, &says("clear", "its image is only in R-2")],
+        &[CLEAR, &says("clear", "its image is listed only in R-2")],
     );
     let unlisted = says("unknown", "no release rules out that its image runs it");
     assert_states(&policy, &[stray("risk:v2")], 2, &[&unlisted, CLEAR]);
@@ -272,7 +272,10 @@ fn another_workloads_pod_with_the_same_labels_does_not_keep_a_site_running() {
         POLICY,
         &of_a_database("risk:v1"),
         1,
-        &["m running: its runtime states versions of CAPA-1"],
+        &[
+            "m running: its runtime states versions of CAPA-1",
+            "db-0 unknown: this pod is no site's, and no release rules out that its image runs it",
+        ],
     );
 }
 
@@ -345,4 +348,102 @@ fn a_pod_that_cannot_be_read_is_named_with_its_line() {
     exposure_of(POLICY, &[&site()[..], &[broken]].concat(), "")
         .exits(2)
         .says("all.json:3:1: Pod default/p is unreadable: ");
+}
+
+#[test]
+fn a_container_of_another_repository_counts_by_its_digest_and_unless_another_is_named_by_its_tag() {
+    let beside = |image: &str| {
+        let containers = json!([{"name": "api", "image": "risk:v1@sha256:good"}, {"name": "model", "image": image}]);
+        with_containers(pod("p", "m", json!({})), containers)
+    };
+    let named = || annotated(monitor("m", json!({})), "runtime-container-name", "api");
+    let by_digest = "m running: its pod p runs versions of CAPA-1, in its image of weights";
+    assert_states(
+        &recalling_the_image("sha256:bad"),
+        &[named(), beside("weights:7@sha256:bad")],
+        1,
+        &[by_digest],
+    );
+    let by_tag = "m running: the releases list its image v0 only with the model bad";
+    assert_states(&policy_with_images(), &[beside("weights:v0")], 1, &[by_tag]);
+    assert_states(
+        &policy_with_images(),
+        &[named(), beside("weights:v0@sha256:ab")],
+        0,
+        &[CLEAR],
+    );
+}
+
+#[test]
+fn another_programs_tag_names_no_recalled_build() {
+    let dns = pulled(
+        pod("dns", "dns", json!({"image": "coredns:v0"})),
+        "sha256:dns",
+    );
+    exposure_of(
+        &recalling_the_image("v0"),
+        &[&site()[..], &[dns]].concat(),
+        "",
+    )
+    .exits(0)
+    .omits("sha256:dns");
+}
+
+#[test]
+fn a_pod_that_only_shares_the_labels_does_not_borrow_the_deployments_claim() {
+    let hotfix = || {
+        pod(
+            "p",
+            "m",
+            json!({"name": "batch", "image": "risk:v0-hotfix"}),
+        )
+    };
+    let odd = "m unknown: the pod p runs the image v0-hotfix, and not its Deployment's";
+    assert_states(&policy_with_images(), &[hotfix()], 2, &[odd]);
+    let of_a_job = patched(
+        hotfix(),
+        json!({"metadata": {"ownerReferences": [{"kind": "Job", "name": "batch"}]}}),
+    );
+    let stray = "p unknown: this pod is no site's, and no release rules out that its image runs it";
+    assert_states(&policy_with_images(), &[of_a_job], 2, &[stray, CLEAR]);
+}
+
+#[test]
+fn a_pod_that_reads_an_older_config_map_than_the_monitor_names_is_not_clear() {
+    for (named, read) in [
+        ("model-v2", "model-v1"),
+        ("model-bdfghkmtbc", "model-cfghkmtbdd"),
+    ] {
+        let objects = [
+            annotated(monitor("m", json!({})), "runtime-configmap-name", named),
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": named}, "data": {"modelVersion": "model-1"}}),
+            pod(
+                "p",
+                "m",
+                json!({"envFrom": [{"configMapRef": {"name": read}}]}),
+            ),
+        ];
+        assert_states(
+            POLICY,
+            &objects,
+            2,
+            &[&format!(
+                "m unknown: the pod p reads the ConfigMap {read}, and not {named}"
+            )],
+        );
+    }
+}
+
+#[test]
+fn a_period_that_cannot_be_read_may_have_been_the_recalled_one() {
+    let damaged = patched(
+        monitor("m", json!({})),
+        json!({"status": {"action": "none", "history": [{"from": 7}]}}),
+    );
+    assert_states(
+        POLICY,
+        &[damaged],
+        2,
+        &["m unknown: its status has 1 period that cannot be read"],
+    );
 }
