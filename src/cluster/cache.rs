@@ -50,11 +50,11 @@ struct Scope {
 impl Scope {
     /// The Deployments that are marked, or that a monitor targets.
     fn sites(&self) -> Vec<(ObjectKey, Arc<Workload>)> {
-        let monitors = self.monitors.select(|_| true);
-        let targets = monitors.iter().map(|(_, monitor)| monitor.target());
-        let targeted = HashSet::<_>::from_iter(
-            targets.map(|target| ObjectKey::new(target.namespace, target.workload)),
-        );
+        let mut targeted = HashSet::new();
+        self.monitors.for_each(|_, monitor| {
+            let target = monitor.target();
+            targeted.insert(ObjectKey::new(target.namespace, target.workload));
+        });
         let unmarked = targeted.into_iter().filter_map(|key| {
             let workload = self.workloads.look_up(&key).ok()?;
             (!workload.is_marked()).then_some((key, workload))

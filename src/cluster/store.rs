@@ -146,14 +146,21 @@ impl<T: Cacheable> Store<T> {
     /// The readable objects that pass `wanted`.
     pub fn select(&self, wanted: impl Fn(&T) -> bool) -> Vec<(ObjectKey, Arc<T>)> {
         let mut selected = Vec::new();
-        for (key, row) in &self.state.read().rows {
-            if let Ok(object) = &row.content
-                && wanted(object)
-            {
+        self.for_each(|key, object| {
+            if wanted(object) {
                 selected.push((key.clone(), object.clone()));
             }
-        }
+        });
         selected
+    }
+
+    /// Visits each readable object, with the store locked.
+    pub fn for_each(&self, mut visit: impl FnMut(&ObjectKey, &Arc<T>)) {
+        for (key, row) in &self.state.read().rows {
+            if let Ok(object) = &row.content {
+                visit(key, object);
+            }
+        }
     }
 
     /// The time since the rows were last known to be current. `None` before the first listing ends.

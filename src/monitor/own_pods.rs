@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::containers::{Container, Containers};
 use super::generated_name::stem_of_generated;
 use super::image::Image;
@@ -145,8 +147,7 @@ impl OwnPods {
     /// What the ConfigMap states, if `pod` read it as it started.
     pub fn read_at_start_by(&self, pod: &Pod) -> Option<&Values> {
         let config = self.config.as_ref()?;
-        (pod.config_maps.get(&config.name) == Some(&Consumed::AtStart))
-            .then_some(&config.stored.values)
+        (pod.consumes(&config.name) == Some(Consumed::AtStart)).then_some(&config.stored.values)
     }
 
     fn readers(&self) -> impl Iterator<Item = &Pod> {
@@ -167,10 +168,12 @@ impl OwnPods {
             .filter(|loaded| {
                 loaded.deployment == config.deployment && loaded.config_map == config.name
             });
+        let seen =
+            loaded.map(|loaded| (loaded.digest == config.stored.digest(), loaded.started_by));
         let mut restart = Restart::NotNeeded;
         for pod in self.readers() {
             let (name, config_map) = (shown(&pod.name), shown(&config.name));
-            match config.is_current_in(pod, loaded) {
+            match config.is_current_in(pod, seen) {
                 Some(true) => {}
                 Some(false) => {
                     return Restart::Pending(format!(
@@ -206,9 +209,10 @@ impl OwnPods {
 
 impl Config {
     /// Whether each container of `pod` read the values that it has now. `None` if nothing tells.
-    fn is_current_in(&self, pod: &Pod, loaded: Option<&Loaded>) -> Option<bool> {
+    ///
+    /// `seen` says whether these are the values that the pods were last seen to have, and by when those pods had started.
+    fn is_current_in(&self, pod: &Pod, seen: Option<(bool, Timestamp)>) -> Option<bool> {
         pod.started()?;
-        let seen = loaded.map(|loaded| (loaded.digest == self.stored.digest(), loaded.started_by));
         for start in &pod.starts {
             let is_current = match seen {
                 Some((true, seen_by)) if *start.end() <= seen_by => true,
@@ -247,9 +251,8 @@ fn has_another_image(pod: &Pod, compared: &Container, template: &Containers) -> 
 
 /// `rollout undo` brings back the name of an older ConfigMap, which the monitor does not name.
 fn reads_another_version(pod: &Pod, config_map: &str) -> Option<String> {
-    let stem =
-        without_its_version(config_map).filter(|_| !pod.config_maps.contains_key(config_map))?;
-    let mut names = pod.config_maps.keys();
+    let stem = without_its_version(config_map).filter(|_| pod.consumes(config_map).is_none())?;
+    let mut names = pod.config_maps.iter().map(|(name, _)| &**name);
     let other = names.find(|name| without_its_version(name) == Some(stem))?;
     Some(format!(
         "reads the ConfigMap {}, and not {}",

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 use super::image::{Image, is_digest};
 use super::marks::Marks;
 use super::pod_json::{Consumed, ContainerStatus, Owner, PodJson};
+use super::string_map::StringMap;
 use super::values::Values;
 use super::weight;
 
@@ -21,7 +22,7 @@ const ROOT_CERTIFICATE: &str = "kube-root-ca.crt";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
     pub name: Box<str>,
-    pub(super) labels: BTreeMap<String, String>,
+    pub(super) labels: StringMap,
     pub(super) owner: Option<Owner>,
     pub has_ended: bool,
     pub is_terminating: bool,
@@ -32,7 +33,7 @@ pub struct Pod {
     /// What its annotations state, if anything.
     pub claims: Option<Box<Values>>,
     /// Each ConfigMap that it consumes.
-    pub(super) config_maps: BTreeMap<String, Consumed>,
+    pub(super) config_maps: Box<[(Box<str>, Consumed)]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,7 +67,7 @@ impl Pod {
             let id = status.and_then(|status| status.image_id.as_deref());
             containers.push(PodContainer::new(&container.name, &container.image, id));
             for (name, how) in container.config_maps(&spec) {
-                let known = config_maps.entry(name.to_owned()).or_insert(how);
+                let known = config_maps.entry(Box::<str>::from(name)).or_insert(how);
                 *known = how.max(*known);
             }
         }
@@ -75,14 +76,14 @@ impl Pod {
         let claims = Marks::read(&metadata.annotations.unwrap_or_default()).claims;
         Ok(Self {
             name: metadata.name,
-            labels: metadata.labels.unwrap_or_default(),
+            labels: StringMap::from_map(&metadata.labels.unwrap_or_default()),
             owner: metadata.owner_references.into_iter().flatten().next(),
             has_ended: matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")),
             is_terminating: metadata.deletion_timestamp.is_some(),
             starts: starts.into(),
             containers: containers.into(),
             claims: (!claims.is_empty()).then(|| Box::new(claims)),
-            config_maps,
+            config_maps: config_maps.into_iter().collect(),
         })
     }
 
@@ -105,27 +106,38 @@ impl Pod {
         self.starts.iter().map(|start| *start.start()).min()
     }
 
+    pub(super) fn consumes(&self, config_map: &str) -> Option<Consumed> {
+        let (_, how) = self
+            .config_maps
+            .iter()
+            .find(|(name, _)| **name == *config_map)?;
+        Some(*how)
+    }
+
     pub fn consumes_a_config_map(&self) -> bool {
         !self.config_maps.is_empty()
     }
 
     /// Roughly the bytes that this holds on the heap.
     pub fn weight(&self) -> usize {
-        let labels = self.labels.iter().flat_map(|(key, value)| [key, value]);
-        let texts = labels.chain(self.config_maps.keys()).map(String::len);
+        let config_maps = (self.config_maps.iter()).map(|entry| size_of_val(entry) + entry.0.len());
         let owner = self.owner.iter().map(|owner| owner.name.len());
         let claims = (self.claims.iter()).map(|claims| size_of::<Values>() + claims.weight());
         let containers = self.containers.iter().map(|container| {
             let build = container.build.as_deref().map_or(0, str::len);
             size_of_val(container) + container.name.len() + container.image.weight() + build
         });
-        let parts = texts.chain(owner).chain(claims).chain(containers);
-        parts
-            .chain([self.name.len(), size_of_val(&*self.starts)])
-            .map(weight::allocation)
-            .sum::<usize>()
-            + weight::of_tree(self.labels.len())
-            + weight::of_tree(self.config_maps.len())
+        let own = [
+            self.name.len(),
+            self.labels.heap_bytes(),
+            size_of_val(&*self.starts),
+        ];
+        let parts = config_maps
+            .chain(owner)
+            .chain(claims)
+            .chain(containers)
+            .chain(own);
+        parts.map(weight::allocation).sum()
     }
 }
 
@@ -201,7 +213,7 @@ mod tests {
         }}));
         assert_eq!(
             format!("{:?}", pod.config_maps),
-            r#"{"all": AtStart, "file": AtStart, "folder": Mounted, "key": AtStart, "projected": AtStart}"#
+            r#"[("all", AtStart), ("file", AtStart), ("folder", Mounted), ("key", AtStart), ("projected", AtStart)]"#
         );
     }
 

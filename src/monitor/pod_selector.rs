@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::key::ObjectKey;
 use super::pod::Pod;
+use super::string_map::StringMap;
 use super::weight::allocation;
 
 pub type PodsByDeployment = HashMap<ObjectKey, Vec<Arc<Pod>>>;
@@ -17,35 +18,51 @@ pub type PodsByDeployment = HashMap<ObjectKey, Vec<Arc<Pod>>>;
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "LabelSelector")]
 pub struct PodSelector {
-    selector: Selector,
-    /// The value of a label that each selected pod has. Empty if it asks for none.
-    hint: Box<str>,
+    labels: StringMap,
+    /// Few Deployments have any.
+    expressions: Option<Box<Selector>>,
 }
 
 impl TryFrom<LabelSelector> for PodSelector {
     type Error = ParseExpressionError;
 
-    fn try_from(selector: LabelSelector) -> Result<Self, Self::Error> {
-        // The longest is the least likely to be shared with other Deployments.
-        let values = selector
-            .match_labels
-            .iter()
-            .flat_map(|labels| labels.values());
-        let hint = values.max_by_key(|value| value.len());
+    fn try_from(mut selector: LabelSelector) -> Result<Self, Self::Error> {
+        let labels = StringMap::from_map(&selector.match_labels.take().unwrap_or_default());
+        let expressions = Selector::try_from(selector)?;
         Ok(Self {
-            hint: hint.map_or("", String::as_str).into(),
-            selector: selector.try_into()?,
+            labels,
+            expressions: (!expressions.selects_all()).then(|| Box::new(expressions)),
         })
     }
 }
 
 impl PodSelector {
+    fn matches(&self, labels: &StringMap) -> bool {
+        let as_a_map = || {
+            labels
+                .iter()
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect()
+        };
+        self.labels
+            .iter()
+            .all(|(key, value)| labels.get(key) == Some(value))
+            && (self.expressions.iter()).all(|expressions| expressions.matches(&as_a_map()))
+    }
+
+    /// The value of a label that each selected pod has, or else an empty one. The longest is the least likely to be shared.
+    fn hint(&self) -> &str {
+        let values = self.labels.iter().map(|(_, value)| value);
+        values.max_by_key(|value| value.len()).unwrap_or_default()
+    }
+
     /// Roughly the bytes that this takes, its own size included.
     pub(super) fn weight(&self) -> usize {
-        const EXPRESSIONS: usize = 128;
-        size_of::<Self>()
-            + EXPRESSIONS
-            + allocation(self.hint.len() + self.selector.to_string().len())
+        let expressions = self
+            .expressions
+            .as_ref()
+            .map_or(0, |expressions| expressions.to_string().len());
+        size_of::<Self>() + allocation(self.labels.heap_bytes() + expressions)
     }
 }
 
@@ -69,7 +86,7 @@ impl FromIterator<(ObjectKey, Option<Arc<PodSelector>>)> for Selectors {
         for (ObjectKey { namespace, name }, selector) in deployments {
             let filed = by_namespace.entry(namespace).or_default();
             if let Some(selector) = &selector {
-                let alike = filed.deployments_by_hint.entry(selector.hint.clone());
+                let alike = filed.deployments_by_hint.entry(selector.hint().into());
                 alike.or_default().push(name.clone());
             }
             filed.by_deployment.insert(name, selector);
@@ -86,11 +103,11 @@ impl Selectors {
         let Some(filed) = self.by_namespace.get(namespace) else {
             return Vec::new();
         };
-        let hints = pod.labels.values().map(String::as_str).chain([""]);
+        let hints = pod.labels.iter().map(|(_, value)| value).chain([""]);
         let candidates = hints.filter_map(|hint| filed.deployments_by_hint.get(hint));
         let matches = |name: &&str| {
             let selector = filed.by_deployment[*name].as_ref();
-            selector.is_some_and(|selector| selector.selector.matches(&pod.labels))
+            selector.is_some_and(|selector| selector.matches(&pod.labels))
         };
         let mut names = Vec::from_iter(candidates.flatten().map(String::as_str).filter(matches));
         names.extend(pod.deployment().filter(|owner| {

@@ -3,6 +3,8 @@
 //! A monitor may have tens of thousands of annotations. An ordinary map would spend over a hundred
 //! bytes on each, however short it is.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 /// A map of strings that cannot change, in the order of its keys.
@@ -24,19 +26,24 @@ struct Offsets {
 impl StringMap {
     /// The entries of a JSON object that hold a string. Any other is a schema error, and is left out.
     pub(super) fn from_json(object: &Value) -> Self {
-        let Some(object) = object.as_object() else {
-            return Self::default();
-        };
-        // Growing by doubling would briefly hold a huge value twice.
-        let length =
-            |(key, value): (&String, &Value)| key.len() + value.as_str().map_or(0, str::len);
-        let mut text = String::with_capacity(object.iter().map(length).sum());
-        let mut entries = Vec::with_capacity(object.len());
         // serde_json keeps an object's keys in order.
-        for (key, value) in object {
-            let Some(value) = value.as_str() else {
-                continue;
-            };
+        let fields = object.as_object().into_iter().flatten();
+        Self::from_sorted(fields.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))))
+    }
+
+    pub(super) fn from_map(map: &BTreeMap<String, String>) -> Self {
+        Self::from_sorted(
+            map.iter()
+                .map(|(key, value)| (key.as_str(), value.as_str())),
+        )
+    }
+
+    fn from_sorted<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Self {
+        // Growing by doubling would briefly hold a huge value twice.
+        let lengths = pairs.clone().map(|(key, value)| key.len() + value.len());
+        let mut entries = Vec::with_capacity(lengths.clone().count());
+        let mut text = String::with_capacity(lengths.sum());
+        for (key, value) in pairs {
             let key_start = text.len() as u32;
             text.push_str(key);
             let value_start = text.len() as u32;
@@ -59,6 +66,10 @@ impl StringMap {
             .binary_search_by(|entry| self.key(entry).cmp(key))
             .ok()?;
         Some(self.value(&self.entries[index]))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {

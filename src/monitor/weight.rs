@@ -12,11 +12,6 @@ pub(super) fn allocation(bytes: usize) -> usize {
     (bytes + bytes / 8).next_multiple_of(16)
 }
 
-/// The nodes of a B-tree with this many `entries`.
-pub(super) fn of_tree(entries: usize) -> usize {
-    entries.div_ceil(ENTRIES_PER_NODE) * NODE_BYTES
-}
-
 pub(super) fn of_json(value: &Value) -> usize {
     match value {
         Value::Null | Value::Bool(_) | Value::Number(_) => 0,
@@ -29,7 +24,7 @@ pub(super) fn of_json(value: &Value) -> usize {
             let content = fields
                 .iter()
                 .map(|(key, value)| allocation(key.capacity()) + of_json(value));
-            of_tree(fields.len()) + content.sum::<usize>()
+            fields.len().div_ceil(ENTRIES_PER_NODE) * NODE_BYTES + content.sum::<usize>()
         }
     }
 }
