@@ -123,4 +123,4 @@ make_runtime_image registry.example/risk-api:any ''
 echo "The node is up after $SECONDS s"
 
 node exec env --ignore-environment PATH="$work/image:$PATH" NODE_STATE="$work/node" RELEASED_CHART="$released/source/deploy/chart" \
-  "$suite" --ignored --test-threads 1 "${filters[@]}"
+  "$suite" --ignored --test-threads 1 --show-output "${filters[@]}"
