@@ -25,6 +25,7 @@ from measure import (
 )
 
 ROUNDS, DEPLOYMENTS, MONITORS, WRITERS = 3, 10_000, 1_000, 8
+PODS_EACH = 3
 HEAVY_MONITORS, ANNOTATIONS = 150, 13_000
 IDLE_SECONDS = 62
 
@@ -34,6 +35,27 @@ def deployment(name: str) -> dict[str, Any]:
     made["spec"]["selector"] = {"matchLabels": {"app": name}}
     made["spec"]["template"]["metadata"] = {"labels": {"app": name}}
     return made
+
+
+def pod(name: str, number: int) -> dict[str, Any]:
+    """One of the Deployment `name`, which reads its ConfigMap as it starts."""
+    container = workload.deployment(name)["spec"]["template"]["spec"]["containers"][0]
+    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": f"{name}-5d8f7c9b64", "uid": workload.digest(name)}
+    labels = {"app": name, "pod-template-hash": "5d8f7c9b64"}
+    return {
+        "metadata": {"name": f"{owner['name']}-{number}", "labels": labels, "ownerReferences": [owner]},
+        "spec": {"containers": [container | {"envFrom": [{"configMapRef": {"name": name}}]}]},
+    }
+
+
+def started(made: dict[str, Any]) -> dict[str, Any]:
+    """What a kubelet would write."""
+    now, image = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), made["spec"]["containers"][0]["image"]
+    container = {
+        "name": "api", "image": image, "imageID": f"{image.rsplit(':', 1)[0]}@sha256:{workload.digest(image)}",
+        "ready": True, "restartCount": 0, "state": {"running": {"startedAt": now}},
+    }
+    return {"status": {"phase": "Running", "startTime": now, "containerStatuses": [container]}}
 
 
 def config_map(name: str) -> dict[str, Any]:
@@ -107,25 +129,43 @@ def idle_percent(pid: int) -> float:
 def compare(work: Path) -> None:
     port, names = free_port(), [f"rm-{number}" for number in range(DEPLOYMENTS)]
     monitors = "/apis/samd.tirosh.ai/v1alpha1/namespaces/default/riskmonitors"
+    pods = "/api/v1/namespaces/default/pods"
+    sites = [workload.monitor(name, name, 0.85) for name in names[:MONITORS]]
 
     def create(path: str, objects: list[dict[str, Any]]) -> None:
         send_all(work, port, "POST", [(path, each) for each in objects])
 
-    def peak_with(objects: list[dict[str, Any]]) -> float:
+    def start_pods(deployments: list[str]) -> None:
+        made = [pod(name, number) for name in deployments for number in range(PODS_EACH)]
+        create(pods, made)
+        send_all(work, port, "PATCH", [(f"{pods}/{each['metadata']['name']}/status", started(each)) for each in made])
+
+    @contextmanager
+    def serving(objects: list[dict[str, Any]]) -> Iterator[int]:
         create(monitors, objects)
         with having_written_every_status(work, len(objects)) as pid:
-            peak = peak_mib(pid)
+            yield pid
         # One request for all of them would time out.
         send_all(work, port, "DELETE", [(f"{monitors}/{each['metadata']['name']}", {}) for each in objects])
-        return peak
+
+    def peak_with(objects: list[dict[str, Any]]) -> float:
+        with serving(objects) as pid:
+            return peak_mib(pid)
 
     with background(f"{PROJECT}/scripts/control-plane.sh . {port} {free_port()} {free_port()}", work):
         until("the API server to start", (work / "kubeconfig").exists)
         run(f"kubectl --kubeconfig kubeconfig apply -f {PROJECT}/deploy/crd.yaml", work)
         create("/apis/apps/v1/namespaces/default/deployments", [deployment(name) for name in names])
         create("/api/v1/namespaces/default/configmaps", [config_map(name) for name in names[:MONITORS]])
-        peaks = [peak_with([workload.monitor(name, name, 0.85) for name in names[:MONITORS]]) for _ in range(ROUNDS)]
-        show("Peak memory with --live --controller", peaks, "MiB", target=(0, 48))
+        run("kubectl --kubeconfig kubeconfig create serviceaccount default", work)
+        start_pods(names[:MONITORS])
+        alone = [peak_with(sites) for _ in range(ROUNDS)]
+        show("Peak memory with only the sites' 3,000 pods", alone, "MiB")
+        start_pods(names[MONITORS:])
+        peaks = [peak_with(sites) for _ in range(ROUNDS)]
+        show("Peak memory with all 30,000 pods", peaks, "MiB", target=(0, 64))
+        with serving(sites) as pid:
+            show("CPU while those are idle, of one core", [idle_percent(pid) for _ in range(2)], "%", target=(0, 1))
         heavy_peak = peak_with([heavy_monitor(name) for name in names[:HEAVY_MONITORS]])
         show("The same with 150 monitors of 13,000 annotations", [heavy_peak], "MiB", target=(0, chart_limit_mib()))
 
