@@ -41,7 +41,7 @@ impl Resource {
         ..Self::new("apps/v1", "Deployment", "deployments")
     };
     pub(super) const CONFIG_MAPS: Self = Self {
-        page_size: 20,
+        page_size: 8,
         ..Self::new("v1", "ConfigMap", "configmaps")
     };
     pub(super) const PODS: Self = Self {
