@@ -239,7 +239,7 @@ fn stray(statements: &[Statement], may_read_a_config_map: bool, question: &Quest
             .unwrap_or_else(|| match question.releases_sparing(values) {
                 None => (
                     State::Unknown,
-                    "no release rules out that its image runs it".to_owned(),
+                    "the releases do not show that its image is safe".to_owned(),
                 ),
                 Some(_) if may_load_it => (
                     State::Unknown,

@@ -200,7 +200,7 @@ fn a_stray_pod_is_cleared_only_by_its_image() {
         0,
         &[CLEAR, &says("clear", "its image is listed only in R-2")],
     );
-    let unlisted = says("unknown", "no release rules out that its image runs it");
+    let unlisted = says("unknown", "the releases do not show that its image is safe");
     assert_states(&policy, &[stray("risk:v2")], 2, &[&unlisted, CLEAR]);
     assert_states(POLICY, &[stray("risk:v1")], 2, &[&unlisted, CLEAR]);
 
@@ -274,7 +274,7 @@ fn another_workloads_pod_with_the_same_labels_does_not_keep_a_site_running() {
         1,
         &[
             "m running: its runtime states versions of CAPA-1",
-            "db-0 unknown: this pod is no site's, and no release rules out that its image runs it",
+            "db-0 unknown: this pod is no site's, and the releases do not show that its image is safe",
         ],
     );
 }
@@ -404,7 +404,8 @@ fn a_pod_that_only_shares_the_labels_does_not_borrow_the_deployments_claim() {
         hotfix(),
         json!({"metadata": {"ownerReferences": [{"kind": "Job", "name": "batch"}]}}),
     );
-    let stray = "p unknown: this pod is no site's, and no release rules out that its image runs it";
+    let stray =
+        "p unknown: this pod is no site's, and the releases do not show that its image is safe";
     assert_states(&policy_with_images(), &[of_a_job], 2, &[stray, CLEAR]);
 }
 
