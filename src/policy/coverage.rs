@@ -22,6 +22,13 @@ impl Match {
 }
 
 impl Recall {
+    /// The fields for which a recall can give a list.
+    pub(super) const FIELDS: [Field; 3] = [
+        Field::DesiredModelVersion,
+        Field::DesiredImageTag,
+        Field::DesiredPreprocessingVersion,
+    ];
+
     pub fn covers(&self, values: &Values) -> Match {
         let by_its_lists = self.lists_hold(values);
         if !self.is_release || by_its_lists == Match::Yes {

@@ -11,11 +11,6 @@ use crate::text::quoted;
 
 /// Past this, only a recall that covers the whole of another counts.
 const MAX_COMBINATIONS: usize = 10_000;
-const FIELDS: [Field; 3] = [
-    Field::DesiredModelVersion,
-    Field::DesiredImageTag,
-    Field::DesiredPreprocessingVersion,
-];
 
 /// What a recall covers and a policy does not.
 pub(super) enum Gap {
@@ -32,7 +27,7 @@ impl fmt::Display for Gap {
                 "some of its more than {MAX_COMBINATIONS} combinations of versions"
             );
         };
-        let named = FIELDS.iter().filter_map(|&field| {
+        let named = Recall::FIELDS.iter().filter_map(|&field| {
             let value = values.get(field).filter(|value| *value != UNNAMED)?;
             Some(format!("{} {}", field.names().for_people, quoted(value)))
         });
@@ -55,7 +50,8 @@ impl Policy {
         if candidates.any(|other| other.plainly_includes(recall)) {
             return None;
         }
-        let [models, images, preprocessings] = FIELDS.map(|field| self.worth_trying(recall, field));
+        let [models, images, preprocessings] =
+            Recall::FIELDS.map(|field| self.worth_trying(recall, field));
         let count = models
             .len()
             .saturating_mul(images.len())
@@ -79,7 +75,11 @@ impl Policy {
             for image in &images {
                 for preprocessing in &preprocessings {
                     let mut values = Values::default();
-                    for (field, value) in FIELDS.into_iter().zip([model, image, preprocessing]) {
+                    for (field, value) in
+                        Recall::FIELDS
+                            .into_iter()
+                            .zip([model, image, preprocessing])
+                    {
                         values.set(field, Some((*value).into()));
                     }
                     if is_a_gap(&values) {
@@ -136,7 +136,7 @@ impl Recall {
 
     /// In any order.
     pub(super) fn has_the_lists_of(&self, other: &Self) -> bool {
-        FIELDS.into_iter().all(|field| {
+        Recall::FIELDS.into_iter().all(|field| {
             let [ours, theirs] =
                 [self, other].map(|recall| recall.list(field).map(BTreeSet::from_iter));
             ours == theirs

@@ -7,12 +7,6 @@ use super::coverage::as_recalled;
 use super::document::Recall;
 use crate::monitor::{Field, ImageNames, Values};
 
-const RECALLED: [Field; 3] = [
-    Field::DesiredModelVersion,
-    Field::DesiredImageTag,
-    Field::DesiredPreprocessingVersion,
-];
-
 /// The versions that exist by some account other than a recall's.
 pub struct KnownVersions<'a> {
     policy: &'a Policy,
@@ -27,7 +21,7 @@ impl<'a> KnownVersions<'a> {
             names: HashSet::new(),
         };
         for release in policy.releases() {
-            for field in RECALLED {
+            for field in Recall::FIELDS {
                 for entry in release.list(field).unwrap_or_default() {
                     known.names.extend(names_in(field, entry));
                 }
@@ -37,7 +31,7 @@ impl<'a> KnownVersions<'a> {
     }
 
     pub fn add(&mut self, values: &Values) {
-        for field in RECALLED {
+        for field in Recall::FIELDS {
             let names = values
                 .names_of(field)
                 .map(|name| (field, as_recalled(name).into_owned()));
