@@ -191,12 +191,12 @@ impl OwnPods {
         restart
     }
 
-    /// What the next status is to say that they have loaded, in place of the `stored` one.
-    pub fn loaded(&self, stored: Option<&Status>) -> Option<Box<Loaded>> {
+    /// What the next status is to say that they have loaded, if `restart` shows that they are current.
+    pub fn loaded(&self, restart: &Restart) -> Option<Box<Loaded>> {
         let config = self.config.as_ref()?;
         let starts = self.readers().flat_map(|pod| &pod.starts);
         let started_by = starts.map(|started| *started.end()).max()?;
-        (self.restart(stored) == Restart::NotNeeded).then(|| {
+        (*restart == Restart::NotNeeded).then(|| {
             Box::new(Loaded {
                 deployment: config.deployment.clone(),
                 config_map: config.name.clone(),

@@ -78,7 +78,7 @@ pub fn reconcile(monitor: &Monitor, observation: &Observation, context: Context<
         action,
         applied_revision,
     );
-    status.loaded = runtime.pods.loaded(context.previous).or(status.loaded);
+    status.loaded = runtime.pods.loaded(&restart).or(status.loaded);
     status
 }
 
