@@ -5,7 +5,7 @@ use kube::ResourceExt;
 use kube::api::{ObjectMeta, Patch};
 use serde_json::{Value, json};
 
-use super::last_look::LastLook;
+use super::notes::LastLook;
 use crate::cluster::api::{Api, ApiError};
 use crate::cluster::params::{patch_params, post_params};
 

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::client::{KubeLease, LeaseClient};
 use super::election::{Election, Step};
-use super::last_look::LastLook;
+use super::notes::LastLook;
 use crate::cluster::api::{Api, ApiError};
 
 pub struct Elector<L = KubeLease> {

@@ -3,11 +3,11 @@
 mod client;
 mod election;
 mod elector;
-mod last_look;
+mod notes;
 #[cfg(test)]
 mod tests;
 mod witness;
 
 pub use elector::Elector;
-pub use last_look::LastLook;
+pub use notes::LastLook;
 pub use witness::await_look;

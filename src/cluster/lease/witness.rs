@@ -7,7 +7,7 @@ use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use kube::ResourceExt;
 use tokio::time::{Instant, sleep};
 
-use super::last_look::LastLook;
+use super::notes::LastLook;
 use crate::cluster::api::Api;
 use crate::monitor::ObjectKey;
 
