@@ -84,6 +84,22 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: riskgate-record
+rules:
+  - apiGroups:
+    - samd.tirosh.ai
+    resources:
+    - riskrecords
+    verbs:
+    - get
+    - list
+    - create
+    - patch
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: riskgate-follow-policy
 rules:
   - apiGroups:
@@ -142,6 +158,16 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: riskgate-record-reader
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - {apiGroups: [samd.tirosh.ai], resources: [riskrecords], verbs: [get, list]}
+---
+# Source: riskgate/templates/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: riskgate-policy-reader
   labels:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
@@ -164,6 +190,15 @@ kind: ClusterRoleBinding
 metadata:
   name: riskgate-observe
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: riskgate-observe}
+subjects:
+  - {kind: ServiceAccount, name: riskgate, namespace: "riskgate"}
+---
+# Source: riskgate/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: riskgate-record
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: riskgate-record}
 subjects:
   - {kind: ServiceAccount, name: riskgate, namespace: "riskgate"}
 ---

@@ -33,11 +33,16 @@ pub fn stderr_queue() -> Arc<LogQueue> {
     STDERR.clone()
 }
 
-/// Adds an entry to the record, unless `RUST_LOG` turns that off.
-pub fn record(entry: Entry) {
+/// Logs a verdict, unless `RUST_LOG` turns that off.
+pub fn decision(entry: Entry) {
     if tracing::enabled!(Level::INFO) {
         STDERR.push(line(Level::INFO, entry).as_bytes());
     }
+}
+
+/// Logs one line of the record as it was stored, whatever `RUST_LOG` says.
+pub fn stored_entry(line: &str) {
+    STDERR.push(format!("{line}\n").as_bytes());
 }
 
 pub struct LogQueue {
@@ -185,12 +190,7 @@ fn gap_marker(lost_lines: u64) -> String {
 }
 
 fn line(level: Level, entry: Entry) -> String {
-    let line = Line {
-        timestamp: Timestamp::now(),
-        level: level.to_string(),
-        entry,
-    };
-    line.to_json()
+    Line::new(Timestamp::now(), level.as_str(), entry).to_json() + "\n"
 }
 
 #[cfg(test)]

@@ -132,6 +132,11 @@ pub fn clipped_and_escaped(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// A name or a reference, short and safe enough for a log or the record.
+pub fn recorded(text: &str) -> Cow<'_, str> {
+    clipped_and_escaped(text, 512)
+}
+
 /// [`shown`], in double quotes.
 pub fn quoted(value: &str) -> String {
     format!("\"{}\"", shown(value))

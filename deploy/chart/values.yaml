@@ -17,8 +17,10 @@ policy:
 
 # Watch Deployments, ConfigMaps and pods, to predict drift.
 live: true
-# Also write each monitor's status and Events. Needs live.
+# Also write each monitor's status, Events and the record. Needs live.
 controller: true
+# What the record and its reports call this cluster.
+clusterName: ""
 # Observe only these namespaces, with a Role in each. Monitors are judged in all namespaces regardless.
 watchNamespaces: []
 # HOST or HOST:PORT that readiness and version URLs may name, besides their own namespace's Services.
@@ -34,7 +36,7 @@ certificates:
   issuerRef: {}
 
 crd:
-  # The CRDs are upgraded with the chart, and kept on uninstall so that no monitor or policy is deleted with them.
+  # The CRDs are upgraded with the chart, and kept on uninstall so that no monitor, policy or record is deleted with them.
   install: true
 
 # Run on the nodes' own network, for an API server that cannot reach pods, as on EKS with an overlay network.

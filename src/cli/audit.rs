@@ -25,7 +25,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let sources = args.sources.open_like_kubectl(&args.paths)?;
     let progress = output::spinner("reading the fleet");
 
-    let readings = sources.read(false)?;
+    let readings = sources.read()?;
     drop(progress);
     let mut survey = Survey::new(
         readings,

@@ -7,26 +7,38 @@ use crate::sources::{Clusters, Context};
 
 #[derive(clap::Args)]
 pub struct ContextFlags {
-    /// With --live: the kubeconfig's context to read; repeatable. Default: the current one
-    #[arg(long, value_name = "NAME", env = "RISKGATE_CONTEXT")]
-    context: Vec<String>,
-    /// With --live: the controller's Lease, which shows that its statuses are current
+    #[command(flatten)]
+    contexts: Contexts,
+    /// With --live: the controller's Lease, which shows that its statuses and its record are current
     #[arg(long, value_name = "NAMESPACE/NAME", default_value = "riskgate/riskgate", value_parser = object_key)]
     lease: ObjectKey,
 }
 
+#[derive(clap::Args)]
+pub struct Contexts {
+    /// For a cluster: the kubeconfig's context to read; repeatable. Default: the current one
+    #[arg(long, value_name = "NAME", env = "RISKGATE_CONTEXT")]
+    context: Vec<String>,
+}
+
 impl ContextFlags {
-    /// One after the other, as a credential plugin may ask questions.
     pub fn connect(&self, connection: &ConnectionFlags, namespace: Option<&str>) -> Clusters {
+        Clusters {
+            contexts: self.contexts.connect(connection, namespace),
+            lease: self.lease.clone(),
+        }
+    }
+}
+
+impl Contexts {
+    /// One after the other, as a credential plugin may ask questions.
+    pub fn connect(&self, connection: &ConnectionFlags, namespace: Option<&str>) -> Vec<Context> {
         let connect = |name: Option<&str>| Context {
             name: name.map(str::to_owned),
             namespace: namespace.map(str::to_owned),
             cluster: Cluster::connect(&connection.access(name)),
         };
-        Clusters {
-            contexts: self.names().into_iter().map(connect).collect(),
-            lease: self.lease.clone(),
-        }
+        self.names().into_iter().map(connect).collect()
     }
 
     /// The contexts to read, each once, in the order given. `None` is the current one.
@@ -56,10 +68,9 @@ fn object_key(text: &str) -> Result<ObjectKey, String> {
 mod tests {
     use super::*;
 
-    fn flags(contexts: &[&str]) -> ContextFlags {
-        ContextFlags {
+    fn flags(contexts: &[&str]) -> Contexts {
+        Contexts {
             context: contexts.iter().map(ToString::to_string).collect(),
-            lease: ObjectKey::default(),
         }
     }
 

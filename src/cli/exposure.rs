@@ -81,7 +81,7 @@ fn look_until_over(
     let mut last_counts = String::new();
     loop {
         let mut survey = Survey::new(
-            sources.read(false)?,
+            sources.read()?,
             &sources.filter,
             &sources.policy,
             Timestamp::now(),

@@ -19,7 +19,7 @@ pub struct Args {
     /// The format of the results
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
-    /// With -o html: draw each site's timeline from these logs of the server, and not from its status; repeatable
+    /// With -o html: draw each site's timeline from these exports or logs, and not from its status or its cluster's record; repeatable
     #[arg(long, value_name = "FILE")]
     log: Vec<PathBuf>,
     /// Pass even if there is no RiskMonitor
@@ -41,8 +41,7 @@ enum Format {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let sources = args.sources.open(&args.paths, &args.log)?;
-    let mut readings = sources.read(args.output == Format::Html && args.log.is_empty())?;
-    let log = files::read_logs(&args.log, &mut readings.unseen);
+    let mut readings = sources.read()?;
     readings.sources.extend(
         args.log
             .iter()
@@ -54,7 +53,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let mut fleet = Fleet::new(survey);
     if !args.log.is_empty() {
-        fleet.use_timelines(log.timelines());
+        fleet.use_the_timelines_of(files::read_logs(&args.log));
+    } else if args.output == Format::Html
+        && let Some(past) = sources.read_the_past()
+    {
+        fleet.use_the_timelines_of(past);
     }
     output::print(&match args.output {
         Format::Text => fleet::text(&fleet),

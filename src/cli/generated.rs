@@ -11,6 +11,7 @@ use crate::check::CaseFile;
 use crate::manifest::to_yaml;
 use crate::monitor::{RiskMonitor, Status, custom_resource_definition};
 use crate::policy::ThresholdPolicy;
+use crate::record::record_resource_definition;
 use crate::report::json::pretty;
 use crate::schema::generate;
 
@@ -40,9 +41,15 @@ fn the_schemas_are_current() {
 }
 
 #[test]
-fn the_crd_is_current() {
+fn the_crds_are_current() {
     for path in ["deploy/crd.yaml", "deploy/chart/files/crd.yaml"] {
         assert_current(path, &to_yaml(&custom_resource_definition()));
+    }
+    for path in [
+        "deploy/record-crd.yaml",
+        "deploy/chart/files/record-crd.yaml",
+    ] {
+        assert_current(path, &to_yaml(&record_resource_definition()));
     }
 }
 

@@ -20,10 +20,10 @@ use crate::text::moment;
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("record").args(["log", "live"]).required(true)))]
 pub struct Args {
-    /// The server's logs, plain or gzip, or - for standard input; repeatable
+    /// Exports or the server's logs, plain or gzip, or - for standard input; repeatable
     #[arg(long, value_name = "FILE", num_args = 1..)]
     log: Vec<PathBuf>,
-    /// Read the statuses in clusters, which keep each monitor's newest 16 periods
+    /// Read the record in clusters
     #[arg(long)]
     live: bool,
     #[command(flatten)]
@@ -94,44 +94,44 @@ pub fn run(args: &Args) -> Result<Exit> {
         (Some(policy), None) => policy.site_ids().collect(),
         _ => Vec::new(),
     };
+    let namespace = args.namespace.as_deref();
+    let span = wanted_span(args)?;
+    let past = if args.live {
+        let clusters = args.contexts.connect(&args.connection, namespace);
+        clusters.read_the_past()
+    } else {
+        files::read_logs(&args.log)
+    };
     let query = Query {
         sites: &args.site,
+        namespace,
         known_sites,
         release: args.release.as_deref(),
         sought,
-        span: wanted_span(args)?,
+        span,
+        now: Timestamp::now(),
     };
-
-    let mut unseen = Vec::new();
-    let log = files::read_logs(&args.log, &mut unseen);
-    let namespace = args.namespace.as_deref();
-    let mut timelines = if args.live {
-        args.contexts
-            .connect(&args.connection, namespace)
-            .read_timelines(&mut unseen)
-    } else {
-        log.timelines()
-    };
-    timelines.retain(|timeline| namespace.is_none_or(|namespace| timeline.namespace == namespace));
-    let history = History::new(timelines, &log, unseen, &query);
-    output::print(&match args.output {
-        Format::Text => history::text(&history),
-        Format::Json => json::versioned(&history),
-        Format::Csv => history::csv(&history),
-        Format::Html => fleet::history_html(&history),
-    })?;
+    let history = History::new(&past, &query);
+    match args.output {
+        Format::Text => output::print(&history::text(&history)),
+        Format::Json => {
+            output::print_with(|out| json::write_versioned(&history::published(&history), out))
+        }
+        Format::Csv => output::print(&history::csv(&history)),
+        Format::Html => output::print(&fleet::history_html(&history)),
+    }?;
     if args.output != Format::Text {
         output::complain_of(&history.unseen);
     }
     Ok(Exit::of(false, &history.unseen))
 }
 
-fn wanted_span(args: &Args) -> Result<Option<Span>> {
+fn wanted_span(args: &Args) -> Result<Span> {
     if args.since.is_none() && args.until.is_none() {
-        return Ok(args.at);
+        return Ok(args.at.unwrap_or(Span::ALWAYS));
     }
     let start = args.since.map_or(Timestamp::MIN, |since| since.start);
     let end = args.until.map_or(Timestamp::MAX, |until| until.end);
     ensure!(start <= end, "--since is after --until");
-    Ok(Some(Span { start, end }))
+    Ok(Span { start, end })
 }

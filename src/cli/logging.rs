@@ -51,7 +51,7 @@ fn filter(usual: LevelFilter, verbose: bool) -> Targets {
     let mut filter = if chosen.default_level().is_some() {
         chosen
     } else {
-        // Naming another crate, or misspelling a level, must not silence the record of decisions.
+        // Naming another crate, or misspelling a level, must not silence the log of decisions.
         Targets::new()
             .with_default(LevelFilter::WARN)
             .with_target("riskgate", usual)

@@ -19,6 +19,7 @@ mod policy;
 mod policy_diff;
 mod pull_request;
 mod reconcile;
+mod record;
 mod repository;
 mod serve;
 mod sources;
@@ -34,6 +35,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::manifest::to_yaml;
 use crate::monitor::custom_resource_definition;
 use crate::policy::policy_resource_definition;
+use crate::record::record_resource_definition;
 use crate::unseen::Exit;
 
 /// Says whether an edit to a RiskMonitor is allowed, and what it will do.
@@ -72,6 +74,9 @@ enum Command {
     Exposure(exposure::Args),
     /// Show what each site ran in the past
     History(history::Args),
+    /// Export or verify the record of what ran where
+    #[command(subcommand)]
+    Record(record::Command),
     /// Validate, test or compare threshold policies
     #[command(subcommand)]
     Policy(policy::Command),
@@ -82,6 +87,9 @@ enum Command {
         /// Print that of ThresholdPolicy instead
         #[arg(long)]
         policy: bool,
+        /// Print that of RiskRecord instead
+        #[arg(long, conflicts_with = "policy")]
+        record: bool,
     },
     /// Print completions for a shell
     Completions {
@@ -125,11 +133,14 @@ fn run(command: Command) -> Result<Exit> {
         Command::Fleet(args) => fleet::run(&args),
         Command::Exposure(args) => exposure::run(&args),
         Command::History(args) => history::run(&args),
+        Command::Record(command) => record::run(&command),
         Command::Policy(command) => policy::run(&command),
         Command::Reconcile(args) => reconcile::run(&args),
-        Command::Crd { policy } => {
+        Command::Crd { policy, record } => {
             let definition = if policy {
                 policy_resource_definition()
+            } else if record {
+                record_resource_definition()
             } else {
                 custom_resource_definition()
             };

@@ -1,6 +1,6 @@
 //! Results go to stdout, and everything else to stderr.
 
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 
 use std::time::Duration;
 
@@ -44,18 +44,23 @@ pub fn print_report(run: &Run<'_>, format: Format, text: fn(&Run<'_>) -> String)
     Ok(Exit::of(run.failures() > 0, &run.report.unseen))
 }
 
-/// Writes to stdout, with colour only where it is wanted. A closed pipe, as after `| head`, is not an error.
+/// Writes to stdout, with colour only where it is wanted.
 pub fn print(text: &str) -> Result<()> {
-    let stdout = std::io::stdout().lock();
-    let wants_colour = anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
+    let wants_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+    print_with(|stdout| {
+        if wants_colour {
+            stdout.write_all(text.as_bytes())
+        } else {
+            strip_str(text).try_for_each(|plain| stdout.write_all(plain.as_bytes()))
+        }
+    })
+}
+
+/// Lets `write` write to stdout. A closed pipe, as after `| head`, is not an error.
+pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     // By itself, stdout would make a system call for each line.
-    let mut stdout = BufWriter::with_capacity(64 << 10, stdout);
-    let written = if wants_colour {
-        stdout.write_all(text.as_bytes())
-    } else {
-        strip_str(text).try_for_each(|plain| stdout.write_all(plain.as_bytes()))
-    };
-    match written.and_then(|()| stdout.flush()) {
+    let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         other => other.context("cannot write the results"),
     }

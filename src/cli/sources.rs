@@ -9,7 +9,7 @@ use super::contexts::ContextFlags;
 use super::inputs;
 use super::options::{ConnectionFlags, namespace};
 use super::repository::RepositoryFlags;
-use crate::fleet::{Filter, Readings, parse_selector};
+use crate::fleet::{Filter, Past, Readings, parse_selector};
 use crate::gitops::rendered_monitors;
 use crate::policy::Policy;
 use crate::sources::{self, Clusters};
@@ -158,18 +158,22 @@ impl Sources<'_> {
         self.clusters.is_some()
     }
 
-    /// See [`Clusters::read`] for `histories`.
-    pub fn read(&self, histories: bool) -> Result<Readings> {
-        let readings = self.read_from_its_source(histories)?;
+    /// `None` unless they are clusters.
+    pub fn read_the_past(&self) -> Option<Past> {
+        self.clusters.as_ref().map(Clusters::read_the_past)
+    }
+
+    pub fn read(&self) -> Result<Readings> {
+        let readings = self.read_from_its_source()?;
         if (readings.inventories.iter()).any(|inventory| !inventory.monitors.is_empty()) {
             inputs::require(&self.policy)?;
         }
         Ok(readings)
     }
 
-    fn read_from_its_source(&self, histories: bool) -> Result<Readings> {
+    fn read_from_its_source(&self) -> Result<Readings> {
         if let Some(clusters) = &self.clusters {
-            return Ok(clusters.read(histories));
+            return Ok(clusters.read());
         }
         let SourceFlags {
             repository,

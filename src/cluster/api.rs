@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use hyper::{Request, StatusCode};
+use hyper::header::DATE;
+use hyper::{Request, Response, StatusCode};
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
 use kube::Client;
 use kube::api::ApiResource;
 use kube::client::Body;
@@ -15,6 +18,7 @@ use serde_json::{Map, Value};
 
 use super::errors::explain;
 use crate::monitor::{API_VERSION, KIND, PLURAL};
+use crate::record::{RECORD_KIND, RECORD_PLURAL};
 use crate::text::clipped_and_escaped;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
@@ -47,6 +51,11 @@ impl Resource {
     pub(super) const PODS: Self = Self {
         page_size: 100,
         ..Self::new("v1", "Pod", "pods")
+    };
+
+    pub(super) const RECORDS: Self = Self {
+        page_size: 16,
+        ..Self::new(API_VERSION, RECORD_KIND, RECORD_PLURAL)
     };
 
     pub const fn new(api_version: &'static str, kind: &'static str, plural: &'static str) -> Self {
@@ -215,10 +224,10 @@ impl Api {
     pub(super) async fn get(
         &self,
         resource: Resource,
-        namespace: &str,
+        namespace: Option<&str>,
         name: &str,
     ) -> Result<Option<Value>, ApiError> {
-        let path = resource.object(Some(namespace), name);
+        let path = resource.object(namespace, name);
         self.call(async {
             let (status, body) = self.send_get(&path).await?;
             let body = collect(body).await?;
@@ -299,6 +308,13 @@ impl Api {
         Ok(objects.into_iter().collect::<Result<_, _>>()?)
     }
 
+    /// The API server's time, to the second. `None` if something in between drops the header that has it.
+    pub(super) async fn time(&self) -> Result<Option<Timestamp>, ApiError> {
+        let response = self.call(self.respond_to("/version")).await?;
+        let date = response.headers().get(DATE);
+        Ok(date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok()))
+    }
+
     /// Sends a GET and returns the body of a successful answer, unread. It has no time limit.
     pub(super) async fn open(&self, path: &str) -> Result<Body, ApiError> {
         let (status, body) = self.send_get(path).await?;
@@ -310,11 +326,15 @@ impl Api {
     }
 
     async fn send_get(&self, path: &str) -> Result<(StatusCode, Body), ApiError> {
+        let response = self.respond_to(path).await?;
+        Ok((response.status(), response.into_body()))
+    }
+
+    async fn respond_to(&self, path: &str) -> Result<Response<Body>, ApiError> {
         let request = Request::get(path)
             .body(Body::empty())
             .map_err(ApiError::unreachable)?;
-        let response = self.client.send(request).await?;
-        Ok((response.status(), response.into_body()))
+        Ok(self.client.send(request).await?)
     }
 }
 

@@ -17,6 +17,7 @@ use crate::monitor::{
     Monitor, ObjectKey, Observation, Observer, Problem, StoredConfig, Target, Values, Workload,
     assemble,
 };
+use crate::record::Namespaces;
 
 /// Monitors get this much however small the cache is. A runtime that is left out is Unknown, but a
 /// monitor that is left out would keep its last status.
@@ -48,6 +49,13 @@ struct Scope {
 }
 
 impl Scope {
+    fn answers_from_memory(&self) -> bool {
+        self.workloads.answers_from_memory()
+            || self.config_maps.answers_from_memory()
+            || self.pods.answers_from_memory()
+            || self.monitors.answers_from_memory()
+    }
+
     /// The Deployments that are marked, or that a monitor targets.
     fn sites(&self) -> Vec<(ObjectKey, Arc<Workload>)> {
         let mut targeted = HashSet::new();
@@ -186,10 +194,48 @@ impl Cache {
         )
     }
 
+    /// Whether [`Self::monitors`] gives those of any namespace.
+    pub(super) fn has_some_monitors(&self) -> bool {
+        self.scopes.iter().any(|scope| scope.monitors.is_current())
+    }
+
     /// Whether [`Self::monitors`] gives every monitor of the watched namespaces.
     pub fn has_every_monitor(&self) -> bool {
         let mut stores = self.scopes.iter().map(|scope| &scope.monitors);
         stores.all(|store| store.is_current() && store.is_complete())
+    }
+
+    pub(super) fn monitor(&self, key: &ObjectKey) -> Result<Arc<Monitor>, Problem> {
+        let scope = self
+            .scope(&key.namespace)
+            .ok_or(Problem::NamespaceNotWatched)?;
+        scope.monitors.look_up(key)
+    }
+
+    /// Calls `tell` with each monitor that leaves the cache, and any that takes its place.
+    pub(super) fn on_monitor_replaced(
+        &self,
+        tell: impl Fn(&Monitor, Option<&Monitor>) + Clone + Send + Sync + 'static,
+    ) {
+        for scope in &self.scopes {
+            scope.monitors.on_replaced(tell.clone());
+        }
+    }
+
+    /// Those in which it has every monitor, and would hear of any change.
+    pub(super) fn namespaces_in_sight(&self) -> Namespaces {
+        let in_sight = self.scopes.iter().filter(|scope| {
+            scope.monitors.is_current()
+                && scope.monitors.is_complete()
+                && !scope.answers_from_memory()
+        });
+        Namespaces::of(in_sight.map(|scope| scope.monitors.namespace()))
+    }
+
+    /// Whether what it says of `namespace` is from before a watch failed, and is not stale yet.
+    pub(super) fn answers_from_memory(&self, namespace: &str) -> bool {
+        self.scope(namespace)
+            .is_some_and(Scope::answers_from_memory)
     }
 
     /// Empty if it watches all.

@@ -15,9 +15,11 @@ mod errors;
 mod inventory;
 mod lease;
 mod params;
+mod patience;
 mod policy_in_force;
 mod policy_resource;
 mod probe;
+mod record;
 mod site_pods;
 mod snapshot;
 mod store;
@@ -33,10 +35,11 @@ pub use cache::{Cache, CacheLimits};
 pub use certificates::{CertificateSpec, Lifetime, ManagedCertificate, Material, validity};
 pub use controller::Controller;
 pub use inventory::{list_monitors, read_runtimes};
-pub use lease::{Elector, await_look};
+pub use lease::{Elector, RecordLook, await_look, await_record_look};
 pub use policy_in_force::PolicyInForce;
 pub use policy_resource::{
     PolicyFollower, followed_policy, policies_in_force, stored_policies, stored_policy,
 };
 pub use probe::{AllowedHost, Prober};
+pub use record::{Authors, Recorder, for_each_batch};
 pub use snapshot::{observed_state, stored_monitors, stored_runtimes};

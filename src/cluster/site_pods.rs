@@ -122,6 +122,10 @@ impl SitePods {
         }
     }
 
+    pub fn answers_from_memory(&self) -> bool {
+        self.store.answers_from_memory() && self.store.refusal().is_none()
+    }
+
     pub fn has_synced(&self) -> bool {
         self.sorted.read().has_synced
     }

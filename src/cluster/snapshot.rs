@@ -194,7 +194,7 @@ pub(super) async fn get_each(
         |error: &ApiError| (!error.is(StatusCode::FORBIDDEN)).then(|| error.to_string());
     let mut failure = earlier.and_then(befalls_the_rest);
     let mut answers = stream::iter(wanted)
-        .map(|key| api.get(resource, &key.namespace, &key.name))
+        .map(|key| api.get(resource, Some(&key.namespace), &key.name))
         .buffered(CONCURRENCY);
     let mut outcomes = Vec::new();
     for key in wanted {

@@ -1,7 +1,7 @@
 //! The cached objects of one kind in one scope: plain state, fed by a watch.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::RwLock;
@@ -42,12 +42,16 @@ pub(super) type Listing = u64;
 
 type Sieve<T> = Box<dyn Fn(&ObjectKey, &T) -> bool + Send + Sync>;
 
+/// Is given an object that leaves the store, and any that takes its place.
+type OnReplaced<T> = Box<dyn Fn(&T, Option<&T>) + Send + Sync>;
+
 pub(super) struct Store<T> {
     /// `None` for all namespaces.
     namespace: Option<String>,
     config: StoreConfig,
     state: RwLock<State<T>>,
     listing_wanted: Notify,
+    on_replaced: OnceLock<OnReplaced<T>>,
 }
 
 struct State<T> {
@@ -63,6 +67,8 @@ struct State<T> {
     keeps: Sieve<T>,
     /// What the API server said, if it has forbidden the latest request.
     refusal: Option<String>,
+    /// Its watch has failed, and no listing has ended since.
+    is_cut_off: bool,
 }
 
 struct Row<T> {
@@ -84,12 +90,27 @@ impl<T: Cacheable> Store<T> {
             overflowed_in: None,
             keeps: Box::new(|_, _| true),
             refusal: None,
+            is_cut_off: false,
         };
         Self {
             namespace,
             config,
             state: RwLock::new(state),
             listing_wanted: Notify::new(),
+            on_replaced: OnceLock::new(),
+        }
+    }
+
+    /// For the one reader that must see each version, however soon the next follows.
+    pub fn on_replaced(&self, tell: impl Fn(&T, Option<&T>) + Send + Sync + 'static) {
+        self.on_replaced.get_or_init(|| Box::new(tell));
+    }
+
+    fn tell_of(&self, replaced: Option<Row<T>>, new: Option<&T>) {
+        if let (Some(tell), Some(Ok(old))) =
+            (self.on_replaced.get(), replaced.map(|row| row.content))
+        {
+            tell(&old, new);
         }
     }
 
@@ -229,6 +250,19 @@ impl<T: Cacheable> Store<T> {
         }
     }
 
+    /// Records that the watch has failed, so that changes go unheard until a listing ends.
+    pub fn cut_off(&self) {
+        if !std::mem::replace(&mut self.state.write().is_cut_off, true) {
+            self.config.changes.mark();
+        }
+    }
+
+    /// Whether it still answers, although it is known not to hear of changes.
+    pub fn answers_from_memory(&self) -> bool {
+        let state = self.state.read();
+        state.is_cut_off && self.check_current(&state).is_ok()
+    }
+
     pub fn put(&self, key: ObjectKey, object: &RawValue) {
         let content = match T::from_object(object) {
             Ok(object) => Ok(Arc::new(object)),
@@ -258,7 +292,7 @@ impl<T: Cacheable> Store<T> {
             return;
         }
         // The old row goes even if the new one finds no room: better unknown than out of date.
-        state.rows.remove(&key);
+        self.tell_of(state.rows.remove(&key), content.as_deref().ok());
         if let Some(reservation) = self.config.budget.reserve(bytes) {
             let row = Row {
                 content,
@@ -276,7 +310,9 @@ impl<T: Cacheable> Store<T> {
     }
 
     pub fn remove(&self, key: &ObjectKey) {
-        if self.state.write().rows.remove(key).is_some() {
+        let state = &mut *self.state.write();
+        if let Some(row) = state.rows.remove(key) {
+            self.tell_of(Some(row), None);
             self.config.changes.mark();
         }
     }
@@ -296,6 +332,7 @@ impl<T: Cacheable> Store<T> {
         state.confirmed_at = Some(started);
         state.ended_listing = Some(state.listing);
         state.refusal = None;
+        state.is_cut_off = false;
         self.config.changes.mark();
     }
 

@@ -1,4 +1,4 @@
-//! Reads the server's logs, plain or gzip, a line at a time.
+//! Reads exports and the server's logs, plain or gzip, a line at a time.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -9,14 +9,12 @@ use encoding_rs_io::DecodeReaderBytes;
 use flate2::bufread::MultiGzDecoder;
 
 use super::read::name;
-use crate::fleet::Log;
+use crate::fleet::{Past, Reader};
 use crate::manifest::FileError;
-use crate::record::NotALine;
+use crate::record::{Found, LineFinder, MAX_LINE_BYTES, NotALine};
 use crate::text::counted;
-use crate::unseen::{Cause, Unseen};
+use crate::unseen::Cause;
 
-/// No line of riskgate's is nearly this long.
-const MAX_LINE_BYTES: u64 = 1 << 20;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// The lines of one file that are of the record, and gave nothing for one reason.
@@ -26,45 +24,63 @@ struct Lost {
     count: usize,
 }
 
-/// All that can be read of the logs in `paths`. What cannot is added to `unseen`.
-pub fn read_logs(paths: &[PathBuf], unseen: &mut Vec<Unseen>) -> Log {
-    let mut log = Log::default();
-    for path in paths {
-        let (mut damaged, mut newer) = (Lost::default(), Lost::default());
-        let outcome = for_each_line(path, |number, text| {
-            let lost = match log.add_line(text) {
-                Ok(()) | Err(NotALine::AnotherPrograms) => return,
-                Err(NotALine::Damaged) => &mut damaged,
-                Err(NotALine::Newer) => &mut newer,
-            };
-            lost.first_line.get_or_insert(number);
-            lost.count += 1;
-        });
-        if let Err(error) = outcome {
-            unseen.push(
-                Cause::Unreadable.of(name(path), format_args!("cannot be read in full: {error}")),
-            );
-        }
-        for (lost, why) in [
-            (damaged, "of the record that cannot be read"),
-            (newer, "that only a newer riskgate can read"),
-        ] {
-            if lost.count > 0 {
-                let message = format!("has {} {why}", counted(lost.count, "line"));
-                unseen.push(
-                    FileError {
-                        line: lost.first_line,
-                        ..FileError::new(name(path), message)
-                    }
-                    .into(),
-                );
-            }
-        }
+impl Lost {
+    fn add(&mut self, line: usize) {
+        self.first_line.get_or_insert(line);
+        self.count += 1;
     }
-    log
 }
 
-fn for_each_line(path: &Path, mut each: impl FnMut(usize, &str)) -> io::Result<()> {
+/// All that can be read of the logs and exports in `paths`.
+pub fn read_logs(paths: &[PathBuf]) -> Past {
+    let mut reader = Reader::default();
+    for path in paths {
+        read_log(path, &mut reader);
+    }
+    reader.finish()
+}
+
+fn read_log(path: &Path, reader: &mut Reader) {
+    reader.begin_a_file(name(path));
+    let mut finder = LineFinder::default();
+    let (mut damaged, mut newer) = (Lost::default(), Lost::default());
+    let mut last_line = 0;
+    let outcome = for_each_line(path, |number, text| {
+        last_line = number;
+        match finder.find(text) {
+            Ok(Some(Found { line, text })) => return reader.add(line, &text, number),
+            Ok(None) => return,
+            Err(NotALine::AnotherPrograms) => {}
+            Err(NotALine::Damaged) => damaged.add(number),
+            Err(NotALine::Newer) => newer.add(number),
+        }
+        reader.skip_a_line();
+    });
+    if finder.has_an_unfinished_line() {
+        damaged.add(last_line);
+    }
+    if let Err(error) = outcome {
+        reader.report(
+            Cause::Unreadable.of(name(path), format_args!("cannot be read in full: {error}")),
+        );
+    }
+    for (lost, why) in [
+        (damaged, "of the record that cannot be read"),
+        (newer, "that only a newer riskgate can read"),
+    ] {
+        if lost.count > 0 {
+            let message = format!("has {} {why}", counted(lost.count, "line"));
+            let error = FileError {
+                line: lost.first_line,
+                ..FileError::new(name(path), message)
+            };
+            reader.report(error.into());
+        }
+    }
+}
+
+/// Passes on each line's number and its text without the line end.
+pub fn for_each_line(path: &Path, mut each: impl FnMut(usize, &str)) -> io::Result<()> {
     let mut bytes: Box<dyn BufRead> = if path == Path::new("-") {
         Box::new(io::stdin().lock())
     } else {
@@ -77,12 +93,19 @@ fn for_each_line(path: &Path, mut each: impl FnMut(usize, &str)) -> io::Result<(
     let (mut number, mut line) = (1, Vec::new());
     while reader
         .by_ref()
-        .take(MAX_LINE_BYTES)
+        .take(MAX_LINE_BYTES as u64 + 1)
         .read_until(b'\n', &mut line)?
         > 0
     {
-        each(number, &UTF_8.decode_without_bom_handling(&line).0);
-        number += usize::from(line.ends_with(b"\n"));
+        if line.len() > MAX_LINE_BYTES {
+            let limit = MAX_LINE_BYTES >> 20;
+            return Err(io::Error::other(format!(
+                "line {number} is longer than {limit} MiB"
+            )));
+        }
+        let text = UTF_8.decode_without_bom_handling(&line).0;
+        each(number, text.trim_end_matches(['\r', '\n']));
+        number += 1;
         line.clear();
     }
     Ok(())

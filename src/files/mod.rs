@@ -11,7 +11,7 @@ mod search;
 
 pub use base::Base;
 pub use base_policy::BaseBranch;
-pub use logs::read_logs;
+pub use logs::{for_each_line, read_logs};
 pub use manifests::{Manifests, read_exports};
 pub use read::{InputFile, STDIN, is_manifest, name, read, read_bytes};
 pub use search::search;

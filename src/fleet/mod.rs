@@ -20,7 +20,10 @@ pub use audit::audit;
 pub use evidence::last_known;
 pub use exposure::{Exposure, SiteExposure};
 pub use filter::Filter;
-pub use history::{History, Log, Query, SitePeriod, Span, Timeline};
+pub use history::{
+    Gap, History, NotRecorded, Past, Query, Reader, Selection, SitePeriod, SiteTotal, Span,
+    Timeline,
+};
 pub use overview::{Fleet, Progress};
 pub use question::State;
 pub use readings::{ControllerLook, Inventory, ListedMonitor, Readings, Runtimes};

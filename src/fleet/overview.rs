@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::history::Timeline;
+use super::history::{Past, Timeline};
 use super::in_force;
 use super::row::Row;
 use super::survey::Survey;
+use crate::monitor::ObjectKey;
 use crate::policy::{Policy, PolicyId};
 use crate::reconcile::drifts;
+use crate::record::Checkpoint;
 use crate::text::listed;
 use crate::unseen::{Cause, Unseen};
 
@@ -32,6 +34,9 @@ pub struct Fleet {
     /// The policy's sites that have no monitor.
     pub unmonitored: Vec<String>,
     pub conflicts: Vec<Conflict>,
+    /// Of the records that its timelines are from.
+    #[serde(skip)]
+    pub checkpoints: Vec<Checkpoint>,
 }
 
 /// How many sites desire a release, and how many are known to run it.
@@ -101,24 +106,27 @@ impl Fleet {
             },
             conflicts: conflicts(&rows),
             monitors: rows,
+            checkpoints: Vec::new(),
         }
     }
 
-    /// Gives each monitor its timeline among these, in place of the one in its status.
-    pub fn use_timelines(&mut self, timelines: Vec<Timeline>) {
-        let mut by_monitor = HashMap::new();
-        for timeline in timelines {
-            let key = (
-                timeline.namespace.clone(),
-                timeline.name.clone(),
-                Some(timeline.site.clone()),
-            );
-            by_monitor.insert(key, timeline);
+    /// Gives each monitor its timeline from `past`, in place of the one in its status.
+    pub fn use_the_timelines_of(&mut self, past: Past) {
+        let mut by_monitor = HashMap::<_, Vec<_>>::new();
+        for timeline in past.timelines {
+            let key = (timeline.key.clone(), Some(timeline.site.clone()));
+            by_monitor.entry(key).or_default().push(timeline);
         }
         for row in &mut self.monitors {
-            row.timeline =
-                by_monitor.remove(&(row.namespace.clone(), row.name.clone(), row.site.clone()));
+            let key = (ObjectKey::new(&row.namespace, &row.name), row.site.clone());
+            let timelines = by_monitor.get(&key).map_or(&[][..], Vec::as_slice);
+            // Several clusters may have a monitor of this name and site.
+            let is_its_own =
+                |timeline: &&Timeline| timelines.len() == 1 || timeline.cluster == row.cluster;
+            row.timeline = timelines.iter().find(is_its_own).cloned();
         }
+        self.checkpoints = past.checkpoints;
+        self.unseen.extend(past.unseen);
     }
 
     pub fn site_count(&self) -> usize {

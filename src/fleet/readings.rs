@@ -2,6 +2,7 @@
 
 use crate::monitor::{Exports, Monitor};
 use crate::policy::Policy;
+use crate::record::Namespaces;
 use crate::unseen::Unseen;
 
 /// One look at all the sources.
@@ -42,13 +43,11 @@ pub struct Runtimes {
 }
 
 /// The namespaces in which the controller has just found every status current, or why it is not known to have.
-/// An empty list means all.
-pub struct ControllerLook(pub Result<Vec<String>, String>);
+pub struct ControllerLook(pub Result<Namespaces, String>);
 
 impl ControllerLook {
     pub fn covers(&self, namespace: &str) -> Result<(), String> {
-        let namespaces = self.0.as_ref()?;
-        if namespaces.is_empty() || namespaces.iter().any(|watched| watched == namespace) {
+        if self.0.as_ref()?.covers(namespace) {
             return Ok(());
         }
         Err(format!(

@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 
-use super::history::{SitePeriod, Timeline};
+use super::history::Timeline;
 use super::question::{Answer, Question, State};
 use super::row::Row;
-use crate::monitor::{Field, OwnPod, Runtime, Values, VersionUrl};
+use crate::monitor::{Field, OwnPod, Period, Runtime, Values, VersionUrl};
 use crate::text::shown;
 
 pub(super) fn state_of(row: &Row, question: &Question<'_>) -> Answer {
@@ -42,7 +42,7 @@ pub(super) fn state_of(row: &Row, question: &Question<'_>) -> Answer {
             .or_else(|| {
                 periods
                     .rev()
-                    .find_map(|period| has_a_pod_of(period, runtime, question))
+                    .find_map(|entry| has_a_pod_of(&entry.period, runtime, question))
             });
         if let Some(doubt) = doubt {
             return (State::Unknown, doubt);
@@ -124,7 +124,7 @@ fn has_a_strange_image(
 }
 
 /// A claim can be edited while the pods run on.
-fn has_a_pod_of(period: &SitePeriod, runtime: &Runtime, question: &Question<'_>) -> Option<String> {
+fn has_a_pod_of(period: &Period, runtime: &Runtime, question: &Question<'_>) -> Option<String> {
     let name = question.covering(&period.running)?;
     let end = latest_end(period);
     let was_there = |own: &&OwnPod| {
@@ -151,7 +151,7 @@ fn has_a_pod_of(period: &SitePeriod, runtime: &Runtime, question: &Question<'_>)
 }
 
 /// A pod that started after this was not given the period's values. `None` if they may have lasted until now.
-fn latest_end(period: &SitePeriod) -> Option<Timestamp> {
+fn latest_end(period: &Period) -> Option<Timestamp> {
     let at_its_end = period
         .unobserved
         .last()

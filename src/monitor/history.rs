@@ -1,6 +1,6 @@
 //! What a monitor's runtime has run, as `status.history` stores it.
 
-use jiff::{RoundMode, Timestamp, TimestampRound, ToSpan, Unit};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,10 +28,10 @@ pub struct Period {
     /// The release that the running versions matched when the period began.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,
-    /// The monitor's change reference when the period began.
+    /// The change reference of the monitor's change that asked for these values, if one did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change_ref: Option<String>,
-    /// The monitor's sourceRevision when the period began.
+    /// The sourceRevision of that change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_revision: Option<String>,
     /// The digest of the policy in force when the period began.
@@ -52,22 +52,8 @@ pub struct Unobserved {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub until: Option<Timestamp>,
-    /// Why: NoPods, RolloutInProgress, RestartPending, RuntimeStateUnavailable, ControllerAway, or Various.
+    /// Why: NoPods, RolloutInProgress, RestartPending, RuntimeStateUnavailable, ControllerAway, Unsettled, or Various.
     pub reason: String,
-}
-
-/// The first midnight in UTC after `time`.
-///
-/// A period that lasts is logged again on each new day. So a log with no later line for it vouches
-/// for it only up to then.
-pub fn next_midnight(time: Timestamp) -> Timestamp {
-    let to_the_day = TimestampRound::new()
-        .smallest(Unit::Hour)
-        .increment(24)
-        .mode(RoundMode::Floor);
-    time.round(to_the_day)
-        .and_then(|midnight| midnight.checked_add(24.hours()))
-        .unwrap_or(Timestamp::MAX)
 }
 
 impl Period {
@@ -76,8 +62,14 @@ impl Period {
         self.until.is_none() && self.unobserved.iter().all(|gap| gap.until.is_some())
     }
 
+    /// How far the record of it has got. Of two versions of one period, the later has the greater.
+    pub fn progress(&self) -> impl Ord + use<> {
+        let last_gap = self.unobserved.last().map(|gap| (gap.from, gap.until));
+        (self.until.is_some(), last_gap)
+    }
+
     /// Roughly the bytes that this takes, its own size included.
-    pub(super) fn weight(&self) -> usize {
+    pub fn weight(&self) -> usize {
         let optional = [&self.release, &self.change_ref, &self.source_revision];
         let texts = optional
             .into_iter()

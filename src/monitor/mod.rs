@@ -41,7 +41,7 @@ pub use exports::Exports;
 pub use field::Field;
 pub use finding::{Finding, Leniency, Severity};
 pub use generated_name::stem_of_generated;
-pub use history::{Period, Unobserved, next_midnight};
+pub use history::{Period, Unobserved};
 pub use image::{ImageNames, is_digest, repository_of};
 pub use key::ObjectKey;
 pub use names::{

@@ -1,5 +1,6 @@
 //! What a site's own pods add to all that its Deployment and its ConfigMap state.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -129,6 +130,16 @@ impl OwnPods {
         self.iter()
             .map(|own| &*own.pod)
             .filter(|pod| !pod.is_terminating)
+    }
+
+    /// The digests that the pods which are not terminating have pulled for the image of `values`.
+    pub fn digests_of(&self, values: &Values) -> BTreeSet<&str> {
+        let staying = self.iter().filter(|own| !own.pod.is_terminating);
+        staying
+            .flat_map(|own| &own.statements)
+            .filter(|statement| !statement.is_sidecar && statement.values.image() == values.image())
+            .filter_map(|statement| statement.values.image_digest())
+            .collect()
     }
 
     pub(super) fn look_for_an_odd_one(&mut self, compared: &Container, template: &Containers) {

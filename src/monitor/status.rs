@@ -42,7 +42,7 @@ pub struct Status {
     /// What the runtime has run, from the oldest of the last 16 periods. Only the controller writes it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<Period>,
-    /// How many older periods history no longer holds. The server's log has them.
+    /// How many older periods history no longer holds. The record has them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dropped_periods: Option<i64>,
     /// What the pods were last seen to have read from the ConfigMap, if they read it only as they start.

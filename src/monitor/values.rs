@@ -1,11 +1,13 @@
 //! The one type for what a monitor desires, what a runtime states, and what a period recorded.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::field::Field;
 use super::image::{Image, is_digest};
+use crate::text::recorded;
 
 /// A value for each [`Field`], as text. Any may be missing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -135,6 +137,14 @@ impl Values {
         self
     }
 
+    /// These values, of an image that is also known by `digest`.
+    pub fn with_digest(mut self, digest: &str) -> Self {
+        if self.image_digest().is_none() {
+            self.other_image_name = Some(digest.into());
+        }
+        self
+    }
+
     /// These values, and those of `fallback` where these say nothing.
     pub fn or(&self, fallback: &Self) -> Self {
         let mut values = self.clone();
@@ -177,7 +187,28 @@ impl Values {
             Field::HighRiskThreshold,
             threshold.map(|number| number.to_string().into()),
         );
-        recorded
+        match self.image_digest() {
+            Some(digest) => recorded.with_digest(digest),
+            None => recorded,
+        }
+    }
+
+    /// Whether none of these that a period keeps is other than `desired`.
+    pub fn are_asked_for_by(&self, desired: &Self) -> bool {
+        Field::RECORDED
+            .iter()
+            .all(|&field| self.differing(field, desired).is_none())
+    }
+
+    /// These values, short and safe enough for a log.
+    pub fn clipped(&self) -> Self {
+        let mut values = self.clone();
+        for &field in Field::ALL {
+            if let Some(Cow::Owned(safe)) = self.get(field).map(recorded) {
+                values.set(field, Some(safe.into()));
+            }
+        }
+        values
     }
 
     /// The bytes of text that this holds.

@@ -12,6 +12,9 @@ use super::field::Field;
 use super::stated::stated;
 use super::values::{Values, text_of};
 
+/// The key of the image's digest, which is no field of a monitor.
+const DIGEST_KEY: &str = "imageDigest";
+
 /// One value, with the type that JSON gives it.
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -34,9 +37,11 @@ impl Values {
     pub fn read_published<'de, D: Deserializer<'de>>(
         object: D,
         field_of: impl Fn(&str) -> Option<Field>,
+        digest_key: &'static str,
     ) -> Result<Self, D::Error> {
         object.deserialize_map(ValuesVisitor {
             field_of,
+            digest_key: Some(digest_key),
             takes_any_type: false,
         })
     }
@@ -45,6 +50,7 @@ impl Values {
     pub fn read_stated<'de, D: Deserializer<'de>>(object: D) -> Result<Self, D::Error> {
         object.deserialize_map(ValuesVisitor {
             field_of: stated_by_key,
+            digest_key: None,
             takes_any_type: true,
         })
     }
@@ -52,7 +58,12 @@ impl Values {
     /// As a status stores them: a value that is missing is left out.
     pub(super) fn serialize_stored<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let entry = |field: &Field| Some((field.names().key, self.scalar(*field)?));
-        serializer.collect_map(Field::RECORDED.iter().filter_map(entry))
+        let entries = Field::RECORDED.iter().filter_map(entry);
+        serializer.collect_map(entries.chain(self.digest_entry()))
+    }
+
+    fn digest_entry(&self) -> Option<(&'static str, Scalar<'_>)> {
+        Some((DIGEST_KEY, Scalar::Text(self.image_digest()?)))
     }
 
     pub(super) fn stored_schema(_: &mut SchemaGenerator) -> Schema {
@@ -64,21 +75,23 @@ impl Values {
             };
             properties.insert(field.names().key.to_owned(), schema);
         }
+        properties.insert(DIGEST_KEY.to_owned(), json!({"type": "string"}));
         json_schema!({"type": "object", "properties": properties, "additionalProperties": false})
     }
 }
 
-/// As reports give them: the recorded fields, each null if it is missing.
+/// As reports give them: the recorded fields, each null if it is missing, and the image's digest if it is known.
 impl Serialize for Values {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let entry = |field: &Field| (field.names().key, self.scalar(*field));
-        serializer.collect_map(Field::RECORDED.iter().map(entry))
+        let digest = self.digest_entry().map(|(key, digest)| (key, Some(digest)));
+        serializer.collect_map(Field::RECORDED.iter().map(entry).chain(digest))
     }
 }
 
 impl<'de> Deserialize<'de> for Values {
     fn deserialize<D: Deserializer<'de>>(object: D) -> Result<Self, D::Error> {
-        Self::read_published(object, |key| with_key(Field::RECORDED, key))
+        Self::read_published(object, |key| with_key(Field::RECORDED, key), DIGEST_KEY)
     }
 }
 
@@ -101,6 +114,7 @@ struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 /// Copies only the values that it keeps, since a ConfigMap may hold a megabyte of others.
 struct ValuesVisitor<F> {
     field_of: F,
+    digest_key: Option<&'static str>,
     takes_any_type: bool,
 }
 
@@ -113,7 +127,12 @@ impl<'de, F: Fn(&str) -> Option<Field>> Visitor<'de> for ValuesVisitor<F> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Values, A::Error> {
         let mut values = Values::default();
+        let mut digest: Option<String> = None;
         while let Some(Key(key)) = map.next_key()? {
+            if self.digest_key == Some(&key) {
+                digest = map.next_value()?;
+                continue;
+            }
             let Some(field) = (self.field_of)(&key) else {
                 map.next_value::<IgnoredAny>()?;
                 continue;
@@ -127,6 +146,9 @@ impl<'de, F: Fn(&str) -> Option<Field>> Visitor<'de> for ValuesVisitor<F> {
             };
             values.set(field, text);
         }
-        Ok(values)
+        Ok(match digest {
+            Some(digest) => values.with_digest(&digest),
+            None => values,
+        })
     }
 }

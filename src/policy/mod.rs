@@ -35,6 +35,7 @@ mod validation;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value;
 
 pub use diff::{AffectedMonitor, ChangeEffect, PolicyChange, PolicyDiff, TriedMonitor};
 #[cfg(test)]
@@ -66,6 +67,8 @@ pub struct PolicyId {
 #[derive(Debug)]
 pub struct Policy {
     id: PolicyId,
+    /// The JSON that the digest is of.
+    document: Box<str>,
     spec: PolicySpec,
     index: Index,
     custom_rules: Vec<CompiledRule>,
@@ -86,6 +89,7 @@ impl Policy {
                 name: "none".to_owned(),
                 digest: String::new(),
             },
+            document: Box::default(),
             spec: PolicySpec::default(),
             index: Index::default(),
             custom_rules: Vec::new(),
@@ -98,6 +102,11 @@ impl Policy {
 
     pub fn id(&self) -> &PolicyId {
         &self.id
+    }
+
+    /// All of it, in a form that loads again with the same digest.
+    pub fn to_json(&self) -> Option<Value> {
+        serde_json::from_str(&self.document).ok()
     }
 
     pub fn exceptions(&self) -> &[Exception] {

@@ -5,10 +5,10 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::monitor::{
-    Health, Observation, Period, Restart, Rollout, Runtime, Status, Unobserved, Values, VersionUrl,
+    Health, Monitor, Observation, Period, Restart, Rollout, Runtime, Unobserved, Values, VersionUrl,
 };
 
-const MAX_PERIODS: usize = 16;
+pub const MAX_PERIODS: usize = 16;
 /// For each period. Past this, the two oldest become one that covers both.
 const MAX_UNOBSERVED: usize = 4;
 /// Looks this close together count as one unbroken watch. The controller looks every second.
@@ -20,17 +20,19 @@ pub struct Look<'a> {
     /// What runs, or the reason for which nothing was seen to run.
     pub running: Result<Values, &'static str>,
     pub now: Timestamp,
-    /// The last look of which the stored history is known to take account.
+    /// The last look of which the history is known to take account.
     pub previous: Option<Timestamp>,
-    /// A shorter break, with the same values on both sides, is not kept.
+    /// A shorter time with no look, with the same values on both sides, is not kept in the period. The record's looks
+    /// name it, once for all monitors.
     pub tolerance: SignedDuration,
 }
 
-/// The values that the runtime runs, or the reason to record for the unobserved time.
-pub fn what_runs<'a>(
-    observation: &'a Observation,
-    stored: Option<&Status>,
-) -> Result<&'a Values, &'static str> {
+/// The values that the runtime runs, or the reason to record for the unobserved time. `newest` is the monitor's latest period.
+pub fn what_runs(
+    monitor: &Monitor,
+    observation: &Observation,
+    newest: Option<&Period>,
+) -> Result<Values, &'static str> {
     let Ok(
         runtime @ Runtime {
             misspelling: None, ..
@@ -47,10 +49,28 @@ pub fn what_runs<'a>(
     if has_old_pods || runtime.version_url == VersionUrl::Unsettled {
         return Err("RolloutInProgress");
     }
-    match runtime.pods.restart(stored) {
-        Restart::NotNeeded => Ok(&runtime.values),
+    match runtime.pods.restart(monitor.status()) {
+        Restart::NotNeeded => Ok(with_its_digest(runtime, newest)),
         Restart::Pending(_) => Err("RestartPending"),
         Restart::Unknown(_) => Err("RuntimeStateUnavailable"),
+    }
+}
+
+/// A tag may be pushed again, so only a digest tells two builds apart. Pods that have different ones give none.
+fn with_its_digest(runtime: &Runtime, newest: Option<&Period>) -> Values {
+    let values = runtime.values.clone();
+    let digests = runtime.pods.digests_of(&values);
+    let digest = match digests.len() {
+        1 => digests.first().copied(),
+        // A Deployment is still available for a moment after its last pod has gone.
+        0 if runtime.pods.failure.is_none() => newest
+            .filter(|period| period.is_being_seen() && period.running.image() == values.image())
+            .and_then(|period| period.running.image_digest()),
+        _ => None,
+    };
+    match digest {
+        Some(digest) => values.with_digest(digest),
+        None => values,
     }
 }
 
@@ -69,10 +89,8 @@ pub fn extend(history: &mut Vec<Period>, look: Look<'_>, begin: impl FnOnce(Valu
                 return;
             }
             Ok(running) if *running == current.running && look.site == current.site => {
-                if now.duration_since(last_seen) > look.tolerance {
+                if has_open_gap(current) || now.duration_since(last_seen) > look.tolerance {
                     close_gap(current, last_seen, now);
-                } else {
-                    current.unobserved.pop_if(|gap| gap.until.is_none());
                 }
                 return;
             }
@@ -89,6 +107,12 @@ pub fn extend(history: &mut Vec<Period>, look: Look<'_>, begin: impl FnOnce(Valu
     }
 }
 
+/// Ends the period of a monitor that is gone.
+pub fn end(period: &mut Period, last_look: Option<Timestamp>) {
+    period.until = Some(last_seen(period, last_look));
+    period.unobserved.pop_if(|gap| gap.until.is_none());
+}
+
 /// Drops the periods for which a status has no room, and returns how many those are.
 pub fn drop_oldest(history: &mut Vec<Period>) -> usize {
     let excess = history.len().saturating_sub(MAX_PERIODS);
@@ -97,7 +121,7 @@ pub fn drop_oldest(history: &mut Vec<Period>) -> usize {
 }
 
 /// The last time at which the period's values are known to have been running.
-pub fn last_seen(period: &Period, previous_look: Option<Timestamp>) -> Timestamp {
+fn last_seen(period: &Period, previous_look: Option<Timestamp>) -> Timestamp {
     let last_recorded = match period.unobserved.last() {
         Some(Unobserved {
             from, until: None, ..
@@ -253,7 +277,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_long_break_is_kept_if_the_values_are_the_same_after_it() {
+    fn a_period_keeps_each_break_that_was_seen_and_each_long_time_with_no_look() {
         let outline = Record::default()
             .look(0..=10, "a")
             .look(11..20, "NoPods")
@@ -261,7 +285,10 @@ mod tests {
             .look(51..200, "NoPods")
             .look([200, 300], "a")
             .outline();
-        assert_eq!(outline, ["a 0- [NoPods 50-200] [ControllerAway 200-300]"]);
+        assert_eq!(
+            outline,
+            ["a 0- [NoPods 10-20] [NoPods 50-200] [ControllerAway 200-300]"]
+        );
     }
 
     #[test]
@@ -299,7 +326,8 @@ mod tests {
         let with_updated_replicas = |updated: u8| {
             let status = json!({"replicas": 2, "availableReplicas": 2, "updatedReplicas": updated});
             let runtimes = exports([deployment(json!({"status": status}))]);
-            what_runs(&runtimes.observe(&monitor(json!({})).target()), None).map(|_| ())
+            let monitor = monitor(json!({}));
+            what_runs(&monitor, &runtimes.observe(&monitor.target()), None).map(|_| ())
         };
         assert_eq!(with_updated_replicas(1), Err("RolloutInProgress"));
         assert_eq!(with_updated_replicas(2), Ok(()));

@@ -7,19 +7,19 @@ use serde_json::json;
 
 use crate::monitor::{ObjectKey, Period, Unobserved, Values};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct LoggedPeriod {
     #[serde(default)]
     pub(super) version: u32,
     namespace: String,
     name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    uid: Option<String>,
+    pub uid: Option<String>,
     site: String,
     from: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     until: Option<Timestamp>,
-    #[serde(flatten, with = "super::values::running")]
+    #[serde(flatten, with = "super::values::plain")]
     running: Values,
     #[serde(skip_serializing_if = "Option::is_none")]
     release: Option<String>,
@@ -35,6 +35,12 @@ pub struct LoggedPeriod {
         deserialize_with = "from_json_text"
     )]
     unobserved: Vec<Unobserved>,
+    /// Of the monitor's change that asked for these values, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generation: Option<i64>,
+    /// It was copied from a status, so no look of the record saw it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub taken_over: bool,
 }
 
 impl LoggedPeriod {
@@ -53,7 +59,13 @@ impl LoggedPeriod {
             source_revision: period.source_revision,
             policy_digest: period.policy_digest,
             unobserved: period.unobserved,
+            generation: None,
+            taken_over: false,
         }
+    }
+
+    pub fn monitor(&self) -> ObjectKey {
+        ObjectKey::new(&self.namespace, &self.name)
     }
 
     /// The monitor, and its period.
@@ -69,7 +81,8 @@ impl LoggedPeriod {
             policy_digest: self.policy_digest,
             unobserved: self.unobserved,
         };
-        (ObjectKey::new(&self.namespace, &self.name), period)
+        let (namespace, name) = (self.namespace, self.name);
+        (ObjectKey { namespace, name }, period)
     }
 }
 

@@ -5,6 +5,8 @@ use serde::{Deserializer, Serializer};
 
 use crate::monitor::{Field, Values};
 
+const DIGEST: &str = "image_digest";
+
 /// A line gives the site once, and not with each set of values.
 fn fields() -> impl Iterator<Item = Field> {
     Field::ALL
@@ -20,14 +22,19 @@ fn write<S: Serializer>(prefix: &str, values: &Values, serializer: S) -> Result<
             map.serialize_entry(&format_args!("{prefix}{}", field.names().in_log), &value)?;
         }
     }
+    // A decision's image is a tag or a digest, and never both.
+    if let (Some(digest), "") = (values.image_digest(), prefix) {
+        map.serialize_entry(DIGEST, digest)?;
+    }
     map.end()
 }
 
 fn read<'de, D: Deserializer<'de>>(prefix: &str, line: D) -> Result<Values, D::Error> {
-    Values::read_published(line, |key| {
+    let field_of = |key: &str| {
         let name = key.strip_prefix(prefix)?;
         fields().find(|field| field.names().in_log == name)
-    })
+    };
+    Values::read_published(line, field_of, DIGEST)
 }
 
 /// A module for `#[serde(flatten, with = "…")]`.
@@ -47,6 +54,6 @@ macro_rules! with_prefix {
     };
 }
 
-with_prefix!(running, "");
+with_prefix!(plain, "");
 with_prefix!(old, "old_");
 with_prefix!(new, "new_");

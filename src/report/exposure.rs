@@ -1,6 +1,6 @@
 //! Who is still exposed to a recall, as text or CSV.
 
-use super::grid::Grid;
+use super::grid::{Csv, Grid};
 use super::style::{BAD, GOOD};
 use super::text::{problem, sections, unseen};
 use crate::fleet::{Exposure, SiteExposure, State};
@@ -63,7 +63,7 @@ pub fn counts(exposure: &Exposure) -> String {
 }
 
 pub fn csv(exposure: &Exposure) -> String {
-    let mut grid = Grid::new(&["state", "site", "cluster", "namespace", "name", "detail"]);
+    let mut grid = Csv::new(&["state", "site", "cluster", "namespace", "name", "detail"]);
     for site in &exposure.sites {
         grid.push(&cells(site));
     }
@@ -71,7 +71,7 @@ pub fn csv(exposure: &Exposure) -> String {
     for error in &exposure.unseen {
         grid.push(&[State::Unknown.name(), "", "", "", "", &error.to_string()]);
     }
-    grid.csv()
+    grid.finish()
 }
 
 fn cells(site: &SiteExposure) -> [&str; 6] {

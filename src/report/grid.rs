@@ -6,61 +6,79 @@ use crate::text::escape;
 
 pub(super) struct Grid {
     header: Vec<&'static str>,
-    rows: Vec<Vec<String>>,
+    /// Each cell, escaped, and then a tab. One text takes a fraction of the memory that a text for each cell would.
+    cells: String,
+    /// Of each column's widest cell. `None` while it has no value.
+    widths: Vec<Option<usize>>,
 }
 
 impl Grid {
     pub fn new(header: &[&'static str]) -> Self {
         Self {
             header: header.to_vec(),
-            rows: Vec::new(),
+            cells: String::new(),
+            widths: vec![None; header.len()],
         }
     }
 
     /// An empty cell is one with no value.
     pub fn push(&mut self, cells: &[&str]) {
-        let cells = cells.iter().map(|cell| escape(cell).into_owned());
-        self.rows.push(cells.collect());
+        for (cell, width) in cells.iter().zip(&mut self.widths) {
+            let cell = escape(cell);
+            if !cell.is_empty() {
+                *width = (*width).max(Some(cell.width()));
+            }
+            self.cells.extend([&cell, "\t"]);
+        }
     }
 
     /// Aligned as kubectl aligns its tables. A column with no value at all is left out.
     pub fn aligned(&self) -> String {
-        let mut lines = vec![String::new(); self.rows.len() + 1];
-        for (column, title) in self.header.iter().enumerate() {
-            if self.rows.iter().all(|row| row[column].is_empty()) {
-                continue;
-            }
-            let mut cells = vec![*title];
-            cells.extend(self.rows.iter().map(|row| match row[column].as_str() {
-                "" => "-",
-                cell => cell,
-            }));
-            let width = cells.iter().map(|cell| cell.width()).max().unwrap_or(0);
-            for (line, cell) in lines.iter_mut().zip(cells) {
-                *line += &padded(cell, width + 3);
-            }
-        }
-        lines.retain(|line| !line.is_empty());
-        lines
+        let Some(last) = self.widths.iter().rposition(Option::is_some) else {
+            return String::new();
+        };
+        let cells = self
+            .header
             .iter()
-            .map(|line| format!("{}\n", line.trim_end()))
-            .collect()
-    }
-
-    /// With the byte-order mark that Excel needs to read UTF-8.
-    pub fn csv(&self) -> String {
-        let mut writer = csv::WriterBuilder::new()
-            .terminator(csv::Terminator::CRLF)
-            .from_writer(Vec::from("\u{feff}"));
-        let in_memory = "writing to memory cannot fail";
-        writer.write_record(&self.header).expect(in_memory);
-        for row in &self.rows {
-            let cells = row.iter().map(|cell| no_formula(cell));
-            writer.write_record(cells).expect(in_memory);
+            .copied()
+            .chain(self.cells.split_terminator('\t'));
+        let mut text = String::new();
+        for (cell, column) in cells.zip((0..self.header.len()).cycle()) {
+            let cell = if cell.is_empty() { "-" } else { cell };
+            match self.widths[column] {
+                Some(_) if column == last => text.extend([cell.trim_end(), "\n"]),
+                Some(width) => text += &padded(cell, width.max(self.header[column].width()) + 3),
+                None => {}
+            }
         }
-        String::from_utf8_lossy(&writer.into_inner().expect(in_memory)).into_owned()
+        text
     }
 }
+
+pub(super) struct Csv(csv::Writer<Vec<u8>>);
+
+impl Csv {
+    /// With the byte-order mark that Excel needs to read UTF-8.
+    pub fn new(header: &[&str]) -> Self {
+        let writer = csv::WriterBuilder::new()
+            .terminator(csv::Terminator::CRLF)
+            .from_writer(Vec::from("\u{feff}"));
+        let mut table = Self(writer);
+        table.push(header);
+        table
+    }
+
+    pub fn push(&mut self, cells: &[impl AsRef<str>]) {
+        let cells = cells.iter().map(|cell| no_formula(&escape(cell.as_ref())));
+        self.0.write_record(cells).expect(IN_MEMORY);
+    }
+
+    pub fn finish(self) -> String {
+        String::from_utf8(self.0.into_inner().expect(IN_MEMORY)).expect("only text was written")
+    }
+}
+
+const IN_MEMORY: &str = "writing to memory cannot fail";
 
 /// A spreadsheet runs a cell that starts with one of these signs, unless an apostrophe comes first.
 fn no_formula(cell: &str) -> String {

@@ -1,5 +1,7 @@
 //! Versioned JSON, for programs.
 
+use std::io::{self, Write};
+
 use serde::Serialize;
 
 use super::Run;
@@ -52,18 +54,55 @@ pub fn render(run: &Run<'_>) -> String {
     })
 }
 
+#[derive(Serialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
 /// The fields of `content`, after a `version`.
 pub fn versioned(content: &impl Serialize) -> String {
-    #[derive(Serialize)]
-    struct Versioned<T> {
-        version: u32,
-        #[serde(flatten)]
-        content: T,
-    }
     pretty(&Versioned {
         version: VERSION,
         content,
     })
+}
+
+/// Like [`versioned`], for a report that is too large to hold as one text.
+pub fn write_versioned(content: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let versioned = Versioned {
+        version: VERSION,
+        content,
+    };
+    let mut lines = InertLines {
+        out,
+        held: Vec::new(),
+    };
+    serde_json::to_writer_pretty(&mut lines, &versioned)?;
+    lines.write_all(b"\n")?;
+    lines.flush()
+}
+
+/// Passes JSON through [`inert_json`], some whole lines at a time.
+struct InertLines<'a> {
+    out: &'a mut dyn Write,
+    held: Vec<u8>,
+}
+
+impl Write for InertLines<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.held.extend_from_slice(bytes);
+        if self.held.len() >= 64 << 10 && bytes.ends_with(b"\n") {
+            self.flush()?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let json = String::from_utf8(std::mem::take(&mut self.held)).map_err(io::Error::other)?;
+        self.out.write_all(inert_json(json).as_bytes())
+    }
 }
 
 pub fn pretty(value: &impl Serialize) -> String {

@@ -67,4 +67,6 @@ pub struct ControllerConfig {
     /// The name of the Lease, in the server's own namespace.
     pub lease: String,
     pub lease_duration: Duration,
+    /// What the record calls the cluster, for people.
+    pub cluster_name: Option<String>,
 }

@@ -133,9 +133,16 @@ fn register_controller(registry: &mut Registry, controller: &Controller) {
     );
     registry.register(
         "controller_failing",
-        "1 while no replica leads, or a monitor cannot be read or its status written",
+        "1 while no replica leads, a monitor cannot be read, or a status or the record cannot be written",
         flag(controller.may_have_stale_status()),
     );
+    if let Some(bytes) = controller.record_bytes() {
+        registry.register(
+            "record_bytes",
+            "The size of the entries in all RiskRecords, as they are stored",
+            amount(bytes),
+        );
+    }
 }
 
 fn register_monitors(registry: &mut Registry, cache: &Cache, policy: Option<&Policy>) {

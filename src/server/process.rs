@@ -119,6 +119,7 @@ async fn start(config: Config, supervisor: &mut Supervisor) -> Result<SocketAddr
     }
 
     let cache = live.as_ref().map(|live| live.cache.clone());
+    let authors = live.as_ref().and_then(|live| live.authors.clone());
     let metrics = Arc::new(Metrics::new());
     let exporter = Exporter {
         webhook: metrics.clone(),
@@ -135,6 +136,7 @@ async fn start(config: Config, supervisor: &mut Supervisor) -> Result<SocketAddr
             policy,
             observer,
             cache,
+            authors,
             metrics,
         },
         tls,

@@ -20,6 +20,7 @@ pub(super) struct Supervisor {
 }
 
 /// Tells a graceful task that it should finish.
+#[derive(Clone)]
 pub(super) struct Shutdown(watch::Receiver<Option<Duration>>);
 
 #[derive(Debug, thiserror::Error)]

@@ -1,20 +1,23 @@
 //! Reads the fleet from files, from what a repository renders, or from clusters.
 
-use std::collections::BTreeSet;
+mod record;
+mod verification;
+
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, anyhow, ensure};
-use jiff::Timestamp;
 use rayon::prelude::*;
 
 use crate::cluster::{
     Cluster, await_look, followed_policy, list_monitors, policies_in_force, read_runtimes,
 };
 use crate::files::{self, Manifests};
-use crate::fleet::{ControllerLook, Inventory, ListedMonitor, Readings, Runtimes, Timeline};
+use crate::fleet::{ControllerLook, Inventory, ListedMonitor, Readings, Runtimes};
 use crate::monitor::{Monitor, ObjectKey};
 use crate::policy::Policy;
 use crate::unseen::{Cause, Unseen};
+
+pub use verification::Verification;
 
 /// The monitors under `paths`, with the runtimes that were exported to `observed`.
 pub fn read_files(paths: &[PathBuf], observed: &[PathBuf], namespace: &str) -> Readings {
@@ -133,13 +136,13 @@ impl Clusters {
     }
 
     /// A status counts only if it is read after the controller is seen to find it current, which takes a few seconds. That is
-    /// waited for where a version URL needs it, or if the caller shows `histories`.
-    pub fn read(&self, histories: bool) -> Readings {
+    /// waited for where a version URL needs it.
+    pub fn read(&self) -> Readings {
         let mut readings = Readings::default();
         let outcomes: Vec<_> = self
             .contexts
             .par_iter()
-            .map(|context| self.read_one(context, histories))
+            .map(|context| self.read_one(context))
             .collect();
         for (context, outcome) in self.contexts.iter().zip(outcomes) {
             readings.sources.push(context.label());
@@ -154,11 +157,7 @@ impl Clusters {
         readings
     }
 
-    fn read_one(
-        &self,
-        context: &Context,
-        histories: bool,
-    ) -> Result<(Inventory, Option<Unseen>), Unseen> {
+    fn read_one(&self, context: &Context) -> Result<(Inventory, Option<Unseen>), Unseen> {
         let (cluster, mut monitors) = context.monitors()?;
         let mut runtimes = Runtimes::default();
         let outcome = cluster.wait(read_runtimes(
@@ -167,12 +166,7 @@ impl Clusters {
             &monitors,
             &mut runtimes.exports,
         ));
-        let has_history = |monitor: &Monitor| {
-            monitor
-                .status()
-                .is_some_and(|status| !status.history.is_empty())
-        };
-        if runtimes.has_version_urls() || (histories && monitors.iter().any(has_history)) {
+        if runtimes.has_version_urls() {
             runtimes.controller = Some(self.await_look(cluster));
             (_, monitors) = context.monitors()?;
         }
@@ -199,41 +193,5 @@ impl Clusters {
     fn await_look(&self, cluster: &Cluster) -> ControllerLook {
         let look = cluster.wait(await_look(&cluster.api, &self.lease));
         ControllerLook(look.map_err(|error| format!("{error:#}")))
-    }
-
-    /// The history in each monitor's status.
-    pub fn read_timelines(&self, unseen: &mut Vec<Unseen>) -> Vec<Timeline> {
-        let mut timelines = Vec::new();
-        for context in &self.contexts {
-            let now = Timestamp::now();
-            let look = context
-                .cluster
-                .as_ref()
-                .map(|cluster| self.await_look(cluster));
-            let (look, monitors) = match (look, context.monitors()) {
-                (Ok(look), Ok((_, monitors))) => (look, monitors),
-                (_, outcome) => {
-                    unseen.extend(outcome.err());
-                    continue;
-                }
-            };
-            let mut doubts = BTreeSet::from_iter(look.0.clone().err());
-            for monitor in &monitors {
-                // With no controller, a period that has no end may have ended at any time.
-                let doubt = look.covers(monitor.namespace()).err();
-                let known_until = if doubt.is_none() { now } else { Timestamp::MIN };
-                timelines.push(Timeline::stored(
-                    monitor,
-                    context.name.as_deref(),
-                    known_until,
-                ));
-                doubts.extend(doubt);
-            }
-            for why in doubts {
-                let why = format!("its statuses may be out of date: {why}");
-                unseen.push(Cause::NotRecorded.of(context.label(), why));
-            }
-        }
-        timelines
     }
 }

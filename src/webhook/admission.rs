@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::metrics::Metrics;
-use crate::cluster::{Cache, PolicyInForce};
+use crate::cluster::{Authors, Cache, PolicyInForce};
 use crate::monitor::Observer;
 
 pub struct Admission {
@@ -12,5 +12,7 @@ pub struct Admission {
     pub observer: Option<Arc<dyn Observer + Send + Sync>>,
     /// With `--live`, for the routes that need the stored monitors.
     pub cache: Option<Arc<Cache>>,
+    /// With `--controller`, for the record.
+    pub authors: Option<Arc<Authors>>,
     pub metrics: Arc<Metrics>,
 }

@@ -7,11 +7,11 @@ use jiff::Timestamp;
 
 use super::admission::Admission;
 use super::metrics::Decision;
-use super::record::recorded;
 use super::reply::Reply;
 use super::review::{self, AdmissionRequest, Route, Unreadable};
 use super::{monitor_admission, policy_admission, runtime_admission};
 use crate::log;
+use crate::text::recorded;
 
 impl Admission {
     pub(super) fn review(
@@ -30,7 +30,7 @@ impl Admission {
         };
         let json = reply.to_json(&request.uid);
         if let Some(entry) = reply.entry {
-            log::record(entry);
+            log::decision(entry);
         }
         self.metrics
             .count_request(route, request.operation, reply.decision, started.elapsed());

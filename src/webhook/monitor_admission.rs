@@ -47,6 +47,15 @@ pub(super) fn decide(
     admission.metrics.count_findings(&verdict.findings);
 
     let answer = answer_to(request, &subject.to_string(), verdict.allowed());
+    if let (Some(authors), Some(new)) = (&admission.authors, &new)
+        && answer.allowed
+        && !answer.dry_run
+        && old
+            .as_ref()
+            .is_none_or(|old| old.desired() != new.desired())
+    {
+        authors.admit(new, &answer.user);
+    }
     let record = record::decision(answer, &verdict, policy.id(), old.as_ref(), new.as_ref());
 
     let errors: Vec<_> = verdict.errors().collect();

@@ -1,7 +1,5 @@
 //! What is kept of each decision: as audit annotations in the reply, and as a line of the log.
 
-use std::borrow::Cow;
-
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -9,11 +7,8 @@ use super::review::AdmissionRequest;
 use crate::monitor::{CHANGE_REF, Field, Finding, Monitor, RuleId, Values};
 use crate::policy::PolicyId;
 use crate::record::{Answer, Decision, VERSION};
-use crate::text::clipped_and_escaped;
+use crate::text::recorded;
 use crate::verdict::Verdict;
-
-/// The most of a name or a reference that is recorded.
-const MAX_RECORDED_CHARS: usize = 512;
 
 pub(super) fn answer_to(request: &AdmissionRequest<'_>, object: &str, allowed: bool) -> Answer {
     Answer {
@@ -65,14 +60,7 @@ pub(super) fn decision(
 }
 
 fn recorded_values(monitor: &Monitor) -> Values {
-    let mut values = monitor.desired().clone();
-    values.set(Field::SiteId, None);
-    for &field in Field::ALL {
-        if let Some(Cow::Owned(safe)) = values.get(field).map(recorded) {
-            values.set(field, Some(safe.into()));
-        }
-    }
-    values
+    monitor.desired().with(Field::SiteId, None).clipped()
 }
 
 /// A decision as the API server's audit log gets it, in which each value can only be a string.
@@ -124,9 +112,4 @@ fn as_json_text(values: &Values) -> Option<String> {
 
 pub(super) fn joined(items: &[&str], separator: &str) -> Option<String> {
     (!items.is_empty()).then(|| items.join(separator))
-}
-
-/// A request's text, short and safe enough for a log.
-pub(super) fn recorded(text: &str) -> Cow<'_, str> {
-    clipped_and_escaped(text, MAX_RECORDED_CHARS)
 }

@@ -7,13 +7,14 @@ use jiff::Timestamp;
 
 use super::admission::Admission;
 use super::metrics::Decision;
-use super::record::{answer_to, joined, recorded};
+use super::record::{answer_to, joined};
 use super::reply::Reply;
 use super::review::{AdmissionRequest, Verb};
 use super::runtime_submission::{Submission, Surroundings, Unknown};
 use super::unjudged::refuse_unjudged;
 use crate::monitor::ObjectKey;
 use crate::record::Entry;
+use crate::text::recorded;
 use crate::text::shown;
 use crate::verdict::{Verdict, judge_runtime_edit, warnings};
 

@@ -16,6 +16,7 @@ fn admission(policy_text: &str, observer: Option<Arc<dyn Observer + Send + Sync>
     Admission {
         policy: PolicyInForce::new(policy(policy_text)),
         cache: None,
+        authors: None,
         observer,
         metrics: Arc::new(Metrics::new()),
     }

@@ -1,11 +1,11 @@
 //! The refusal of a request of which riskgate cannot say that it is allowed.
 
 use super::admission::Admission;
-use super::record::recorded;
 use super::reply::Reply;
 use super::review::{AdmissionRequest, Verb};
 use crate::monitor::ObjectKey;
 use crate::policy::POLICY_KIND;
+use crate::text::recorded;
 
 pub(super) fn refuse_unjudged(
     request: &AdmissionRequest<'_>,

@@ -39,11 +39,15 @@ groups:
         expr: max(riskgate_controller_failing) == 1
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "Statuses are out of date, so drift and recalls may go unreported. The log says why."}
+        annotations: {summary: "Statuses or the record are out of date, so drift and recalls may go unreported. The log says why."}
+      - alert: RiskgateRecordLarge
+        expr: max(riskgate_record_bytes) > 256 * 1024 * 1024
+        labels: {severity: warning}
+        annotations: {summary: "The record takes over 256 MiB of etcd. Export it, and begin a new one."}
       - alert: RiskgateLogLinesLost
         expr: sum(increase(riskgate_log_lines_lost_total[15m])) > 0
         labels: {severity: warning}
-        annotations: {summary: "The record of decisions has gaps, because nothing reads the server's stderr fast enough."}
+        annotations: {summary: "The log has gaps, because nothing reads the server's stderr fast enough."}
       - alert: RiskgateExceptionExpiring
         expr: min by (site, monitor) (riskgate_exception_expiry_timestamp_seconds - time() > 0) < 7 * 86400
         labels: {severity: warning}

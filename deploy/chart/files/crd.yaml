@@ -238,7 +238,7 @@ spec:
                     type: object
                   type: array
                 droppedPeriods:
-                  description: How many older periods history no longer holds. The server's log has them.
+                  description: How many older periods history no longer holds. The record has them.
                   type: integer
                 history:
                   description: What the runtime has run, from the oldest of the last 16 periods. Only the controller writes it.
@@ -246,7 +246,7 @@ spec:
                     description: A span in which the runtime stated the same versions and threshold.
                     properties:
                       changeRef:
-                        description: The monitor's change reference when the period began.
+                        description: The change reference of the monitor's change that asked for these values, if one did.
                         type: string
                       from:
                         description: When these values were first seen, in RFC 3339 form.
@@ -262,6 +262,8 @@ spec:
                         properties:
                           highRiskThreshold:
                             type: number
+                          imageDigest:
+                            type: string
                           imageTag:
                             type: string
                           modelVersion:
@@ -275,7 +277,7 @@ spec:
                         description: The monitor's siteId.
                         type: string
                       sourceRevision:
-                        description: The monitor's sourceRevision when the period began.
+                        description: The sourceRevision of that change.
                         type: string
                       unobserved:
                         description: The times in this period, or between it and the next, in which nothing was seen to run.
@@ -286,7 +288,7 @@ spec:
                               description: The last look before it.
                               type: string
                             reason:
-                              description: "Why: NoPods, RolloutInProgress, RestartPending, RuntimeStateUnavailable, ControllerAway, or Various."
+                              description: "Why: NoPods, RolloutInProgress, RestartPending, RuntimeStateUnavailable, ControllerAway, Unsettled, or Various."
                               type: string
                             until:
                               description: The first look after it. Left out while it lasts.

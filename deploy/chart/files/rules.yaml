@@ -6,6 +6,8 @@ live:
 controller:
   - {apiGroups: [samd.tirosh.ai], resources: [riskmonitors/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+record:
+  - {apiGroups: [samd.tirosh.ai], resources: [riskrecords], verbs: [get, list, create, patch]}
 lease:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: ["{{ .name }}"], verbs: [get, patch]}

@@ -90,6 +90,9 @@ spec:
             {{- if .Values.controller }}
             - --controller
             - --lease={{ $name }}
+            {{- with .Values.clusterName }}
+            - {{ print "--cluster-name=" . | quote }}
+            {{- end }}
             {{- end }}
             {{- if not .Values.metrics.perMonitor }}
             - --no-monitor-metrics

@@ -12,6 +12,7 @@ metadata:
 {{- end }}
 {{- if .Values.controller }}
 {{- include "riskgate.grant" (dict "root" . "purpose" "lease" "namespace" .Release.Namespace "rules" $rules.lease) }}
+{{- include "riskgate.grant" (dict "root" . "purpose" "record" "rules" $rules.record) }}
 {{- end }}
 {{- include "riskgate.grant" (dict "root" . "purpose" "follow-policy" "rules" $rules.policy) }}
 {{- if eq .Values.certificates.mode "self-managed" }}

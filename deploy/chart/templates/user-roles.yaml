@@ -20,6 +20,15 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: {{ $name }}-record-reader
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - {apiGroups: [samd.tirosh.ai], resources: [riskrecords], verbs: [get, list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: {{ $name }}-policy-reader
   labels:
     rbac.authorization.k8s.io/aggregate-to-view: "true"

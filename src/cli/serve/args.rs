@@ -121,9 +121,12 @@ pub struct ObserveFlags {
     /// With --live: observe only this namespace; repeatable
     #[arg(long, value_name = "NS", env = "RISKGATE_WATCH_NAMESPACE", value_delimiter = ',', value_parser = namespace)]
     pub watch_namespace: Vec<String>,
-    /// With --live: also write each monitor's status, on the replica that holds the Lease
+    /// With --live: also write each monitor's status and the record, on the replica that holds the Lease
     #[arg(long, env = "RISKGATE_CONTROLLER", value_parser = BoolishValueParser::new())]
     pub controller: bool,
+    /// With --controller: what the record and its reports call this cluster
+    #[arg(long, value_name = "NAME", env = "RISKGATE_CLUSTER_NAME", value_parser = cluster_name)]
+    pub cluster_name: Option<String>,
     /// The Lease, in the server's own namespace
     #[arg(
         long,
@@ -155,6 +158,13 @@ pub struct ObserveFlags {
     /// The size of the cached runtimes past which new ones are Unknown; monitors get as much again, and at least 32
     #[arg(long, value_name = "MIB", env = "RISKGATE_CACHE_LIMIT", default_value = "64", value_parser = clap::value_parser!(u16).range(1..))]
     pub cache_limit: u16,
+}
+
+fn cluster_name(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() || text.chars().count() > 253 {
+        return Err("expected 1 to 253 characters");
+    }
+    Ok(text.to_owned())
 }
 
 fn at_least<const SECONDS: u64>(text: &str) -> Result<Duration, String> {

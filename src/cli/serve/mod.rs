@@ -133,6 +133,7 @@ fn live_config(flags: &ObserveFlags) -> LiveConfig {
         controller: flags.controller.then(|| ControllerConfig {
             lease: flags.lease.clone(),
             lease_duration: flags.lease_duration,
+            cluster_name: flags.cluster_name.clone(),
         }),
     }
 }

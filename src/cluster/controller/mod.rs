@@ -13,6 +13,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
@@ -23,22 +24,26 @@ use super::api::Api;
 use super::cache::Cache;
 use super::changes::Wake;
 use super::lease::{Elector, LastLook};
+use super::patience::Patience;
 use super::policy_in_force::PolicyInForce;
-use crate::monitor::{Monitor, ObjectKey, Observer, Period, Status, next_midnight};
+use super::record::RecordState;
+use crate::monitor::{Monitor, ObjectKey, Observer, Status};
 use crate::policy::{Operation, Policy, Request};
 use crate::verdict::judge;
-use history::Recorder;
 use progress::Progress;
 use write::{Written, write_status};
 
 /// Status writes in flight.
 const CONCURRENCY: usize = 8;
+/// How long a status waits for its period to be stored, so that one write can show both.
+const RECORD_ALLOWANCE: Duration = Duration::from_secs(2);
 
 pub struct Controller {
     api: Api,
     cache: Arc<Cache>,
     policy: PolicyInForce,
-    elector: Elector,
+    elector: Arc<Elector>,
+    record: Arc<RecordState>,
     /// Whether the last pass, or the present one so far, left a status that may be out of date.
     may_be_stale: AtomicBool,
     /// When the latest pass began. While one drags on, no other change is acted on.
@@ -49,13 +54,14 @@ pub struct Controller {
 /// What the controller keeps of one monitor from pass to pass.
 ///
 /// It does not hold the monitor, or a pass that writes every status would keep two versions of each.
+#[derive(Default)]
 struct Tracked {
     uid: Option<String>,
-    /// The period to end if the monitor is deleted.
-    newest_period: Option<Box<Period>>,
     progress: Progress,
-    /// The last look at its runtime of which the stored history takes account.
-    last_look: Option<Timestamp>,
+    warm_up: Patience,
+    recording: Patience,
+    /// Whether its latest visit found or left the whole status right, with the history.
+    is_current: bool,
     /// Whether its latest visit left its status perhaps out of date.
     may_be_stale: bool,
 }
@@ -70,17 +76,24 @@ struct Visit {
 /// rest for as long as this holds.
 struct Inputs {
     policy: Arc<Policy>,
-    /// The time in which the clock alone changes no status, and makes no period due for the log.
+    /// The time in which the clock alone changes no status.
     lasts: Range<Timestamp>,
 }
 
 impl Controller {
-    pub fn new(api: Api, cache: Arc<Cache>, policy: PolicyInForce, elector: Elector) -> Self {
+    pub fn new(
+        api: Api,
+        cache: Arc<Cache>,
+        policy: PolicyInForce,
+        elector: Arc<Elector>,
+        record: Arc<RecordState>,
+    ) -> Self {
         Self {
             api,
             cache,
             policy,
             elector,
+            record,
             may_be_stale: AtomicBool::new(false),
             pass_started: Mutex::new(Instant::now()),
             is_stopping: AtomicBool::new(false),
@@ -91,11 +104,17 @@ impl Controller {
         &self.elector
     }
 
-    /// Whether, as far as this replica can tell, some status may be out of date.
+    /// Of the record's batches, if this replica has read them.
+    pub fn record_bytes(&self) -> Option<usize> {
+        self.record.stored_bytes()
+    }
+
+    /// Whether, as far as this replica can tell, some status or the record may be out of date.
     pub fn may_have_stale_status(&self) -> bool {
         let is_stuck = self.pass_started.lock().elapsed() > self.cache.stale_after();
         is_stuck
             || self.may_be_stale.load(Relaxed)
+            || self.record.is_failing()
             || !self.elector.sees_a_leader()
             || !self.cache.has_every_monitor()
     }
@@ -116,12 +135,12 @@ impl Controller {
         let mut resting_on = None;
         while !self.is_stopping.load(Relaxed) {
             *self.pass_started.lock() = Instant::now();
-            let now = now_to_the_millisecond();
+            let now = Timestamp::now();
             if resting_on
                 .as_ref()
                 .is_some_and(|inputs| self.holds(inputs, now))
             {
-                self.look_without_judging(&mut tracked, now);
+                self.note_look(now);
             } else {
                 let inputs = self.inputs(now);
                 let found_all_right = self.pass(&mut tracked, now).await;
@@ -138,10 +157,7 @@ impl Controller {
         let policy = self.policy.get().clone()?;
         // Even at rest, no status goes unjudged for longer than the cache may be silent.
         let latest = now.checked_add(self.cache.stale_after()).ok()?;
-        let end = policy
-            .audits_hold_until(now)
-            .min(latest)
-            .min(next_midnight(now));
+        let end = policy.audits_hold_until(now).min(latest);
         let lasts = now..end;
         self.leads_with_a_current_cache()
             .then_some(Inputs { policy, lasts })
@@ -159,14 +175,6 @@ impl Controller {
         self.may_write() && self.cache.has_every_monitor() && self.cache.runtimes_are_current()
     }
 
-    /// Each runtime is known to be as it was, which for its history is as good as a visit.
-    fn look_without_judging(&self, tracked: &mut HashMap<ObjectKey, Tracked>, now: Timestamp) {
-        for monitor in tracked.values_mut() {
-            monitor.last_look = Some(now);
-        }
-        self.note_look(now);
-    }
-
     fn note_look(&self, time: Timestamp) {
         let namespaces = self.cache.watched_namespaces();
         self.elector.note_look(LastLook { time, namespaces });
@@ -175,17 +183,7 @@ impl Controller {
     /// Visits every monitor, and forgets those that are gone. Returns whether every status is right.
     async fn pass(&self, all: &mut HashMap<ObjectKey, Tracked>, started: Timestamp) -> bool {
         let leads_and_sees_all = self.may_write() && self.cache.has_every_monitor();
-        let (present, missing) = self.match_up(all);
-        // Otherwise a monitor may be missing only because it is out of sight.
-        if leads_and_sees_all {
-            for (key, deleted) in missing {
-                if let Some(period) = deleted.newest_period {
-                    history::log_end(&key, deleted.uid.as_deref(), *period, deleted.last_look);
-                }
-            }
-        }
-
-        let mut visits = stream::iter(present)
+        let mut visits = stream::iter(self.match_up(all))
             .map(|visit| self.visit(visit))
             .buffer_unordered(CONCURRENCY);
         let mut may_be_stale = false;
@@ -196,7 +194,7 @@ impl Controller {
                 self.may_be_stale.store(true, Relaxed);
                 may_be_stale = true;
             }
-            looked_at_all &= tracked.last_look >= Some(started);
+            looked_at_all &= tracked.is_current;
             all.insert(key, tracked);
         }
         self.may_be_stale.store(may_be_stale, Relaxed);
@@ -206,39 +204,23 @@ impl Controller {
         looked_at_all && !may_be_stale
     }
 
-    /// The monitors to visit, each with what is known of it, and those of `previous` that are not among them.
-    /// It leaves `previous` empty.
-    fn match_up(
-        &self,
-        previous: &mut HashMap<ObjectKey, Tracked>,
-    ) -> (Vec<Visit>, Vec<(ObjectKey, Tracked)>) {
-        let monitors = if self.may_write() {
-            self.cache.monitors()
-        } else {
-            None
-        };
-        let mut present = Vec::new();
-        let mut missing = Vec::new();
+    /// The monitors to visit, each with what is known of it. It leaves `previous` empty.
+    fn match_up(&self, previous: &mut HashMap<ObjectKey, Tracked>) -> Vec<Visit> {
+        let monitors = self.may_write().then(|| self.cache.monitors()).flatten();
+        let mut visits = Vec::new();
         for (key, monitor) in monitors.unwrap_or_default() {
             let tracked = match previous.remove(&key) {
                 Some(known) if known.uid.as_deref() == monitor.uid() => known,
                 // Any that is known under this name was deleted, and this one made in its place.
-                replaced => {
-                    missing.extend(replaced.map(|replaced| (key, replaced)));
-                    let newest = monitor.status().and_then(|status| status.history.last());
-                    Tracked {
-                        uid: monitor.uid().map(str::to_owned),
-                        newest_period: newest.cloned().map(Box::new),
-                        progress: Progress::default(),
-                        last_look: self.elector.last_look_at(monitor.namespace()),
-                        may_be_stale: true,
-                    }
-                }
+                _ => Tracked {
+                    uid: monitor.uid().map(str::to_owned),
+                    ..Tracked::default()
+                },
             };
-            present.push(Visit { monitor, tracked });
+            visits.push(Visit { monitor, tracked });
         }
-        missing.extend(previous.drain());
-        (present, missing)
+        previous.clear();
+        visits
     }
 
     /// Judges one monitor, and writes its status if that has changed.
@@ -251,23 +233,24 @@ impl Controller {
     ) -> (ObjectKey, Tracked) {
         // Yields now and then, so that a long pass does not hold up admission on the same thread.
         tokio::task::coop::consume_budget().await;
-        let progress = &mut tracked.progress;
-        tracked.may_be_stale = true;
-        let now = now_to_the_millisecond();
-        if !progress.waits_for_warm_up(self.cache.warm_up_allowance(&monitor.target()))
-            && let Some(mut status) = self.status_of(&monitor, tracked.last_look, now)
+        (tracked.may_be_stale, tracked.is_current) = (true, false);
+        // Without this, every restart would turn each monitor Unknown for a moment.
+        let warm_up = self.cache.warm_up_allowance(&monitor.target());
+        if !tracked.warm_up.waits(warm_up)
+            && let Some((status, is_recorded)) = self.status_of(&monitor)
         {
+            let is_worth_waiting = !is_recorded && !self.record.is_failing();
+            let waits = tracked
+                .recording
+                .waits(is_worth_waiting.then_some(RECORD_ALLOWANCE));
+            let progress = &mut tracked.progress;
             let mut is_stored = monitor.has_status(&status);
-            if progress.should_write(&monitor, &status) && self.may_write() {
+            if !waits && progress.should_write(&monitor, &status) && self.may_write() {
                 let outcome = write_status(&self.api, &monitor, &status).await;
                 is_stored = matches!(outcome, Ok(Written::Stored));
                 progress.record(&monitor, &status, outcome);
             }
-            if is_stored {
-                history::log_daily(&monitor, &status, tracked.last_look, now);
-                tracked.last_look = Some(now);
-                tracked.newest_period = status.history.pop().map(Box::new);
-            }
+            tracked.is_current = is_stored && is_recorded;
             tracked.may_be_stale = progress.is_failing();
         }
         (monitor.key(), tracked)
@@ -277,35 +260,21 @@ impl Controller {
         self.elector.is_leader() && !self.is_stopping.load(Relaxed)
     }
 
-    /// `None` while there is no policy, as a status without findings would be an all-clear.
-    fn status_of(
-        &self,
-        monitor: &Monitor,
-        previous_look: Option<Timestamp>,
-        now: Timestamp,
-    ) -> Option<Status> {
+    /// The status, and whether the record has all that it should of the monitor. `None` while there is no policy, as a
+    /// status without findings would be an all-clear.
+    fn status_of(&self, monitor: &Monitor) -> Option<(Status, bool)> {
         let policy = self.policy.get();
         let policy = policy.as_ref()?;
         let observation = self.cache.observe(&monitor.target());
-        let request = Request::anonymous(Operation::Audit(monitor), now);
+        let request = Request::anonymous(Operation::Audit(monitor), Timestamp::now());
         let mut status = judge(request, policy, Some(&observation))
             .into_status()
             .expect("an audit with an observer always predicts");
         status.policy_digest = Some(policy.id().digest.clone());
-        let recorder = Recorder {
-            monitor,
-            observation: &observation,
-            policy,
-            now,
-            previous_look,
-            tolerance: self.cache.stale_after(),
-        };
-        recorder.add_to(&mut status);
-        Some(status)
+        let is_recorded = self.record.with_account_of(monitor, |account| {
+            history::add_to(&mut status, monitor, account);
+            account.is_some_and(|account| account.is_up_to_date(monitor, &observation))
+        });
+        Some((status, is_recorded))
     }
-}
-
-fn now_to_the_millisecond() -> Timestamp {
-    let now = Timestamp::now();
-    Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
 }

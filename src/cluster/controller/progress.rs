@@ -18,8 +18,6 @@ const LONGEST_PAUSE_AFTER_PRUNING: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
 pub(super) struct Progress {
-    /// Since when the observation has been waiting for a watch to sync or for a URL's first call.
-    warming_up_since: Option<Instant>,
     last_write: LastWrite,
     backoff: Backoff,
 }
@@ -49,19 +47,6 @@ enum LastWrite {
 }
 
 impl Progress {
-    /// Whether to leave the status alone while the cache warms up, which may take `allowance`.
-    /// Without this, every restart would turn each monitor Unknown for a moment.
-    pub fn waits_for_warm_up(&mut self, allowance: Option<Duration>) -> bool {
-        let Some(allowance) = allowance else {
-            self.warming_up_since = None;
-            return false;
-        };
-        self.warming_up_since
-            .get_or_insert_with(Instant::now)
-            .elapsed()
-            < allowance
-    }
-
     /// Whether to write `wanted` to `monitor` now.
     pub fn should_write(&mut self, monitor: &Monitor, wanted: &Status) -> bool {
         if let LastWrite::Stored { replaced } = &self.last_write
@@ -141,7 +126,7 @@ impl Progress {
     }
 }
 
-/// If the CRD drops the history, each look begins a new one. That alone is no reason to write again.
+/// If the CRD drops the history, a change to that alone is no reason to write again.
 fn without_history(status: &Status) -> Status {
     Status {
         history: Vec::new(),
@@ -217,14 +202,5 @@ mod tests {
             progress.is_failing()
         });
         assert_eq!(failing, [false, false, false, false, false, true, true]);
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn waiting_for_the_cache_to_warm_up_has_an_end() {
-        let mut progress = Progress::default();
-        let allowance = Duration::from_secs(15);
-        assert!(progress.waits_for_warm_up(Some(allowance)));
-        advance(allowance).await;
-        assert!(!progress.waits_for_warm_up(Some(allowance)));
     }
 }

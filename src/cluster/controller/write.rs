@@ -44,7 +44,6 @@ pub(super) async fn write_status(
         return Ok(Written::Pruned);
     }
     tracing::debug!(object = %monitor.key(), reason = status.ready().1.name(), "wrote the status");
-    history::log_changes(monitor, status);
 
     let events_api = kube::Api::<Event>::namespaced(api.client(), monitor.namespace());
     for event in events::for_change(monitor, status, Timestamp::now()) {

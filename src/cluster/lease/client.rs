@@ -5,7 +5,7 @@ use kube::ResourceExt;
 use kube::api::{ObjectMeta, Patch};
 use serde_json::{Value, json};
 
-use super::notes::LastLook;
+use super::notes::Notes;
 use crate::cluster::api::{Api, ApiError};
 use crate::cluster::params::{patch_params, post_params};
 
@@ -14,7 +14,7 @@ use crate::cluster::params::{patch_params, post_params};
 pub struct StoredLease {
     pub resource_version: String,
     pub spec: LeaseSpec,
-    pub last_look: Option<LastLook>,
+    pub notes: Notes,
 }
 
 /// Access to one Lease. A write is refused with 409 Conflict if someone else wrote first.
@@ -26,7 +26,7 @@ pub trait LeaseClient {
         &self,
         resource_version: &str,
         spec: LeaseSpec,
-        last_look: Option<LastLook>,
+        notes: Notes,
     ) -> Result<(), ApiError>;
     /// Removes the holder.
     async fn release(&self, resource_version: &str) -> Result<(), ApiError>;
@@ -62,7 +62,7 @@ impl LeaseClient for KubeLease {
     async fn get(&self) -> Result<Option<StoredLease>, ApiError> {
         let lease = self.api.call(self.leases.get_opt(&self.name)).await?;
         Ok(lease.map(|lease| StoredLease {
-            last_look: LastLook::from_annotations(lease.annotations()),
+            notes: Notes::from_annotations(lease.annotations()),
             resource_version: lease.metadata.resource_version.unwrap_or_default(),
             spec: lease.spec.unwrap_or_default(),
         }))
@@ -86,12 +86,9 @@ impl LeaseClient for KubeLease {
         &self,
         resource_version: &str,
         spec: LeaseSpec,
-        last_look: Option<LastLook>,
+        notes: Notes,
     ) -> Result<(), ApiError> {
-        let annotations = last_look
-            .as_ref()
-            .map(LastLook::to_annotations)
-            .unwrap_or_default();
+        let annotations = notes.to_annotations();
         let metadata = json!({"resourceVersion": resource_version, "annotations": annotations});
         self.patch(json!({"metadata": metadata, "spec": spec}))
             .await

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::client::{KubeLease, LeaseClient};
 use super::election::{Election, Step};
-use super::notes::LastLook;
+use super::notes::{LastLook, Notes, RecordLook};
 use crate::cluster::api::{Api, ApiError};
 
 pub struct Elector<L = KubeLease> {
@@ -19,7 +19,7 @@ pub struct Elector<L = KubeLease> {
     /// Short enough that a leader can try again within its term.
     attempt_timeout: Duration,
     election: Mutex<Election>,
-    last_look: Mutex<Option<LastLook>>,
+    notes: Mutex<Notes>,
 }
 
 impl Elector {
@@ -44,7 +44,7 @@ impl<L: LeaseClient> Elector<L> {
             attempt_timeout: duration / 3,
             election: Mutex::new(Election::new(identity.clone(), duration)),
             identity,
-            last_look: Mutex::default(),
+            notes: Mutex::default(),
         }
     }
 
@@ -58,22 +58,18 @@ impl<L: LeaseClient> Elector<L> {
         self.election.lock().sees_a_leader(Instant::now())
     }
 
-    /// When a leader, this one included, last found every status current. `None` if that leader did not watch `namespace`.
-    pub fn last_look_at(&self, namespace: &str) -> Option<Timestamp> {
-        let last_look = self.last_look.lock();
-        let look = last_look.as_ref()?;
-        look.covers(namespace).then_some(look.time)
+    /// What the latest leader, which may be this one, has noted.
+    pub fn notes(&self) -> Notes {
+        self.notes.lock().clone()
     }
 
-    /// Keeps `look` unless a later one is known. The next renewal leaves it in the Lease, for a successor.
+    /// The next renewal leaves this in the Lease, as it does the next method's.
     pub fn note_look(&self, look: LastLook) {
-        let mut last_look = self.last_look.lock();
-        if last_look
-            .as_ref()
-            .is_none_or(|known| known.time < look.time)
-        {
-            *last_look = Some(look);
-        }
+        self.notes.lock().statuses = Some(look);
+    }
+
+    pub fn note_record_look(&self, look: RecordLook) {
+        self.notes.lock().record = Some(look);
     }
 
     /// Takes the Lease when it is free and renews it, until dropped.
@@ -132,8 +128,9 @@ impl<L: LeaseClient> Elector<L> {
     async fn attempt(&self, started: Instant) -> Result<(), ApiError> {
         let (resource_version, spec) = match self.lease.get().await? {
             Some(stored) => {
-                if let Some(look) = stored.last_look {
-                    self.note_look(look);
+                // The last to write counts, and not the latest time, which may be from a clock that was ahead.
+                if !self.election.lock().is_holder_of(&stored.spec) {
+                    *self.notes.lock() = stored.notes;
                 }
                 (Some(stored.resource_version), stored.spec)
             }
@@ -142,9 +139,8 @@ impl<L: LeaseClient> Elector<L> {
         let Step::Claim(claim) = self.election.lock().observe(spec, Instant::now()) else {
             return Ok(());
         };
-        let last_look = self.last_look.lock().clone();
         match resource_version {
-            Some(version) => self.lease.update(&version, claim, last_look).await?,
+            Some(version) => self.lease.update(&version, claim, self.notes()).await?,
             None => self.lease.create(claim).await?,
         }
         self.election.lock().claimed(started);

@@ -9,5 +9,5 @@ mod tests;
 mod witness;
 
 pub use elector::Elector;
-pub use notes::LastLook;
-pub use witness::await_look;
+pub use notes::{LastLook, RecordLook};
+pub use witness::{await_look, await_record_look};

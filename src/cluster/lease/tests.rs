@@ -9,8 +9,9 @@ use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
+use super::Elector;
 use super::client::{LeaseClient, StoredLease};
-use super::{Elector, LastLook};
+use super::notes::Notes;
 use crate::cluster::api::ApiError;
 
 const DURATION: Duration = Duration::from_secs(15);
@@ -55,7 +56,7 @@ impl FakeClient {
         *lease = Some(StoredLease {
             resource_version: (version + 1).to_string(),
             spec,
-            last_look: None,
+            notes: Notes::default(),
         });
         Ok(())
     }
@@ -79,7 +80,7 @@ impl LeaseClient for FakeClient {
         &self,
         resource_version: &str,
         spec: LeaseSpec,
-        _: Option<LastLook>,
+        _: Notes,
     ) -> Result<(), ApiError> {
         self.write(Some(resource_version), spec).await
     }

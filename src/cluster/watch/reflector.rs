@@ -122,12 +122,15 @@ impl<'a, S: Source, T: Cacheable> Reflector<'a, S, T> {
             None => {}
             // Gone only means that the API server no longer has the history since our version.
             Some(Failure::Api(error)) if error.is(StatusCode::GONE) => {}
-            Some(error) => tracing::warn!(
-                kind = T::RESOURCE.kind,
-                namespace = self.store.namespace(),
-                %error,
-                "the watch failed; listing again in {pause:.1?}"
-            ),
+            Some(error) => {
+                self.store.cut_off();
+                tracing::warn!(
+                    kind = T::RESOURCE.kind,
+                    namespace = self.store.namespace(),
+                    %error,
+                    "the watch failed; listing again in {pause:.1?}"
+                );
+            }
         }
         sleep(pause).await;
         State::Listing

@@ -1,71 +1,92 @@
-//! Gathers periods from the server's log lines, which may come in any order and any number of times.
+//! Gathers periods from log lines that are in no record, as those of 0.2.0 are. They may come in any order and any number
+//! of times, and nothing tells which are missing or what cluster each is from.
 //!
 //! It keeps only periods and clinical changes, so a log of any length can stream through it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::{RoundMode, SignedDuration, Timestamp, TimestampRound, Unit};
 
-use super::timeline::{SitePeriod, Timeline};
-use crate::monitor::{Period, Unobserved, Values, next_midnight};
-use crate::record::{Decision, Entry, Line, LoggedPeriod, NotALine};
+use super::past::Gap;
+use super::span::Span;
+use super::timeline::{NOT_IN_LOG, SitePeriod, Timeline, gap};
+use crate::monitor::{ObjectKey, Period, Values};
+use crate::record::{Decision, Entry, Line, LoggedPeriod};
+use crate::text::counted;
 
-/// How long after midnight the controller may take to log each period that lasts.
-const DAILY_LINE_DELAY: SignedDuration = SignedDuration::from_mins(1);
-/// The reason for time in which a period may have ended or begun, but the line for that is missing.
-const NOT_IN_LOG: &str = "NotInLog";
+/// Each period that lasted was logged again within a minute of each midnight in UTC.
+const UNTIL_THE_DAILY_LINE: SignedDuration = SignedDuration::from_mins(24 * 60 + 1);
 
 #[derive(Default)]
-pub struct Log {
-    /// By namespace, name and site, since the logs of several clusters may be mixed.
-    periods: BTreeMap<[String; 3], BTreeMap<Timestamp, Sighting>>,
+pub(super) struct Log {
+    /// By monitor and site, and then by start.
+    periods: BTreeMap<(ObjectKey, String), BTreeMap<Timestamp, Sighting>>,
     /// By `namespace/name` and site, then by time and user.
     changes: HashMap<[String; 2], BTreeMap<(Timestamp, String), Values>>,
-    /// The first and last time of any line of riskgate's.
-    pub(super) covers: Option<(Timestamp, Timestamp)>,
+    /// From the first line of the server's to the last.
+    reach: Option<Span>,
+    /// For each file, the time of its last period or decision.
+    last_lines: HashMap<usize, Timestamp>,
     /// When the server said that it had lost lines, and how many.
-    pub(super) losses: BTreeSet<(Timestamp, u64)>,
-    /// The lines that gave nothing.
-    pub skipped_lines: usize,
+    losses: BTreeSet<(Timestamp, u64)>,
 }
 
 /// A period, as its latest line has it.
 struct Sighting {
     logged_at: Timestamp,
+    file: usize,
+    uid: Option<String>,
     period: Period,
 }
 
 impl Log {
-    pub fn add_line(&mut self, text: &str) -> Result<(), NotALine> {
-        if text.trim().is_empty() {
-            return Ok(());
-        }
-        let Line {
+    pub fn add(
+        &mut self,
+        Line {
             timestamp, entry, ..
-        } = Line::parse(text).inspect_err(|_| self.skipped_lines += 1)?;
+        }: Line,
+        file: usize,
+    ) {
+        let reach = self.reach.unwrap_or(Span::new(timestamp, timestamp));
+        self.reach = Some(Span::new(
+            reach.start.min(timestamp),
+            reach.end.max(timestamp),
+        ));
         match entry {
-            Entry::Period(period) => self.add_period(timestamp, *period),
+            Entry::Period(period) => self.add_period(timestamp, file, *period),
             Entry::Decision(decision) => self.add_decision(timestamp, *decision),
             Entry::LinesLost { lost_lines } => {
                 self.losses.insert((timestamp, lost_lines));
             }
-            Entry::PolicyDecision { .. } | Entry::RuntimeDecision { .. } | Entry::Other => {}
+            Entry::PolicyDecision { .. } | Entry::RuntimeDecision { .. } => {}
+            // Any program that logs as the server does may have written it.
+            _ => return,
         }
-        let (first, last) = self.covers.unwrap_or((timestamp, timestamp));
-        self.covers = Some((first.min(timestamp), last.max(timestamp)));
-        Ok(())
+        let last_line = self.last_lines.entry(file).or_insert(timestamp);
+        *last_line = timestamp.max(*last_line);
     }
 
     /// Each line holds the whole period, so the latest counts.
-    fn add_period(&mut self, logged_at: Timestamp, line: LoggedPeriod) {
+    fn add_period(&mut self, logged_at: Timestamp, file: usize, mut line: LoggedPeriod) {
+        let uid = line.uid.take();
         let (monitor, period) = line.into_parts();
-        let key = [monitor.namespace, monitor.name, period.site.clone()];
-        let periods = self.periods.entry(key).or_default();
+        let periods = self
+            .periods
+            .entry((monitor, period.site.clone()))
+            .or_default();
         let is_latest = periods
             .get(&period.from)
             .is_none_or(|known| (known.logged_at, known.period.until) < (logged_at, period.until));
         if is_latest {
-            periods.insert(period.from, Sighting { logged_at, period });
+            periods.insert(
+                period.from,
+                Sighting {
+                    logged_at,
+                    file,
+                    uid,
+                    period,
+                },
+            );
         }
     }
 
@@ -91,90 +112,97 @@ impl Log {
         }
     }
 
-    pub fn timelines(&self) -> Vec<Timeline> {
-        let Some((_, last_line)) = self.covers else {
-            return Vec::new();
-        };
+    pub fn has_periods(&self) -> bool {
+        !self.periods.is_empty()
+    }
+
+    /// What the lines say of their own limits.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let mut gaps = Vec::new();
+        if let Some(reach @ Span { start, end }) = self.reach {
+            let text = format!("the logs reach only from {start:.0} to {end:.0}");
+            gaps.extend(Gap::around(reach, &text));
+        }
+        for &(time, lost) in &self.losses {
+            let lost = counted(usize::try_from(lost).unwrap_or(usize::MAX), "line");
+            let text = format!("the server lost {lost} at {time:.0}");
+            gaps.push(Gap::new(Span::new(Timestamp::MIN, time), NOT_IN_LOG, text).lingering());
+        }
+        gaps
+    }
+
+    pub fn into_timelines(self) -> Vec<Timeline> {
+        let last_line = self
+            .last_lines
+            .values()
+            .copied()
+            .max()
+            .unwrap_or(Timestamp::MIN);
         let mut timelines = Vec::new();
-        for ([namespace, name, site], periods) in &self.periods {
-            let mut timeline = Timeline {
-                cluster: None,
-                namespace: namespace.clone(),
-                name: name.clone(),
-                site: site.clone(),
-                entries: Vec::new(),
-                dropped: 0,
-                unreadable: 0,
-                known_until: last_line,
-            };
-            let mut periods = periods.values().peekable();
+        for ((key, site), periods) in self.periods {
+            let mut uids = Vec::from_iter(periods.values().filter_map(|logged| logged.uid.clone()));
+            uids.dedup();
+            let mut entries = Vec::new();
+            let mut periods = periods.into_values().peekable();
             while let Some(logged) = periods.next() {
-                timeline.push(match periods.peek() {
+                entries.push(match periods.peek() {
                     Some(next) => logged.followed_by(&next.period),
-                    None => logged.as_the_last(last_line),
+                    None => {
+                        let end_of_its_file = self.last_lines[&logged.file];
+                        logged.into_the_last(end_of_its_file)
+                    }
                 });
             }
-            if let Some(changes) = self
-                .changes
-                .get(&[format!("{namespace}/{name}"), site.clone()])
-            {
-                attribute(&mut timeline.entries, changes);
+            if let Some(changes) = self.changes.get(&[key.to_string(), site.clone()]) {
+                attribute(&mut entries, changes);
             }
-            timelines.push(timeline);
+            let timeline = Timeline::new(key, site, entries, last_line);
+            timelines.push(Timeline { uids, ..timeline });
         }
         timelines
     }
 }
 
 impl Sighting {
-    /// The period, with any time before `next` that its line does not account for as a gap.
-    fn followed_by(&self, next: &Period) -> Period {
-        let mut period = self.period.clone();
-        // Without the line that ended it, it is known to have lasted only until this one.
-        let open_gap = period.unobserved.pop_if(|gap| gap.until.is_none());
-        let last_seen = open_gap.map_or(self.logged_at, |gap| gap.from);
-        let until = *period.until.get_or_insert(last_seen.min(next.from));
-        let end_of_last_gap = period.unobserved.last().and_then(|gap| gap.until);
-        let accounted_until = end_of_last_gap.map_or(until, |end| end.max(until));
-        if accounted_until < next.from {
-            period.unobserved.push(Unobserved {
-                from: accounted_until,
-                until: Some(next.from),
-                reason: NOT_IN_LOG.to_owned(),
-            });
-        }
-        period
+    fn followed_by(self, next: &Period) -> SitePeriod {
+        let mut entry = SitePeriod::new(self.period, self.logged_at);
+        entry.account_for_lost_lines(next.from);
+        entry
     }
 
-    /// The period, with an open gap if the logs go on to a later day and never mention it again.
-    fn as_the_last(&self, last_line: Timestamp) -> Period {
-        let mut period = self.period.clone();
-
-        let silence = last_line.duration_since(next_midnight(self.logged_at));
-        if period.is_being_seen() && silence > DAILY_LINE_DELAY {
-            period.unobserved.push(Unobserved {
-                from: self.logged_at,
-                until: None,
-                reason: NOT_IN_LOG.to_owned(),
-            });
+    /// Only its own file can show that it lasted, since another may be another cluster's.
+    fn into_the_last(mut self, end_of_its_file: Timestamp) -> SitePeriod {
+        let to_the_day = TimestampRound::new()
+            .smallest(Unit::Hour)
+            .increment(24)
+            .mode(RoundMode::Floor);
+        let its_day = self.logged_at.round(to_the_day).unwrap_or(self.logged_at);
+        if self.period.is_being_seen()
+            && end_of_its_file.duration_since(its_day) > UNTIL_THE_DAILY_LINE
+        {
+            self.period
+                .unobserved
+                .push(gap(self.logged_at, None, NOT_IN_LOG));
         }
-        period
+        SitePeriod::new(self.period, end_of_its_file)
     }
 }
 
-/// Credits a period to the monitor's latest change before it, if that change asked for what then ran and came after the
-/// previous period began. Otherwise someone changed only the runtime, and the webhook did not see who.
+/// Credits a period to the monitor's latest changes before it, if they asked for what then ran and came after the previous
+/// period began. An admitted write may have failed, so two users mean that neither is known to have made it.
 fn attribute(entries: &mut [SitePeriod], changes: &BTreeMap<(Timestamp, String), Values>) {
     let mut previous_from = Timestamp::MIN;
-    for entry in entries {
-        let earlier = changes.range(..(entry.from, String::new())).next_back();
-        if let Some(((time, user), desired)) = earlier
-            && *time >= previous_from
-            && entry.running.or(desired) == *desired
-        {
-            entry.changed_by = Some(user.clone());
-        }
-        previous_from = entry.from;
+    for SitePeriod {
+        period, changed_by, ..
+    } in entries
+    {
+        let since = changes.range((previous_from, String::new())..(period.from, String::new()));
+        let asking = since
+            .rev()
+            .take_while(|(_, desired)| period.running.are_asked_for_by(desired));
+        let mut users = BTreeSet::from_iter(asking.map(|((_, user), _)| user));
+        *changed_by = users.pop_first().filter(|_| users.is_empty()).cloned();
+        previous_from = period.from;
     }
 }
 
@@ -220,7 +248,7 @@ mod tests {
     fn log_of(lines: &[String]) -> Log {
         let mut log = Log::default();
         for line in lines {
-            log.add_line(line).unwrap();
+            log.add(Line::parse(line).unwrap(), 0);
         }
         log
     }
@@ -238,9 +266,8 @@ mod tests {
             })
         ) {
             let (expected, actual) = (log_of(&kept), log_of(&shuffled));
-            prop_assert_eq!(actual.timelines(), expected.timelines());
-            prop_assert_eq!(actual.covers, expected.covers);
-            prop_assert_eq!(actual.losses, expected.losses);
+            prop_assert_eq!(actual.gaps(), expected.gaps());
+            prop_assert_eq!(actual.into_timelines(), expected.into_timelines());
         }
     }
 
@@ -248,18 +275,24 @@ mod tests {
     fn a_period_whose_last_line_is_missing_does_not_reach_the_next() {
         let mut lines = lines();
         lines.remove(2);
-        let first = &log_of(&lines).timelines()[0].entries[0];
+        let first = &log_of(&lines).into_timelines()[0].entries[0];
         assert_eq!(first.changed_by.as_deref(), Some("user-0"));
-        assert_eq!(first.until, Some(first.from));
+        assert_eq!(first.period.until, Some(first.period.from));
         assert_eq!(
-            json!(first.unobserved),
+            json!(first.period.unobserved),
             json!([{"from": time(1), "until": time(11), "reason": "NotInLog"}])
         );
     }
 
     #[test]
     fn a_period_that_is_missing_whole_leaves_a_gap() {
-        let gaps = |lines: &[String]| json!(log_of(lines).timelines()[0].entries[0].unobserved);
+        let gaps = |lines: &[String]| {
+            json!(
+                log_of(lines).into_timelines()[0].entries[0]
+                    .period
+                    .unobserved
+            )
+        };
         let mut lines = lines();
         assert_eq!(gaps(&lines), json!([]));
         lines.drain(3..6);
@@ -274,11 +307,10 @@ mod tests {
         let begins = &lines()[1];
         let known_until = |later_lines: &[String]| {
             let log = log_of(&[std::slice::from_ref(begins), later_lines].concat());
-            let timeline = &log.timelines()[0];
-            timeline.end_of(&timeline.entries[0]).to_string()
+            log.into_timelines()[0].entries[0].last_seen.to_string()
         };
         let other_line = |time: &str| {
-            json!({"timestamp": time, "level": "INFO", "message": "other"}).to_string()
+            json!({"timestamp": time, "level": "INFO", "message": "decision"}).to_string()
         };
         let mut repeated: serde_json::Value = serde_json::from_str(begins).unwrap();
         repeated["timestamp"] = "2027-03-09T00:00:01Z".into();

@@ -1,179 +1,253 @@
 //! Picks the periods that answer a question, and says where the record has no answer.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::log::Log;
-use super::timeline::{SitePeriod, Timeline};
+use super::past::{Gap, OUT_OF_REACH, Past};
+use super::span::Span;
+use super::timeline::{CONTROLLER_AWAY, NO_PERIOD, SitePeriod, Timeline, gap};
+use super::totals::SiteTotal;
 use crate::fleet::sought::Sought;
+use crate::monitor::{Period, Unobserved};
 use crate::policy::Match;
+use crate::record::Checkpoint;
 use crate::text::counted;
 use crate::unseen::{Cause, Unseen};
-
-/// Both ends are included.
-#[derive(Clone, Copy, Debug)]
-pub struct Span {
-    pub start: Timestamp,
-    pub end: Timestamp,
-}
 
 pub struct Query<'a> {
     /// Empty for all.
     pub sites: &'a [String],
+    pub namespace: Option<&'a str>,
     /// Sites that are known to exist, so that an answer about all sites must name those with no record.
     pub known_sites: Vec<&'a str>,
     /// The name that a period was recorded with.
     pub release: Option<&'a str>,
     /// What the policy lists under that name, which also finds periods that were recorded under no name or another.
     pub sought: Vec<Sought<'a>>,
-    pub span: Option<Span>,
+    pub span: Span,
+    pub now: Timestamp,
 }
 
-impl Query<'_> {
+impl<'a> Query<'a> {
     /// The sites that the answer may not leave out.
-    fn expected_sites(&self) -> BTreeSet<&str> {
+    fn expected_sites(&self) -> BTreeSet<&'a str> {
         if self.sites.is_empty() {
             self.known_sites.iter().copied().collect()
         } else {
             self.sites.iter().map(String::as_str).collect()
         }
     }
+
+    fn is_about(&self, timeline: &Timeline) -> bool {
+        (self.sites.is_empty() || self.sites.contains(&timeline.site))
+            && self
+                .namespace
+                .is_none_or(|namespace| timeline.key.namespace == namespace)
+    }
+
+    fn is_answered_by(&self, period: &Period) -> bool {
+        let may_cover = |subject: &Sought<'_>| subject.covers(&period.running) != Match::No;
+        self.release.is_none()
+            || period.release.as_deref() == self.release
+            || self.sought.iter().any(may_cover)
+    }
 }
 
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct History {
-    #[serde(skip)]
-    pub timelines: Vec<Timeline>,
-    pub periods: Vec<SitePeriod>,
+pub struct History<'a> {
+    /// By site. A monitor is here even if no period of it answers the question, since a gap of its may.
+    pub monitors: Vec<Selection<'a>>,
     /// Monitors of which nothing is recorded for the time that was asked about.
-    pub not_recorded: Vec<NotRecorded>,
-    /// Where the record is incomplete.
-    pub gaps: Vec<String>,
+    pub not_recorded: Vec<NotRecorded<'a>>,
+    /// Where a whole source is incomplete.
+    pub gaps: Vec<Gap>,
+    /// One for each site, if the question is about a release.
+    pub totals: Vec<SiteTotal<'a>>,
+    pub checkpoints: &'a [Checkpoint],
     pub skipped_lines: usize,
-    #[serde(rename = "errors")]
     pub unseen: Vec<Unseen>,
 }
 
+/// The part of a timeline that a question is about.
+pub struct Selection<'a> {
+    pub timeline: &'a Timeline,
+    pub periods: Vec<&'a SitePeriod>,
+    pub unobserved: Vec<Unobserved>,
+}
+
 #[derive(Serialize)]
-pub struct NotRecorded {
-    pub site: String,
+pub struct NotRecorded<'a> {
+    pub site: &'a str,
     /// `None` for a site that is in no record.
     pub monitor: Option<String>,
     pub why: String,
 }
 
-impl History {
-    /// `log` is what the timelines came from, and is empty if they came from statuses.
-    pub fn new(
-        mut timelines: Vec<Timeline>,
-        log: &Log,
-        unseen: Vec<Unseen>,
-        query: &Query<'_>,
-    ) -> Self {
-        let mut history = Self {
-            unseen,
-            ..Self::default()
+impl<'a> Selection<'a> {
+    pub fn whole(timeline: &'a Timeline) -> Self {
+        Self {
+            timeline,
+            periods: timeline.entries.iter().collect(),
+            unobserved: timeline.unobserved(),
+        }
+    }
+
+    /// With the times between two looks too, which a [`History`] names only once for all monitors.
+    pub fn all_unobserved(&self) -> Vec<Unobserved> {
+        let is_named = |span: &&Span| {
+            self.unobserved
+                .iter()
+                .any(|gap| Span::of(gap).within(**span) == Some(**span))
         };
-        let nothing_to_ask = nothing_to_ask(&timelines, log, query);
-        timelines.retain(|timeline| query.sites.is_empty() || query.sites.contains(&timeline.site));
-        timelines.sort_by(|a, b| a.site.cmp(&b.site));
-        let recorded: HashSet<_> = timelines.iter().map(|timeline| &*timeline.site).collect();
-        for site in query.expected_sites() {
-            if !recorded.contains(site) {
-                history.not_recorded.push(NotRecorded {
-                    site: site.to_owned(),
-                    monitor: None,
-                    why: "no record names this site".to_owned(),
-                });
+        let unwatched = self.periods.iter().flat_map(|entry| &entry.unwatched);
+        let unnamed = unwatched.filter(|span| !is_named(span));
+        let mut gaps = self.unobserved.clone();
+        gaps.extend(unnamed.map(|span| gap(span.start, Some(span.end), CONTROLLER_AWAY)));
+        gaps.sort_by_key(|gap| gap.from);
+        gaps
+    }
+}
+
+impl<'a> History<'a> {
+    pub fn new(past: &'a Past, query: &Query<'a>) -> Self {
+        let gaps = past.gaps.iter().filter(|gap| gap.matters_to(query.span));
+        let doubts = past
+            .doubts
+            .iter()
+            .filter(|(known_until, _)| *known_until < query.span.end);
+        let mut history = Self {
+            monitors: Vec::new(),
+            not_recorded: Vec::new(),
+            gaps: gaps.cloned().collect(),
+            totals: Vec::new(),
+            checkpoints: &past.checkpoints,
+            skipped_lines: past.skipped_lines,
+            unseen: past
+                .unseen
+                .iter()
+                .chain(doubts.map(|(_, why)| why))
+                .cloned()
+                .collect(),
+        };
+        let mut timelines = Vec::from_iter(
+            past.timelines
+                .iter()
+                .filter(|timeline| query.is_about(timeline)),
+        );
+        timelines.sort_by_key(|timeline| &timeline.site);
+        let expected = query.expected_sites();
+        let recorded = BTreeSet::from_iter(timelines.iter().map(|timeline| timeline.site.as_str()));
+        let nothing_to_ask = nothing_to_ask(past, query);
+        for &site in expected.difference(&recorded) {
+            let why = "no record names this site".to_owned();
+            history.not_recorded.push(NotRecorded {
+                site,
+                monitor: None,
+                why,
+            });
+            if nothing_to_ask.is_none() && !query.sites.is_empty() {
+                history
+                    .unseen
+                    .push(Cause::NothingFound.of(format!("--site {site}"), "no record names it"));
             }
         }
-        history.unseen.extend(
-            query
-                .sites
-                .iter()
-                .filter(|site| nothing_to_ask.is_none() && !recorded.contains(site.as_str()))
-                .map(|site| Cause::NothingFound.of(format!("--site {site}"), "no record names it")),
-        );
         for timeline in timelines {
-            history.add(timeline, query);
+            // A site that was closed long ago leaves no later answer in doubt.
+            let is_gone = timeline
+                .deleted_at
+                .is_some_and(|time| time < query.span.start);
+            if expected.contains(&*timeline.site) || !is_gone {
+                history.add(timeline, query);
+            }
         }
-        let has_holes =
-            !history.not_recorded.is_empty() || !history.gaps.is_empty() || !log.losses.is_empty();
-        history.add_limits_of(log);
+        if query.release.is_some() {
+            history.add_totals(&expected, query);
+        }
         history.unseen.extend(nothing_to_ask);
-        if history.periods.is_empty() && has_holes && history.unseen.is_empty() {
+        if history.period_count() == 0 && history.has_holes() && history.unseen.is_empty() {
             let why = "found no period, but not all that was asked about is recorded";
             history.unseen.push(Cause::NotRecorded.of("history", why));
         }
         history
     }
 
-    fn add(&mut self, mut timeline: Timeline, query: &Query<'_>) {
-        let span = query.span.unwrap_or(Span {
-            start: Timestamp::MIN,
-            end: Timestamp::MAX,
-        });
-        self.unseen.extend(timeline.unseen());
-        let first = timeline.entries.first();
-        if timeline.dropped > 0 && first.is_none_or(|first| span.start < first.from) {
-            self.gaps.push(format!(
-                "{}: its status no longer has its {} oldest periods; the log may",
-                timeline.monitor(),
-                timeline.dropped
-            ));
-        }
-        let mut entries = timeline.entries.clone();
-        entries.retain(|entry| was_seen_in(span, entry, &timeline));
-        if entries.is_empty() {
-            self.not_recorded.push(NotRecorded {
-                site: timeline.site.clone(),
-                monitor: Some(timeline.monitor()),
-                why: why_not_recorded(span, &timeline),
-            });
-        }
-        if let Some(release) = query.release {
-            entries.retain(|entry| {
-                entry.release.as_deref() == Some(release)
-                    || query
-                        .sought
-                        .iter()
-                        .any(|subject| subject.covers(&entry.running) != Match::No)
-            });
-        }
-        if !entries.is_empty() {
-            self.periods.extend_from_slice(&entries);
-            timeline.entries = entries;
-            self.timelines.push(timeline);
-        }
+    pub fn period_count(&self) -> usize {
+        self.monitors
+            .iter()
+            .map(|monitor| monitor.periods.len())
+            .sum()
     }
 
-    /// Notes what the log says of its own limits.
-    fn add_limits_of(&mut self, log: &Log) {
-        self.skipped_lines = log.skipped_lines;
-        if let Some((first, last)) = log.covers {
+    fn has_holes(&self) -> bool {
+        let has_gaps = |monitor: &Selection<'_>| !monitor.unobserved.is_empty();
+        !self.not_recorded.is_empty() || !self.gaps.is_empty() || self.monitors.iter().any(has_gaps)
+    }
+
+    fn add(&mut self, timeline: &'a Timeline, query: &Query<'_>) {
+        let span = query.span;
+        self.unseen.extend(timeline.unseen());
+        let before_its_record = Span::new(Timestamp::MIN, timeline.reach.start);
+        if timeline.dropped > 0 && span.reaches_into(before_its_record) {
+            let (monitor, dropped) = (timeline.monitor(), timeline.dropped);
+            let text = format!(
+                "{monitor}: its status no longer has its {dropped} oldest periods; the log may"
+            );
             self.gaps
-                .push(format!("the logs reach only from {first:.0} to {last:.0}"));
+                .push(Gap::new(before_its_record, OUT_OF_REACH, text));
         }
-        for (time, lost) in &log.losses {
-            let lost = usize::try_from(*lost).unwrap_or(usize::MAX);
-            self.gaps.push(format!(
-                "the server lost {} at {time:.0}",
-                counted(lost, "line")
-            ));
+
+        let mut selection = Selection::whole(timeline);
+        selection
+            .unobserved
+            .retain(|gap| span.reaches_into(Span::of(gap)));
+        selection
+            .periods
+            .retain(|entry| !entry.seen_in(span).is_empty());
+        if selection.periods.is_empty() {
+            self.not_recorded.push(NotRecorded {
+                site: &timeline.site,
+                monitor: Some(timeline.monitor()),
+                why: why_not_recorded(span, &selection),
+            });
+        } else if span.start > Timestamp::MIN && span.reaches_into(before_its_record) {
+            let begins = Some(timeline.reach.start);
+            selection
+                .unobserved
+                .insert(0, gap(span.start, begins, NO_PERIOD));
         }
+        selection
+            .periods
+            .retain(|entry| query.is_answered_by(&entry.period));
+        self.monitors.push(selection);
+    }
+
+    fn add_totals(&mut self, expected: &BTreeSet<&'a str>, query: &Query<'_>) {
+        let mut by_site = BTreeMap::from_iter(expected.iter().map(|site| (*site, Vec::new())));
+        for Selection {
+            timeline, periods, ..
+        } in &self.monitors
+        {
+            by_site
+                .entry(&timeline.site)
+                .or_default()
+                .push((*timeline, &periods[..]));
+        }
+        let total = |(site, monitors): (_, Vec<_>)| {
+            SiteTotal::new(site, monitors.into_iter(), query.span, query.now)
+        };
+        self.totals = by_site.into_iter().map(total).collect();
     }
 }
 
-fn nothing_to_ask(timelines: &[Timeline], log: &Log, query: &Query<'_>) -> Option<Unseen> {
-    let mut periods = timelines
+fn nothing_to_ask(past: &Past, query: &Query<'_>) -> Option<Unseen> {
+    let mut periods = past
+        .timelines
         .iter()
         .flat_map(|timeline| &timeline.entries)
         .peekable();
     if periods.peek().is_none() {
-        let cause = match log.skipped_lines {
+        let cause = match past.skipped_lines {
             0 => "only the controller records them".to_owned(),
             lines => format!(
                 "{} could not be read, where one JSON object on each line was expected",
@@ -184,46 +258,45 @@ fn nothing_to_ask(timelines: &[Timeline], log: &Log, query: &Query<'_>) -> Optio
             Cause::NothingFound.of("history", format_args!("found no period at all; {cause}")),
         );
     }
+    if let Some(namespace) = query.namespace
+        && past
+            .timelines
+            .iter()
+            .all(|timeline| timeline.key.namespace != namespace)
+    {
+        return Some(
+            Cause::NothingFound.of(format!("--namespace {namespace}"), "no record names it"),
+        );
+    }
     // A misspelt name, or a recalled release that periods are not labelled with, must not read as "nobody ran it".
     let release = query.release.filter(|_| query.sought.is_empty())?;
     let why = "no period has this name; give --policy to look for its versions";
     periods
-        .all(|period| period.release.as_deref() != Some(release))
+        .all(|entry| entry.period.release.as_deref() != Some(release))
         .then(|| Cause::NothingFound.of("--release", why))
 }
 
-fn was_seen_in(span: Span, entry: &SitePeriod, timeline: &Timeline) -> bool {
-    let start = span.start.max(entry.from);
-    let end = span.end.min(timeline.end_of(entry));
-    let is_unobserved = entry
-        .unobserved
-        .iter()
-        .any(|gap| gap.from < start && gap.until.is_none_or(|until| end < until));
-    start <= end && !is_unobserved
-}
-
-fn why_not_recorded(span: Span, timeline: &Timeline) -> String {
-    let Some(first) = timeline.entries.first() else {
+fn why_not_recorded(span: Span, selection: &Selection<'_>) -> String {
+    let entries = &selection.timeline.entries;
+    let Some(first) = entries.first() else {
         return "it has no history yet".to_owned();
     };
-    let before = timeline
-        .entries
-        .iter()
-        .rfind(|entry| entry.from <= span.end);
-    let Some(before) = before else {
-        return format!("its record begins at {:.0}", first.from);
+    let Some(before) = entries.iter().rfind(|entry| entry.period.from <= span.end) else {
+        return format!("its record begins at {:.0}", first.period.from);
     };
-    for gap in &before.unobserved {
-        if gap.from <= span.start && gap.until.is_none_or(|until| span.start < until) {
-            return format!(
-                "nothing was seen to run after {:.0} ({})",
-                gap.from, gap.reason
-            );
-        }
-    }
-    let end = timeline.end_of(before);
-    match timeline.entries.iter().find(|entry| entry.from > span.end) {
-        Some(after) => format!("it changed at some time from {end:.0} to {:.0}", after.from),
-        None => format!("its record ends at {end:.0}"),
+    let own = selection
+        .unobserved
+        .iter()
+        .map(|gap| (gap.from, &*gap.reason));
+    let unwatched = before
+        .unwatched
+        .iter()
+        .filter(|gap| span.reaches_into(**gap));
+    match own
+        .chain(unwatched.map(|gap| (gap.start, CONTROLLER_AWAY)))
+        .next()
+    {
+        Some((from, reason)) => format!("nothing was seen to run after {from:.0} ({reason})"),
+        None => format!("its record ends at {:.0}", before.last_seen),
     }
 }

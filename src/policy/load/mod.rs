@@ -80,12 +80,14 @@ impl Policy {
         let policy = ThresholdPolicy::deserialize(&json)
             .map_err(|error| vec![spec.mistake(error.to_string()).into()])?;
         let name = policy.metadata.and_then(|metadata| metadata.name);
+        let document = json.to_string();
         let id = PolicyId {
             name: escape(name.as_deref().unwrap_or("unnamed")).into_owned(),
-            digest: format!("sha256:{:x}", Sha256::digest(json.to_string())),
+            digest: format!("sha256:{:x}", Sha256::digest(&document)),
         };
         Ok(Self {
             id,
+            document: document.into(),
             index: Index::new(&policy.spec),
             spec: policy.spec,
             custom_rules,

@@ -3,7 +3,7 @@
 use super::words;
 use crate::fleet::Fleet;
 use crate::monitor::Values;
-use crate::report::grid::Grid;
+use crate::report::grid::Csv;
 
 const HEADER: [&str; 22] = [
     "site",
@@ -31,7 +31,7 @@ const HEADER: [&str; 22] = [
 ];
 
 pub fn csv(fleet: &Fleet) -> String {
-    let mut grid = Grid::new(&HEADER);
+    let mut grid = Csv::new(&HEADER);
     for row in &fleet.monitors {
         let note = match &row.doubt {
             Some(doubt) => doubt,
@@ -64,7 +64,7 @@ pub fn csv(fleet: &Fleet) -> String {
     for error in &fleet.unseen {
         grid.push(&note_row("", &format!("partial: {error}")));
     }
-    grid.csv()
+    grid.finish()
 }
 
 fn version_cells(values: &Values) -> [String; 5] {

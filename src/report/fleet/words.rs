@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::fleet::{History, Progress, Row};
+use crate::fleet::{History, Progress, Row, SiteTotal};
 use crate::monitor::{Field, Reason, RuleId, Unobserved, Values};
 use crate::policy::Range;
 use crate::text::{counted, two_decimals};
@@ -128,24 +128,39 @@ pub fn duration(length: SignedDuration) -> String {
 }
 
 /// A line for everything that the periods leave open.
-pub fn notes(history: &History) -> Vec<String> {
-    let mut notes = Vec::new();
-    for entry in &history.periods {
-        for unobserved in &entry.unobserved {
-            notes.push(format!("unobserved: {}: {}", entry.site, gap(unobserved)));
-        }
-    }
-    for missing in &history.not_recorded {
-        notes.push(format!("not recorded: {}: {}", missing.site, missing.why));
-    }
-    notes.extend(history.gaps.iter().map(|gap| format!("gap: {gap}")));
-    if history.skipped_lines > 0 {
-        notes.push(format!(
-            "skipped: {}, damaged or not riskgate's",
-            counted(history.skipped_lines, "line")
-        ));
-    }
-    notes
+pub fn notes(history: &History<'_>) -> impl Iterator<Item = String> {
+    let unobserved = history.monitors.iter().flat_map(|monitor| {
+        let site = &monitor.timeline.site;
+        let gaps = monitor.unobserved.iter();
+        gaps.map(move |unobserved| format!("unobserved: {site}: {}", gap(unobserved)))
+    });
+    let not_recorded = (history.not_recorded.iter())
+        .map(|missing| format!("not recorded: {}: {}", missing.site, missing.why));
+    let gaps = gap_texts(history)
+        .into_iter()
+        .map(|gap| format!("gap: {gap}"));
+    let skipped = (history.skipped_lines > 0).then(|| {
+        let lines = counted(history.skipped_lines, "line");
+        format!("skipped: {lines}, damaged or not riskgate's")
+    });
+    unobserved.chain(not_recorded).chain(gaps).chain(skipped)
+}
+
+/// The times before and after a source's reach share one.
+pub fn gap_texts<'a>(history: &'a History<'_>) -> Vec<&'a str> {
+    let mut texts = Vec::from_iter(history.gaps.iter().map(|gap| gap.text.as_str()));
+    texts.dedup();
+    texts
+}
+
+/// The site, when it was first and last seen on a release, for how long it ran that, and for how long nobody looked.
+pub fn total(total: &SiteTotal<'_>) -> [String; 5] {
+    let [first, last, ran] = match total.seen {
+        Some(seen) => [minute(seen.start), minute(seen.end), duration(total.ran)],
+        None => ["not seen".to_owned(), String::new(), String::new()],
+    };
+    let unobserved = total.unobserved.map_or("all the time".to_owned(), duration);
+    [total.site.to_owned(), first, last, ran, unobserved]
 }
 
 pub fn gap(

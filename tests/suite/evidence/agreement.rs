@@ -306,9 +306,13 @@ fn compare(cluster: &Cluster, policy: &Value, sites: &[Site]) -> Vec<Option<bool
         cluster.run_workload(&site.deployment());
         cluster.create(MONITORS, &site.monitor());
     }
+    // The log will also have the ends of the last round's periods.
+    let history = format!("history --log log --since {}", jiff::Timestamp::now());
     let mut controller = cluster.start_controller("--policy policy.json");
     eventually("each site has a period", || {
-        controller.logged("period").len() == sites.len()
+        sites
+            .iter()
+            .all(|site| cluster.status(&site.name)["history"].is_array())
     });
     controller.stop();
     cluster.folder.write("log", controller.log());
@@ -324,7 +328,7 @@ fn compare(cluster: &Cluster, policy: &Value, sites: &[Site]) -> Vec<Option<bool
             .json()
     };
     let check = run("check monitors.json --live --old monitors.json --fail-on warning");
-    let (audit, fleet, history) = (run("audit"), run("fleet --live"), run("history --log log"));
+    let (audit, fleet, all) = (run("audit"), run("fleet --live"), run(&history));
     let mut answers = Vec::new();
     for entry in ["recalls", "releases"]
         .iter()
@@ -332,7 +336,7 @@ fn compare(cluster: &Cluster, policy: &Value, sites: &[Site]) -> Vec<Option<bool
     {
         let sought = entry["name"].as_str().unwrap();
         let exposure = run(&format!("exposure {sought} --live"));
-        let periods = run(&format!("history --log log --release {sought}"));
+        let periods = run(&format!("{history} --release {sought}"));
         for Site {
             name,
             desired,
@@ -351,11 +355,11 @@ fn compare(cluster: &Cluster, policy: &Value, sites: &[Site]) -> Vec<Option<bool
             };
             assert_eq!(named(&exposure["sites"], name)["state"], expected, "{case}");
 
-            // A period keeps only the name by which the monitor knows the image.
-            let recorded = Versions {
-                image: desired.image.clone(),
-                ..running.clone()
-            };
+            // A period keeps the name by which the monitor knows the image, and its digest.
+            let mut recorded = running.clone();
+            recorded
+                .image
+                .retain(|name| desired.image.contains(name) || name.starts_with("sha256:"));
             let is_found = !named(&periods["periods"], name).is_null();
             assert_eq!(is_found, recorded.are_in(entry) != Some(false), "{case}");
             if !RECALLS.contains(&sought) {
@@ -439,11 +443,7 @@ fn compare(cluster: &Cluster, policy: &Value, sites: &[Site]) -> Vec<Option<bool
             known_as,
             "{case}"
         );
-        assert_eq!(
-            named(&history["periods"], name)["release"],
-            known_as,
-            "{case}"
-        );
+        assert_eq!(named(&all["periods"], name)["release"], known_as, "{case}");
     }
     answers
 }

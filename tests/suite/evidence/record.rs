@@ -9,6 +9,9 @@ fn a_damaged_line_of_the_record_counts_and_another_programs_does_not() {
     history("I0101 another program {with a brace")
         .exits(0)
         .says("skipped: 1 line");
+    history(r#"sidecar: bad body {"a":1, "b"#)
+        .exits(0)
+        .says("skipped: 1 line");
     let period = log
         .lines()
         .find(|line| line.contains(r#""period""#))

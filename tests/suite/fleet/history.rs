@@ -145,14 +145,15 @@ fn a_site_of_the_policy_with_no_record_is_named() {
     assert_eq!(each(&not_recorded("--site pilot"), "site"), ["pilot"]);
     assert_eq!(not_recorded("--site seoul-01"), json!([]));
     assert_eq!(not_recorded("-n busan-02"), json!([]));
-    for format in ["text", "csv", "html"] {
+    history("-o csv").says("no record names this site,not-recorded");
+    for format in ["text", "html"] {
         history(&format!("-o {format}")).says("not recorded: ulsan-01: no record names this site");
     }
 }
 
 #[test]
 #[ignore = "needs a control plane and Helm"]
-fn statuses_and_logs_tell_the_same_story() {
+fn the_record_and_the_logs_tell_the_same_story() {
     let cluster = Cluster::with_chart(UNGUARDED);
     let history = |flags: &str| {
         cluster
@@ -234,12 +235,14 @@ fn statuses_and_logs_tell_the_same_story() {
         .collect();
     assert_eq!(tags, ["v1", "v2", "v1", "v3"]);
     let authors: Value = periods
-        .iter_mut()
-        .map(|period| period["changedBy"].take())
+        .iter()
+        .map(|period| period["changedBy"].clone())
         .collect();
     assert_eq!(authors, json!(["admin", "admin", "admin", null]));
     assert_eq!(live[3]["until"], Value::Null);
     assert_ne!(logged[3]["until"], Value::Null);
-    live[3]["until"] = logged[3]["until"].clone();
+    for end in ["until", "lastSeen"] {
+        live[3][end] = logged[3][end].clone();
+    }
     assert_eq!(logged, live);
 }

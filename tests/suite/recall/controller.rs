@@ -79,6 +79,7 @@ fn a_controller_that_cannot_write_vouches_for_nothing() {
             "configmaps",
             "events",
             "leases",
+            "riskrecords",
         ],
     );
     grant(&cluster, "status", &["riskmonitors/status"]);

@@ -26,7 +26,7 @@ enum Sample {
 use Sample::{Is, NowPlus};
 
 /// What a healthy replica that does not lead exports, as a name and perhaps a label.
-const HEALTHY: [(&str, Sample); 16] = [
+const HEALTHY: [(&str, Sample); 17] = [
     ("policy_info", Is(1)),
     (POLICY_FAILING, Is(0)),
     ("certificate_expiry_timestamp_seconds", NowPlus(8 * DAY)),
@@ -37,6 +37,7 @@ const HEALTHY: [(&str, Sample); 16] = [
     ("cache_limit_bytes", Is(100)),
     ("monitor_cache_bytes", Is(89)),
     ("monitor_cache_limit_bytes", Is(100)),
+    ("record_bytes", Is(255 << 20)),
     ("leader", Is(0)),
     ("controller_failing", Is(0)),
     ("monitors_breaking_policy", Is(0)),
@@ -46,7 +47,7 @@ const HEALTHY: [(&str, Sample); 16] = [
 ];
 
 /// For each fleet: the one metric in which its leader differs from health, and the alert for that.
-const FLEETS: [(&str, Sample, Option<&str>); 15] = [
+const FLEETS: [(&str, Sample, Option<&str>); 16] = [
     ("policy_info", Is(1), None),
     ("log_lines_lost_total", Is(9), None),
     (EXCEPTION, NowPlus(-DAY), None),
@@ -73,6 +74,7 @@ const FLEETS: [(&str, Sample, Option<&str>); 15] = [
         Is(91),
         Some("RiskgateMonitorCacheNearlyFull"),
     ),
+    ("record_bytes", Is(257 << 20), Some("RiskgateRecordLarge")),
     ("leader", Is(0), Some("RiskgateNoLeader")),
     (
         "controller_failing",
@@ -179,6 +181,7 @@ fn delay_of(alert: &str) -> u32 {
     match alert {
         "RiskMonitorRunsRecalledVersion"
         | "RiskgateCertificateExpiring"
+        | "RiskgateRecordLarge"
         | "RiskgateExceptionExpiring" => 0,
         // A counter takes two samples to show a rise.
         "RiskgateLogLinesLost" => 1,

@@ -44,7 +44,7 @@ fn with_no_leader_every_replica_reports_the_controller_as_failing() {
 #[test]
 #[ignore = "needs a control plane"]
 fn a_status_that_an_older_crd_prunes_is_reported_and_still_follows_the_runtime() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::with_crd();
     let current = riskgate("crd").run().stdout;
     let older = current
         .replace("lastAppliedSourceRevision:", "someOtherField:")

@@ -80,7 +80,7 @@ fn the_status_and_the_log_tell_the_same_history() {
     assert_eq!(tags, ["v1", "v2", "v1"]);
     assert_eq!(
         each(&json!(periods), "sourceRevision"),
-        ["one", "two", "two"]
+        ["one", "two", "null"]
     );
     let last_seen = time(&periods[1]["until"]);
     assert!(
@@ -96,16 +96,19 @@ fn the_status_and_the_log_tell_the_same_history() {
         &format!("{MONITORS}/m"),
         json!({"spec": {"desiredImageTag": "v1"}}),
     );
-    cluster.await_reason("m", "InSync");
+    let periods = cluster.await_reason("m", "InSync")["history"].take();
+    assert_eq!(periods[2]["sourceRevision"], "two");
     cluster.kubectl("delete riskmonitor m").run().exits(0);
     eventually("the last period has ended", || {
-        second.logged("period").len() == 3
+        second.logged("period").len() == 4
     });
     second.stop();
     lines.extend(second.logged("period"));
     let mut logged = periods_in(&lines);
     assert!(time(&logged[2][2].take()) >= time(&periods[2]["from"]));
     let stored: Vec<_> = periods
+        .as_array()
+        .unwrap()
         .iter()
         .map(|period| {
             let unobserved = period.get("unobserved").cloned().unwrap_or(json!([]));

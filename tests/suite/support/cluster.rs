@@ -52,6 +52,14 @@ impl Cluster {
         let control_plane = ControlPlane::take();
         let mut cluster = Self::at(&control_plane.folder.path(""), control_plane.port);
         cluster.control_plane = Some(control_plane);
+        // An API server that is used again hears only a moment later that the last test's webhooks are gone.
+        eventually("no webhook is called", || {
+            let path = format!("{DEPLOYMENTS}?dryRun=All");
+            cluster
+                .request("POST", &path, &deployment("probe", "v1"))
+                .status
+                == 201
+        });
         cluster
     }
 
@@ -81,12 +89,27 @@ impl Cluster {
         self.control_plane.as_ref().unwrap().audit_log()
     }
 
-    /// With the CRD and no webhook.
+    /// Kills it, and waits until the next serves monitors.
+    pub fn restart_the_api_server(&self) {
+        self.control_plane
+            .as_ref()
+            .unwrap()
+            .restart_the_api_server();
+        eventually("monitors are served", || {
+            self.request("GET", MONITORS, &Value::Null).status == 200
+        });
+    }
+
+    /// With the CRDs that a controller needs, and no webhook.
     pub fn with_crd() -> Self {
         let cluster = Self::start();
         cluster
             .kubectl("apply -f -")
-            .feed(riskgate("crd").run().stdout)
+            .feed(
+                ["crd", "crd --record"]
+                    .map(|crd| riskgate(crd).run().stdout)
+                    .join("---\n"),
+            )
             .exits(0);
         cluster.await_crds();
         cluster
@@ -120,13 +143,21 @@ impl Cluster {
     }
 
     pub fn request(&self, method: &str, path: &str, body: &Value) -> Response {
+        self.request_with("", method, path, body)
+    }
+
+    pub fn request_as(&self, user: &str, method: &str, path: &str, body: &Value) -> Response {
+        self.request_with(&format!("Impersonate-User: {user}\r\n"), method, path, body)
+    }
+
+    fn request_with(&self, headers: &str, method: &str, path: &str, body: &Value) -> Response {
         let content_type = if method == "PATCH" {
             "merge-patch+json"
         } else {
             "json"
         };
         let headers = format!(
-            "Authorization: Bearer {}\r\nContent-Type: application/{content_type}\r\n",
+            "{headers}Authorization: Bearer {}\r\nContent-Type: application/{content_type}\r\n",
             self.folder.read("token").trim()
         );
         let body = if body.is_null() {

@@ -10,6 +10,7 @@ use std::process::{Child, Stdio};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
 
@@ -51,6 +52,14 @@ impl ControlPlane {
         let mut log = File::open(self.folder.path("audit.log")).unwrap();
         log.seek(SeekFrom::Start(self.audit_start)).unwrap();
         std::io::read_to_string(log).unwrap()
+    }
+
+    pub fn restart_the_api_server(&self) {
+        let ready = self.folder.path("kubeconfig");
+        std::fs::remove_file(&ready).unwrap();
+        let script = Pid::from_raw(self.folder.read("pid").trim().parse().unwrap()).unwrap();
+        kill_process(script, Signal::USR1).unwrap();
+        eventually("the API server is ready again", || ready.exists());
     }
 
     fn start() -> Self {

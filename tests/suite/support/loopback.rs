@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 
 use super::tcp;
 
-fn listen(serve: impl Fn(TcpStream) + Send + Sync + 'static) -> u16 {
+/// Serves each connection on a thread of its own, and returns the port.
+pub fn listen(serve: impl Fn(TcpStream) + Send + Sync + 'static) -> u16 {
     let (listener, serve) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(serve));
     let port = listener.local_addr().unwrap().port();
     spawn(move || {

@@ -13,7 +13,7 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
 
 use super::words;
-use crate::fleet::{Fleet, History, Progress, Row, Timeline};
+use crate::fleet::{Fleet, History, Progress, Row, Selection};
 use crate::monitor::Values;
 use crate::policy::{Exception, Policy, Range};
 use crate::text::{counted, escape, two_decimals};
@@ -130,24 +130,29 @@ pub fn html(fleet: &Fleet, policy: &Policy) -> String {
             .map(|exception| exception_line(exception, rows, fleet.time))
             .collect(),
     };
-    let timelines: Vec<_> = rows.iter().filter_map(|row| row.timeline.clone()).collect();
+    let timelines = rows.iter().filter_map(|row| row.timeline.as_ref());
+    let timelines = Vec::from_iter(timelines.map(Selection::whole));
     let values = context! {
         head => head(),
         timeline => timeline_table(&timelines),
+        checkpoints => Value::from(Serde(&fleet.checkpoints)),
         ..Value::from(Serde(&page))
     };
     render(include_str!("report.html"), values) + "\n"
 }
 
-pub fn history_html(history: &History) -> String {
-    let notes: Vec<_> = words::notes(history)
+pub fn history_html(history: &History<'_>) -> String {
+    let notes: Vec<_> = words::notes(history).map(|note| plain(&note)).collect();
+    let totals = history
+        .totals
         .iter()
-        .map(|note| plain(note))
-        .collect();
+        .map(|total| words::total(total).map(|cell| plain(&cell)));
     let errors: Vec<_> = history.unseen.iter().map(ToString::to_string).collect();
     let values = context! {
         head => head(),
-        timeline => timeline_table(&history.timelines),
+        timeline => timeline_table(&history.monitors),
+        totals => Value::from(Serde(Vec::from_iter(totals))),
+        checkpoints => Value::from(Serde(history.checkpoints)),
         notes => notes,
         errors => errors,
     };
@@ -159,7 +164,7 @@ fn head() -> Value {
 }
 
 /// Markup, which is empty if there is no period to draw.
-fn timeline_table(timelines: &[Timeline]) -> Value {
+fn timeline_table(timelines: &[Selection<'_>]) -> Value {
     Value::from_safe_string(match timeline::chart(timelines) {
         Some(chart) => render(
             include_str!("timeline.html"),

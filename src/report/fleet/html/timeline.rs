@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::fleet::{SitePeriod, Timeline};
+use crate::fleet::{Selection, SitePeriod};
 use crate::report::fleet::words;
 use crate::text::{escape, two_decimals};
 
@@ -35,15 +35,10 @@ struct Bar {
 }
 
 /// `None` if there is no period to draw.
-pub fn chart(timelines: &[Timeline]) -> Option<Chart> {
-    let spans = || {
-        timelines.iter().flat_map(|timeline| {
-            let entries = timeline.entries.iter();
-            entries.map(|entry| (entry.from, timeline.end_of(entry)))
-        })
-    };
-    let start = spans().map(|(from, _)| from).min()?;
-    let end = spans().map(|(_, until)| until).max()?;
+pub fn chart(monitors: &[Selection<'_>]) -> Option<Chart> {
+    let entries = || monitors.iter().flat_map(|monitor| &monitor.periods);
+    let start = entries().map(|entry| entry.period.from).min()?;
+    let end = entries().map(|entry| entry.last_seen).max()?;
     let length = end.duration_since(start).as_secs_f64().max(1.0);
     let position = |time: Timestamp| {
         let share = time.duration_since(start).as_secs_f64() / length;
@@ -56,10 +51,11 @@ pub fn chart(timelines: &[Timeline]) -> Option<Chart> {
     };
 
     let mut lanes = Vec::new();
-    for timeline in timelines
+    for monitor in monitors
         .iter()
-        .filter(|timeline| !timeline.entries.is_empty())
+        .filter(|monitor| !monitor.periods.is_empty())
     {
+        let timeline = monitor.timeline;
         let mut lane = Lane {
             site: escape(&timeline.site).into_owned(),
             monitor: escape(&timeline.monitor()).into_owned(),
@@ -67,14 +63,14 @@ pub fn chart(timelines: &[Timeline]) -> Option<Chart> {
             periods: Vec::new(),
             unobserved: Vec::new(),
         };
-        for entry in &timeline.entries {
+        for entry in &monitor.periods {
             lane.periods
-                .push(bar(entry.from, timeline.end_of(entry), describe(entry)));
-            for gap in &entry.unobserved {
-                let text = format!("Not observed: {}", words::gap(gap));
-                lane.unobserved
-                    .push(bar(gap.from, gap.until.unwrap_or(end), text));
-            }
+                .push(bar(entry.period.from, entry.last_seen, describe(entry)));
+        }
+        for gap in monitor.all_unobserved() {
+            let text = format!("Not observed: {}", words::gap(&gap));
+            lane.unobserved
+                .push(bar(gap.from, gap.until.unwrap_or(end), text));
         }
         lanes.push(lane);
     }
@@ -85,18 +81,22 @@ pub fn chart(timelines: &[Timeline]) -> Option<Chart> {
     })
 }
 
-fn describe(entry: &SitePeriod) -> String {
-    let running = &entry.running;
-    let what = entry.release.as_deref().or(running.model());
+fn describe(
+    SitePeriod {
+        period, changed_by, ..
+    }: &SitePeriod,
+) -> String {
+    let running = &period.running;
+    let what = period.release.as_deref().or(running.model());
     let mut text = what.unwrap_or("An unstated model").to_owned();
     if let Some(threshold) = running.threshold() {
         text += &format!(" at {}", two_decimals(threshold));
     }
-    text += &format!(", from {}", words::minute(entry.from));
-    if let Some(until) = entry.until {
+    text += &format!(", from {}", words::minute(period.from));
+    if let Some(until) = period.until {
         text += &format!(" to {}", words::minute(until));
     }
-    for note in [&entry.change_ref, &entry.changed_by].into_iter().flatten() {
+    for note in [&period.change_ref, changed_by].into_iter().flatten() {
         text += &format!(", {note}");
     }
     text
