@@ -101,5 +101,6 @@ provide_test_tools() {
   provide_promtool
   provide_linters
   provide_browser
+  command -v python3 >/dev/null || provide python python=3.11
   provide_control_plane kube-controller-manager
 }

@@ -14,6 +14,7 @@ mod gate;
 mod gitops;
 mod real_node;
 mod recall;
+mod record;
 mod release;
 mod released;
 mod repository;

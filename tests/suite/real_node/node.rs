@@ -128,6 +128,10 @@ impl Drop for Node {
             .run();
         if !std::thread::panicking() {
             self.await_riskgate_pods(&[]);
+            // It names the record that has just been deleted.
+            self.kubectl("delete leases --all -n riskgate")
+                .run()
+                .exits(0);
         }
     }
 }

@@ -10,7 +10,7 @@ mod sites;
 use crate::support::*;
 
 /// The fixtures desire and run R-2. `bad` is recalled.
-const POLICY: &str = "\
+pub const POLICY: &str = "\
 spec:
   channels: {staging: {}}
   releases:
