@@ -10,6 +10,7 @@ import growth
 import guard
 import measure
 import memory
+import record
 import stress
 import webhook
 
@@ -17,6 +18,7 @@ COMPARISONS = {
     "webhook": webhook.compare,
     "guard": guard.compare,
     "memory": memory.compare,
+    "record": record.compare,
     "stress": stress.compare,
     "check": check.compare,
     "diff": diff.compare,

@@ -154,7 +154,7 @@ def compare(work: Path) -> None:
 
     with background(f"{PROJECT}/scripts/control-plane.sh . {port} {free_port()} {free_port()}", work):
         until("the API server to start", (work / "kubeconfig").exists)
-        run(f"kubectl --kubeconfig kubeconfig apply -f {PROJECT}/deploy/crd.yaml", work)
+        run(f"kubectl --kubeconfig kubeconfig apply -f {PROJECT}/deploy/crd.yaml -f {PROJECT}/deploy/record-crd.yaml", work)
         create("/apis/apps/v1/namespaces/default/deployments", [deployment(name) for name in names])
         create("/api/v1/namespaces/default/configmaps", [config_map(name) for name in names[:MONITORS]])
         run("kubectl --kubeconfig kubeconfig create serviceaccount default", work)
