@@ -13,7 +13,7 @@ use crate::fleet::{Past, Reader};
 use crate::manifest::FileError;
 use crate::record::{Found, LineFinder, MAX_LINE_BYTES, NotALine};
 use crate::text::counted;
-use crate::unseen::Cause;
+use crate::unseen::{Cause, Unseen};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
@@ -59,10 +59,8 @@ fn read_log(path: &Path, reader: &mut Reader) {
     if finder.has_an_unfinished_line() {
         damaged.add(last_line);
     }
-    if let Err(error) = outcome {
-        reader.report(
-            Cause::Unreadable.of(name(path), format_args!("cannot be read in full: {error}")),
-        );
+    if let Err(unseen) = outcome {
+        reader.report(unseen);
     }
     for (lost, why) in [
         (damaged, "of the record that cannot be read"),
@@ -80,7 +78,13 @@ fn read_log(path: &Path, reader: &mut Reader) {
 }
 
 /// Passes on each line's number and its text without the line end.
-pub fn for_each_line(path: &Path, mut each: impl FnMut(usize, &str)) -> io::Result<()> {
+pub fn for_each_line(path: &Path, each: impl FnMut(usize, &str)) -> Result<(), Unseen> {
+    read_lines(path, each).map_err(|error| {
+        Cause::Unreadable.of(name(path), format_args!("cannot be read in full: {error}"))
+    })
+}
+
+fn read_lines(path: &Path, mut each: impl FnMut(usize, &str)) -> io::Result<()> {
     let mut bytes: Box<dyn BufRead> = if path == Path::new("-") {
         Box::new(io::stdin().lock())
     } else {

@@ -81,7 +81,6 @@ pub(super) fn rows(
     for listed in &inventory.monitors {
         *definitions.entry(listed.monitor.key()).or_default() += 1;
     }
-    let look = (inventory.runtimes.as_ref()).and_then(|runtimes| runtimes.controller.as_ref());
     let mut rows = Vec::new();
     for listed in &inventory.monitors {
         let monitor = &listed.monitor;
@@ -98,11 +97,11 @@ pub(super) fn rows(
         }
         let mut row = Row::new(listed, evidence, policy, now);
         row.cluster = inventory.cluster.clone();
-        let is_current = look.is_some_and(|look| look.covers(monitor.namespace()).is_ok());
+        // No report draws a period past what its status says: for a cluster, the record takes its place.
         row.timeline = Some(Timeline::stored(
             monitor,
             row.cluster.as_deref(),
-            if is_current { now } else { Timestamp::MIN },
+            Timestamp::MIN,
         ));
         rows.push(row);
     }

@@ -8,14 +8,14 @@ use crate::monitor::{
     Health, Monitor, Observation, Period, Restart, Rollout, Runtime, Unobserved, Values, VersionUrl,
 };
 
-pub const MAX_PERIODS: usize = 16;
+const MAX_PERIODS: usize = 16;
 /// For each period. Past this, the two oldest become one that covers both.
 const MAX_UNOBSERVED: usize = 4;
 /// Looks this close together count as one unbroken watch. The controller looks every second.
 const UNBROKEN: SignedDuration = SignedDuration::from_secs(2);
 
 /// One observation of a runtime, by the controller.
-pub struct Look<'a> {
+pub struct RuntimeLook<'a> {
     pub site: &'a str,
     /// What runs, or the reason for which nothing was seen to run.
     pub running: Result<Values, &'static str>,
@@ -76,7 +76,11 @@ fn with_its_digest(runtime: &Runtime, newest: Option<&Period>) -> Values {
 
 /// Adds `look` to `history`, of which it needs only the newest period.
 /// `begin` makes the period for values that are new.
-pub fn extend(history: &mut Vec<Period>, look: Look<'_>, begin: impl FnOnce(Values) -> Period) {
+pub fn extend(
+    history: &mut Vec<Period>,
+    look: RuntimeLook<'_>,
+    begin: impl FnOnce(Values) -> Period,
+) {
     let now = look.now;
     if let Some(current) = history.last_mut().filter(|period| period.until.is_none()) {
         let last_seen = last_seen(current, look.previous).min(now);
@@ -190,7 +194,7 @@ mod tests {
         ) -> &mut Self {
             for now in seconds.into_iter().map(at) {
                 let running = crate::testing::with_model(model);
-                let look = Look {
+                let look = RuntimeLook {
                     site: "seoul",
                     running: if model.starts_with(char::is_uppercase) {
                         Err(model)

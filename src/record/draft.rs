@@ -11,7 +11,7 @@ use super::line::Entry;
 use super::period::LoggedPeriod;
 use crate::monitor::{Monitor, Observation, Period, Values};
 use crate::policy::Policy;
-use crate::reconcile::history::{Look, end, extend, what_runs};
+use crate::reconcile::history::{RuntimeLook, end, extend, what_runs};
 
 /// No period that riskgate writes is nearly this large, but anything may have been put into a status.
 const MAX_PERIOD_BYTES: usize = 32 << 10;
@@ -178,7 +178,7 @@ impl Draft {
             recorded = Err(UNSETTLED);
         }
 
-        let look = Look {
+        let look = RuntimeLook {
             site: &site,
             running: recorded,
             now: self.now,

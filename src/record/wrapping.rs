@@ -26,9 +26,9 @@ pub struct LineFinder {
 }
 
 impl LineFinder {
-    /// `Ok(None)` for a text that is blank, or that a later one completes.
+    /// `text` has no line end. `Ok(None)` for one that is blank, or that a later one completes.
     pub fn find(&mut self, text: &str) -> Result<Option<Found>, NotALine> {
-        self.find_within(text.trim_end_matches(['\r', '\n']), MAX_LAYERS)
+        self.find_within(text, MAX_LAYERS)
     }
 
     /// Whether the file ended in the middle of a line.

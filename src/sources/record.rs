@@ -102,7 +102,7 @@ impl Context {
     fn read_the_record(&self, reader: &mut Reader, noted: Option<&RecordLook>) -> bool {
         let mut length = 0;
         let listed = self.for_each_batch(|name, text| {
-            let mut faults = Vec::from_iter(text.err().map(str::to_owned));
+            let mut fault = text.err().map(str::to_owned);
             for (index, text) in text.unwrap_or_default().lines().enumerate() {
                 let line = Line::parse(text).map_err(|why| why.to_string());
                 match line.and_then(|line| Ok((line.link().ok_or("it is no entry")?, line))) {
@@ -112,10 +112,12 @@ impl Context {
                         }
                         reader.add(line, text, index + 1);
                     }
-                    Err(why) => faults.push(format!("line {}: {why}", index + 1)),
+                    Err(why) => {
+                        fault.get_or_insert_with(|| format!("line {}: {why}", index + 1));
+                    }
                 }
             }
-            if let Some(first) = faults.first() {
+            if let Some(first) = fault {
                 reader.report(Cause::Unreadable.of(self.place_of(name), first));
             }
         });

@@ -36,9 +36,6 @@ impl<'a> Verification<'a> {
                 fault = check_line(&mut verifier, &name, number, text);
             }
         });
-        let read = read.map_err(|error| {
-            Cause::Unreadable.of(&name, format_args!("cannot be read in full: {error}"))
-        });
         self.add(name, verifier, fault, read);
     }
 

@@ -150,13 +150,7 @@ fn the_record_outlasts_a_rollback_and_an_uninstall() {
 
     install("deploy/chart", "current");
     run("upgraded");
-    let checkpoint = verify("")
-        .exits(0)
-        .stdout
-        .lines()
-        .last()
-        .unwrap()
-        .to_owned();
+    let checkpoint = verify("").exits(0).last_line();
 
     helm("rollback riskgate 1");
     node.await_riskgate_pods(&["released"; 2]);

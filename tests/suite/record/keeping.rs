@@ -47,13 +47,7 @@ fn neither_a_delete_nor_many_later_periods_make_it_forget() {
     );
     assert_eq!(deleted, [false, true, false]);
 
-    let checkpoint = ask(&cluster, "record verify --live")
-        .exits(0)
-        .stdout
-        .lines()
-        .last()
-        .unwrap()
-        .to_owned();
+    let checkpoint = ask(&cluster, "record verify --live").exits(0).last_line();
     ask(&cluster, "fleet --live --policy policy.yaml -o html")
         .says(&checkpoint)
         .says("R-1, from");

@@ -130,6 +130,10 @@ impl Ran {
         self
     }
 
+    pub fn last_line(&self) -> String {
+        self.stdout.lines().last().unwrap().to_owned()
+    }
+
     pub fn mentions(&self, text: &str) -> bool {
         self.stdout.contains(text) || self.stderr.contains(text)
     }
