@@ -76,7 +76,10 @@ fn by_default_replicas_that_start_together_agree_on_their_certificate() {
         );
     }
 
-    let metrics = replicas[0].admin("/metrics").body;
+    // Only a replica that has read the record knows its size, and the leader always has.
+    let leads = |replica: &&Server| replica.metric("leader") == Some(1.0);
+    let leader = until("a replica leads", || replicas.iter().find(leads));
+    let metrics = leader.admin("/metrics").body;
     let alerts = project_file("deploy/chart/files/alerts.yaml");
     for name in regex::Regex::new("riskgate_[a-z_]+")
         .unwrap()
