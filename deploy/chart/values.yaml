@@ -8,10 +8,12 @@ image:
 
 replicas: 2
 
-# Whoever may edit the policy decides what is admitted.
+# Unless the policy has approvers, whoever may edit it decides what is admitted.
 policy:
   # Required: the name of the ThresholdPolicy to enforce. You apply it yourself, so no upgrade or rollback changes it.
   resource: ""
+  # Only if the approvers' keys are lost: the content of the one policy to take unsigned.
+  trustContent: ""
   # Groups that may read ThresholdPolicies. The view role may too, but only where it is bound cluster-wide.
   readerGroups: []
 

@@ -78,10 +78,10 @@ impl Checker<'_> {
                 let old = policy.predecessors(&self.old_monitors.policies, all);
                 let locate =
                     |field: &FieldPath| Some(Location::new(&file.source, node.locate(field)));
-                refused.extend(policy.refusal(&old, locate));
+                refused.extend(policy.refusal(&old, self.gate.now, locate));
             }
         }
-        self.gate.add_dropped_recalls(&mut refused);
+        self.gate.add_refusal_of_the_policy(&mut refused);
         refused
     }
 

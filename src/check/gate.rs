@@ -9,7 +9,7 @@ use super::policy_change::{BasePolicy, ChangedBy, PolicyFile};
 use super::renames::Removals;
 use crate::manifest::{FieldPath, FileError};
 use crate::monitor::{Finding, Monitor, Observer, RuleId};
-use crate::policy::{Operation, Policy, Request, User, with_document};
+use crate::policy::{Operation, Policy, Request, Succession, User, with_document};
 use crate::schema::Violation;
 use crate::text::shown;
 use crate::verdict::{Effect, RuntimeEdit, Verdict, judge, judge_runtime_edit};
@@ -104,15 +104,13 @@ impl Gate<'_> {
             .is_some_and(|file| file.changed_by != ChangedBy::Base)
     }
 
-    /// Adds the refusal of a change that drops a recall from the policy's file, unless `refused` already has it.
-    pub fn add_dropped_recalls(&self, refused: &mut Vec<Checked>) {
+    /// Adds the refusal of the change to the policy's file, unless `refused` already has it.
+    pub fn add_refusal_of_the_policy(&self, refused: &mut Vec<Checked>) {
         let Some(file) = self.file.as_ref().filter(|_| self.edits_the_policy()) else {
             return;
         };
-        let Some(old) = file.at_base.policy() else {
-            return;
-        };
-        let mut findings = self.policy.recalls_dropped_from(old);
+        let succession = Succession::after(file.at_base.policy(), self.now);
+        let mut findings = succession.judge(self.policy).err().unwrap_or_default();
         findings.retain(|finding| {
             !refused
                 .iter()

@@ -8,8 +8,8 @@ use serde::{Serialize, Serializer};
 
 use crate::manifest::{FileError, Source};
 use crate::monitor::Monitor;
-use crate::policy::{Policy, PolicyDiff, PolicyId};
-use crate::text::escape;
+use crate::policy::{Policy, PolicyDiff, PolicyId, Succession};
+use crate::text::{escape, shown};
 use crate::verdict::try_policies;
 
 /// The file of `--policy`, where it differs from the one at the tip of the base.
@@ -28,6 +28,12 @@ pub enum ChangedBy {
 }
 
 impl PolicyFile {
+    /// Whether the base's approvers have signed `new`, and that is what a merge would put in force.
+    pub fn is_a_signed_change(&self, new: &Policy, now: Timestamp) -> bool {
+        self.changed_by == ChangedBy::Branch
+            && Succession::after(self.at_base.policy(), now).is_a_signed_change(new)
+    }
+
     /// What the branch does to the policy, over the `monitors` that can be seen. `None` if it leaves it alone.
     pub fn edit(&self, new: &Policy, monitors: &[&Monitor], now: Timestamp) -> Option<PolicyEdit> {
         if self.changed_by == ChangedBy::Base {
@@ -80,7 +86,7 @@ impl BasePolicy {
             try_policies(&mut diff, [old, new], unobserved, now);
             diff
         });
-        let notes = match self {
+        let mut notes = match self {
             Self::Edited(_) => Vec::new(),
             Self::Renamed { .. } | Self::Copied { .. } => vec![self.to_string()],
             Self::Missing { .. } | Self::Invalid(_) => {
@@ -89,6 +95,18 @@ impl BasePolicy {
                 )]
             }
         };
+        let counted = Succession::after(self.policy(), now).counted(new);
+        notes.extend(counted.iter().map(ToString::to_string));
+        for wave in self
+            .policy()
+            .into_iter()
+            .flat_map(|old| new.waves_after(old))
+        {
+            notes.push(format!(
+                "release {} has a soak, which only `policy diff` and `policy approve` hold a change to",
+                shown(&wave.release.name)
+            ));
+        }
         PolicyEdit {
             new: new.id().clone(),
             diff,

@@ -1,12 +1,13 @@
 //! The webhook's verdict on a ThresholdPolicy that a change would apply.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::location::Location;
 use super::outcome::Checked;
 use crate::manifest::FieldPath;
 use crate::monitor::GROUP;
-use crate::policy::{POLICY_KIND, PolicyManifest};
+use crate::policy::{POLICY_KIND, PolicyManifest, Succession};
 
 /// A ThresholdPolicy among some manifests.
 #[derive(Clone)]
@@ -42,6 +43,7 @@ impl PolicyObject {
     pub fn refusal(
         &self,
         predecessors: &[&Self],
+        now: Timestamp,
         locate: impl Fn(&FieldPath) -> Option<Location>,
     ) -> Option<Checked> {
         let manifest = PolicyManifest::submitted(&self.json, None);
@@ -51,9 +53,12 @@ impl PolicyObject {
                 .iter()
                 .flat_map(|old| PolicyManifest::of(&old.json).load()),
         );
-        let findings = match &old[..] {
-            [] => manifest.judge(None).err(),
-            old => old.iter().find_map(|old| manifest.judge(Some(old)).err()),
+        let findings = match (manifest.validate(), &old[..]) {
+            (Err(mistakes), _) => Some(mistakes),
+            (Ok(new), []) => Succession::after(None, now).judge(&new).err(),
+            (Ok(new), old) => {
+                (old.iter()).find_map(|old| Succession::after(Some(old), now).judge(&new).err())
+            }
         };
         Some(Checked::of_policy(self.name(), findings?, locate))
     }

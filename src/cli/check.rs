@@ -11,8 +11,10 @@ use crate::check::{
     Checked, Checker, DefinedIn, IfMissing, ManifestFile, OldMonitors, OldPart, PolicyFile,
     PolicyObject, Removals, Report, RuntimePart,
 };
-use crate::cluster::{Cluster, observed_state, stored_monitors, stored_policies, stored_runtimes};
-use crate::files::{self, Base, BaseBranch, Manifests};
+use crate::cluster::{
+    Cluster, observed_state, stored_monitors, stored_policies, stored_runtimes, vouch_for,
+};
+use crate::files::{self, Base, Manifests};
 use crate::monitor::Monitor;
 use crate::policy::Policy;
 use crate::report::text;
@@ -90,7 +92,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     } else if !args.old.is_empty() {
         files::old::read(&args.old, &files, namespace, &mut report.unseen)
     } else if let Some(cluster) = &cluster {
-        stored_as_old(cluster, &files, &monitors)?
+        stored_as_old(cluster, &files, &monitors, &mut report.unseen)?
     } else {
         OldMonitors::default()
     };
@@ -157,12 +159,7 @@ fn policy_file(args: &Args, base: Option<&Base>, policy: &Policy) -> Result<Opti
     let Some(path) = policy_path(&base.repository, Some(flag)) else {
         return Ok(None);
     };
-    let branch = BaseBranch {
-        repository: &base.repository,
-        revision,
-        merge_base: &base.commit,
-        at_merge_base: &base.snapshot,
-    };
+    let branch = base.branch(revision);
     branch.policy_file(&path, files::read(flag)?, policy)
 }
 
@@ -189,6 +186,7 @@ fn stored_as_old(
     cluster: &Cluster,
     files: &[ManifestFile],
     monitors: &[&Monitor],
+    unseen: &mut Vec<Unseen>,
 ) -> Result<OldMonitors> {
     let mut old_monitors = OldMonitors::default();
     for stored in cluster.wait(stored_monitors(&cluster.api, monitors))? {
@@ -205,6 +203,10 @@ fn stored_as_old(
         .is_some()
     {
         for json in cluster.wait(stored_policies(&cluster.api))? {
+            if let Err(why) = vouch_for(&json) {
+                let advice = "so only `kubectl apply --dry-run=server` can judge the next";
+                unseen.push(Cause::NoOldVersion.of("--live", format_args!("{why}, {advice}")));
+            }
             old_monitors
                 .policies
                 .push(PolicyObject { path: None, json });

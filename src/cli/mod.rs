@@ -16,12 +16,14 @@ mod logging;
 mod options;
 mod output;
 mod policy;
+mod policy_approve;
 mod policy_diff;
 mod pull_request;
 mod reconcile;
 mod record;
 mod repository;
 mod serve;
+mod soak;
 mod sources;
 mod tree;
 mod values;
@@ -77,7 +79,7 @@ enum Command {
     /// Export or verify the record of what ran where
     #[command(subcommand)]
     Record(record::Command),
-    /// Validate, test or compare threshold policies
+    /// Validate, test, compare or approve threshold policies
     #[command(subcommand)]
     Policy(policy::Command),
     /// Print the status that one monitor would get

@@ -2,18 +2,22 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
+use serde::Serialize;
 
-use super::options::{Clock, ClusterFlags, namespace};
+use super::options::{Clock, namespace};
+use super::soak::RecordFlags;
 use super::{Exit, inputs, output};
 use crate::check::{ManifestFile, PolicyEdit};
 use crate::cluster::{list_monitors, observed_state};
 use crate::files::Manifests;
-use crate::fleet::last_known;
+use crate::fleet::{SoakProgress, last_known};
 use crate::monitor::{Exports, Monitor, Runtime};
-use crate::policy::PolicyDiff;
+use crate::policy::{PolicyDiff, Succession};
 use crate::report::{json, policy_change};
+use crate::sources::Clusters;
 use crate::text::listed;
+use crate::unseen::Unseen;
 use crate::verdict::try_policies;
 
 #[derive(clap::Args)]
@@ -28,7 +32,7 @@ pub struct Args {
     /// Exported Deployments, ConfigMaps and Pods, which tell what those monitors run; repeatable
     #[arg(long, value_name = "PATH")]
     observed: Vec<PathBuf>,
-    /// Also try both on the cluster's monitors and what they run, in every namespace or in the one of -n
+    /// Also try both on the clusters' monitors and what they run, in every namespace or in the one of -n, and read their records for a soak
     #[arg(long)]
     live: bool,
     /// The namespace of monitors that name none, and the only one that --live reads
@@ -43,7 +47,7 @@ pub struct Args {
     #[command(flatten)]
     clock: Clock,
     #[command(flatten)]
-    cluster: ClusterFlags,
+    record: RecordFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -58,22 +62,33 @@ enum Format {
     Json,
 }
 
+#[derive(Serialize)]
+struct Published<'a> {
+    #[serde(flatten)]
+    edit: &'a PolicyEdit,
+    soaks: &'a [SoakProgress],
+    errors: &'a [Unseen],
+}
+
 pub fn run(args: &Args) -> Result<Exit> {
     inputs::one_stdin(
         args.paths
             .iter()
             .chain(&args.observed)
+            .chain(&args.record.log)
             .chain([&args.old, &args.new]),
     )?;
-    let cluster = args.live.then(|| args.cluster.connect()).transpose()?;
-    let new = inputs::policy(Some(&args.new), cluster.as_ref())?;
-    let old = inputs::policy(Some(&args.old), cluster.as_ref())?;
+    let clusters = (args.live).then(|| args.record.connect(args.namespace.as_deref()));
+    let cluster = clusters.as_ref().map(Clusters::first).transpose()?;
+    let new = inputs::policy(Some(&args.new), cluster)?;
+    let old = inputs::policy(Some(&args.old), cluster)?;
 
     let namespace = args.namespace.as_deref().unwrap_or("default");
     let (exports, unseen) = inputs::observed(&args.observed, namespace);
     inputs::refuse(&unseen)?;
     let mut sources = vec![(read_monitors(args, namespace)?, exports)];
-    if let Some(cluster) = &cluster {
+    for context in clusters.iter().flat_map(|clusters| &clusters.contexts) {
+        let cluster = (context.cluster.as_ref()).map_err(|error| anyhow!("{error:#}"))?;
         let stored = cluster.wait(list_monitors(&cluster.api, args.namespace.as_deref()))?;
         let exports = cluster.wait(observed_state(&cluster.api, &Vec::from_iter(&stored)));
         sources.push((stored, Some(exports)));
@@ -85,15 +100,20 @@ pub fn run(args: &Args) -> Result<Exit> {
         "found no RiskMonitor to try the policies on"
     );
 
+    let now = args.clock.now();
     let mut diff = PolicyDiff::between(&old, &new);
-    try_policies(&mut diff, [&old, &new], monitors, args.clock.now());
-    let failed = args.fail_on.is_some() && diff.may_admit_more();
-    let dropped = new.recalls_dropped_from(&old);
-    notes.extend(
-        dropped
-            .iter()
-            .map(|finding| format!("this change would be refused: {finding}")),
-    );
+    try_policies(&mut diff, [&old, &new], monitors, now);
+    let soaks = args.record.soaks([&old, &new], clusters.as_ref(), now);
+    let failed = (args.fail_on.is_some() && diff.may_admit_more()) || soaks.are_short();
+    notes.extend(soaks.notes());
+    let succession = Succession::after(Some(&old), now);
+    notes.extend(succession.counted(&new).iter().map(ToString::to_string));
+    match succession.judge(&new) {
+        Ok(_) => notes.extend(succession.missing_from(&new)),
+        Err(findings) => notes.extend(
+            (findings.iter()).map(|finding| format!("this change would be refused: {finding}")),
+        ),
+    }
     let edit = PolicyEdit {
         new: new.id().clone(),
         diff: Some(diff),
@@ -102,9 +122,14 @@ pub fn run(args: &Args) -> Result<Exit> {
     output::print(&match args.output {
         Format::Text => policy_change::text(&edit),
         Format::Markdown => policy_change::markdown(&edit),
-        Format::Json => json::versioned(&edit),
+        Format::Json => json::versioned(&Published {
+            edit: &edit,
+            soaks: &soaks.progress,
+            errors: &soaks.unseen,
+        }),
     })?;
-    Ok(Exit::of(failed, &[]))
+    output::complain_of(&soaks.unseen);
+    Ok(Exit::of(failed, &soaks.unseen))
 }
 
 /// Each monitor with its runtime, and a note if some runtime was looked for and is not wholly known.

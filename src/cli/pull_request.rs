@@ -11,7 +11,7 @@ use crate::policy::{Policy, User};
 
 #[derive(clap::Args)]
 pub struct GateFlags {
-    /// Hold each edit to the policy at the tip of --base too, so that a change cannot bring its own exception
+    /// Hold each edit to the policy at the tip of --base too, so that an unsigned change cannot bring its own exception
     #[arg(
         long,
         value_name = "BOOL",
@@ -38,11 +38,12 @@ impl GateFlags {
         file: Option<PolicyFile>,
         now: Timestamp,
     ) -> Gate<'a> {
+        let is_approved = (file.as_ref()).is_some_and(|file| file.is_a_signed_change(policy, now));
         Gate {
             policy,
             now,
             file,
-            must_pass_base: self.policy_from_base,
+            must_pass_base: self.policy_from_base && !is_approved,
             writer: self.writer.clone().map(|name| User {
                 name,
                 groups: self.writer_group.clone(),

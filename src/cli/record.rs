@@ -16,7 +16,7 @@ use crate::text::{counted, escape, shown};
 pub enum Command {
     /// Print a cluster's record, one entry to a line
     Export(ExportArgs),
-    /// Check that no entry was edited, dropped or moved, and print the newest checkpoint
+    /// Check that no entry was edited, dropped or moved, and that each approval is genuine, and print the newest checkpoint
     Verify(VerifyArgs),
 }
 
@@ -102,9 +102,16 @@ fn conclude(verification: &mut Verification<'_>) -> Exit {
 /// It ends with a line for each record that has only its newest checkpoint.
 fn summary(verification: &Verification<'_>, checkpoints: usize) -> String {
     let mut text = String::new();
-    for (source, chain) in &verification.intact {
+    for (source, chain, signatures) in &verification.intact {
         let (source, id, last) = (escape(source), shown(chain.cluster()), chain.length() - 1);
         text += &format!("{source}: the record {id} is intact, with the entries 0 to {last}.\n");
+        if signatures.verified > 0 {
+            let approvals = counted(signatures.verified, "approval");
+            text += &format!("Verified the signatures of its policies: {approvals}.\n");
+        }
+        for remark in &signatures.remarks {
+            text += &format!("Note: {remark}.\n");
+        }
     }
     if checkpoints == 0 {
         text +=
@@ -116,7 +123,7 @@ fn summary(verification: &Verification<'_>, checkpoints: usize) -> String {
         );
     }
     text += "Keep this checkpoint where the cluster's administrators cannot change it:\n";
-    let chains = verification.intact.iter().map(|(_, chain)| chain);
+    let chains = verification.intact.iter().map(|(_, chain, _)| chain);
     for checkpoint in chains.filter_map(Chain::checkpoint) {
         text += &format!("{checkpoint}\n");
     }

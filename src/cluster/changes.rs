@@ -36,6 +36,13 @@ impl ChangeSignal {
 }
 
 impl Changes {
+    /// Waits for a mark, and for nothing else.
+    pub async fn marked(&mut self) {
+        if self.0.changed().await.is_err() {
+            std::future::pending().await
+        }
+    }
+
     /// Waits until it is time to look again.
     pub async fn next(&mut self) -> Wake {
         sleep(BATCH).await;

@@ -36,10 +36,10 @@ pub use certificates::{CertificateSpec, Lifetime, ManagedCertificate, Material, 
 pub use controller::Controller;
 pub use inventory::{list_monitors, read_runtimes};
 pub use lease::{Elector, RecordLook, await_look, await_record_look};
-pub use policy_in_force::PolicyInForce;
+pub use policy_in_force::{PolicyInForce, Refused};
 pub use policy_resource::{
-    PolicyFollower, followed_policy, policies_in_force, stored_policies, stored_policy,
+    PolicyFollower, followed_policy, policies_in_force, stored_policies, stored_policy, vouch_for,
 };
 pub use probe::{AllowedHost, Prober};
-pub use record::{Authors, Recorder, for_each_batch};
+pub use record::{Authors, Recorder, for_each_batch, last_recorded_policy};
 pub use snapshot::{observed_state, stored_monitors, stored_runtimes};

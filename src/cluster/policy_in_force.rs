@@ -1,36 +1,60 @@
-//! The policy that the webhook and the controller judge by.
+//! The policy that the webhook and the controller judge by, and the one way into it.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arc_swap::{ArcSwapOption, Guard};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use crate::policy::Policy;
+use super::changes::{ChangeSignal, Changes};
+use crate::monitor::Finding;
+use crate::policy::{ApprovalState, Policy, Succession};
 
 /// Holds the last good policy. Clones share it.
 #[derive(Clone)]
 pub struct PolicyInForce {
     current: Arc<ArcSwapOption<Policy>>,
+    /// What the next policy is held to. After a restart that is the record's, which need not be in force here.
+    accepted: Arc<Mutex<Accepted>>,
+    /// The content of `--trust-content`.
+    trust: Option<Arc<str>>,
+    changes: ChangeSignal,
     resource: Option<Arc<str>>,
     /// Past this, its source may have a newer policy. `None` if the source is no cluster.
     current_until: Arc<Mutex<Option<Instant>>>,
 }
 
+/// The last policy that came into force, if any did and it is known, and on what authority.
+#[derive(Clone, Default)]
+pub struct Accepted {
+    pub policy: Option<Arc<Policy>>,
+    pub state: ApprovalState,
+}
+
+/// Why a valid policy may not follow the last.
+#[derive(Clone, Debug)]
+pub struct Refused(pub Vec<Finding>);
+
 impl PolicyInForce {
     /// Empty until a policy has been loaded, from the ThresholdPolicy `resource` if it names one.
-    pub fn awaiting(resource: Option<&str>) -> Self {
+    pub fn awaiting(resource: Option<&str>, trust: Option<&str>) -> Self {
         Self {
             current: Arc::default(),
+            accepted: Arc::default(),
+            trust: trust.map(Arc::from),
+            changes: ChangeSignal::default(),
             resource: resource.map(Arc::from),
             current_until: Arc::default(),
         }
     }
 
-    /// For a policy that does not come from the cluster.
+    /// For a policy that is built in, and never changes.
     pub fn new(policy: Policy) -> Self {
-        let in_force = Self::awaiting(None);
-        in_force.current.store(Some(Arc::new(policy)));
+        let (in_force, policy) = (Self::awaiting(None, None), Some(Arc::new(policy)));
+        in_force.accepted.lock().policy.clone_from(&policy);
+        in_force.current.store(policy);
         in_force
     }
 
@@ -49,18 +73,99 @@ impl PolicyInForce {
         self.current.load()
     }
 
+    /// The policy in force with its approvals, which belong together.
+    pub(super) fn with_its_state(&self) -> Option<(Arc<Policy>, ApprovalState)> {
+        let accepted = self.accepted.lock();
+        Some((self.current.load_full()?, accepted.state.clone()))
+    }
+
+    pub(super) fn changes(&self) -> Changes {
+        self.changes.subscribe()
+    }
+
     /// The name of the ThresholdPolicy that it comes from, if it comes from one.
     pub fn resource(&self) -> Option<&str> {
         self.resource.as_deref()
     }
 
-    pub fn replace(&self, policy: Policy) {
-        let id = policy.id().clone();
-        self.current.store(Some(Arc::new(policy)));
-        tracing::info!(
-            policy_name = id.name,
-            policy_digest = id.digest,
-            "loaded the policy"
-        );
+    /// Puts `new` in force, unless it may not follow the last.
+    pub fn offer(&self, new: Arc<Policy>) -> Result<(), Refused> {
+        let mut accepted = self.accepted.lock();
+        *accepted = self.succeed(&accepted, new, Timestamp::now())?;
+        self.enforce(&accepted);
+        Ok(())
+    }
+
+    /// What [`Self::offer`] would say of `new`, once this replica has been offered the `stored` one too.
+    pub fn would_take(
+        &self,
+        stored: Option<Policy>,
+        new: Arc<Policy>,
+        now: Timestamp,
+    ) -> Result<(), Refused> {
+        let accepted = self.accepted.lock().clone();
+        let caught_up = stored.and_then(|stored| self.succeed(&accepted, stored.into(), now).ok());
+        self.succeed(&caught_up.unwrap_or(accepted), new, now)
+            .map(drop)
+    }
+
+    /// Takes the `recorded` policy for the last, unless this replica knows of one that is no older.
+    pub fn learn(&self, recorded: Accepted) {
+        let mut accepted = self.accepted.lock();
+        let is_newer = recorded.state.newest_approval > accepted.state.newest_approval;
+        if accepted.policy.is_none() {
+            *accepted = recorded;
+        } else if is_newer && recorded.policy.is_some() {
+            *accepted = recorded;
+            self.enforce(&accepted);
+        }
+    }
+
+    /// After a restart, puts the record's policy in force in place of one that cannot be. Returns whether any is in force.
+    pub fn keep_the_last_good(&self) -> bool {
+        self.enforce(&self.accepted.lock());
+        self.get().is_some()
+    }
+
+    fn succeed(
+        &self,
+        last: &Accepted,
+        new: Arc<Policy>,
+        now: Timestamp,
+    ) -> Result<Accepted, Refused> {
+        let succession = Succession {
+            in_force: last.policy.as_deref(),
+            state: last.state.clone(),
+            trust: self.trust.as_deref(),
+            now,
+        };
+        Ok(Accepted {
+            state: succession.judge(&new).map_err(Refused)?,
+            policy: Some(new),
+        })
+    }
+
+    fn enforce(&self, accepted: &Accepted) {
+        let Some(policy) = &accepted.policy else {
+            return;
+        };
+        let before = self.current.swap(Some(policy.clone()));
+        if before.is_none_or(|before| !Arc::ptr_eq(&before, policy)) {
+            self.changes.mark();
+            tracing::info!(
+                policy_name = policy.id().name,
+                policy_digest = policy.id().digest,
+                "loaded the policy"
+            );
+        }
     }
 }
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the policy is refused")?;
+        (self.0.iter()).try_for_each(|finding| write!(f, "\n{finding}"))
+    }
+}
+
+impl std::error::Error for Refused {}

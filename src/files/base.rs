@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::base_policy::BaseBranch;
 use super::exclusions::user_leaves_out;
 use super::read::{InputFile, is_manifest, read, read_bytes};
 use crate::check::{DefinedIn, IfMissing, ManifestFile, OldMonitor, OldMonitors};
@@ -39,6 +40,16 @@ impl Base {
             commit,
             snapshot,
         })
+    }
+
+    /// `revision` is the one that this was opened with.
+    pub fn branch<'a>(&'a self, revision: &'a str) -> BaseBranch<'a> {
+        BaseBranch {
+            repository: &self.repository,
+            revision,
+            merge_base: &self.commit,
+            at_merge_base: &self.snapshot,
+        }
     }
 
     /// For each file, the path by which it is matched with its old version: its real path in the repository, so that

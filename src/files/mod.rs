@@ -7,6 +7,7 @@ mod logs;
 mod manifests;
 pub mod old;
 mod read;
+mod rewrite;
 mod search;
 
 pub use base::Base;
@@ -14,4 +15,5 @@ pub use base_policy::BaseBranch;
 pub use logs::{for_each_line, read_logs};
 pub use manifests::{Manifests, read_exports};
 pub use read::{InputFile, STDIN, is_manifest, name, read, read_bytes};
+pub use rewrite::Rewritable;
 pub use search::search;

@@ -21,8 +21,8 @@ pub use evidence::last_known;
 pub use exposure::{Exposure, SiteExposure};
 pub use filter::Filter;
 pub use history::{
-    Gap, History, NotRecorded, Past, Query, Reader, Selection, SitePeriod, SiteTotal, Span,
-    Timeline,
+    Gap, History, NotRecorded, Past, PolicyTerm, Query, Reader, Selection, SitePeriod, SiteTotal,
+    SoakProgress, SoakState, Span, Timeline,
 };
 pub use overview::{Fleet, Progress};
 pub use question::State;

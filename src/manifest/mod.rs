@@ -3,6 +3,7 @@
 mod documents;
 mod emit;
 mod json;
+mod list_edit;
 mod node;
 mod objects;
 
@@ -17,6 +18,7 @@ mod yaml;
 use serde_json::Value;
 
 pub use emit::{to_go_yaml, to_yaml, yaml_scalar};
+pub use list_edit::ListEdit;
 pub use node::{Node, Span, number};
 
 pub use path::FieldPath;

@@ -19,8 +19,9 @@ impl RuleId {
 
     pub const RUNTIME_RECALLED: Self = Self::built_in("runtime-recalled");
 
-    /// It judges a change to the policy, and not a monitor, so it takes no exception either.
+    // These two judge a change to the policy, and not a monitor, so they take no exception either.
     pub const RECALL_DROPPED: Self = Self::built_in("recall-dropped");
+    pub const POLICY_UNAPPROVED: Self = Self::built_in("policy-unapproved");
 
     pub const fn built_in(id: &'static str) -> Self {
         Self(Cow::Borrowed(id))

@@ -1,6 +1,7 @@
 //! The threshold policy: its file, its rules, and how strictly they are enforced.
 
 mod advisory;
+mod approval;
 mod by_image;
 mod coverage;
 mod custom;
@@ -32,15 +33,17 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 mod validation;
+mod wave;
 
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use approval::{ApprovalState, SIGNATURE_NAMESPACE, Succession};
 pub use diff::{AffectedMonitor, ChangeEffect, PolicyChange, PolicyDiff, TriedMonitor};
 #[cfg(test)]
 pub use document::ThresholdPolicy;
-pub use document::{Exception, Range, Recall, Release};
+pub use document::{Approval, Exception, Range, Recall, Release};
 pub use load::{InvalidPolicy, with_document};
 pub use matching::{Match, Missing};
 pub use request::{Operation, Request, User};
@@ -48,8 +51,10 @@ pub use resource::{POLICY_KIND, POLICY_PLURAL, PolicyManifest, policy_resource_d
 pub use rules::{built_in_rules, check_rule_id};
 pub use runtime::{RuntimeFinding, RuntimeRequest};
 pub use spelling::KnownVersions;
+pub use wave::Wave;
 
 use crate::monitor::Finding;
+use approval::Verified;
 use custom::CompiledRule;
 use document::PolicySpec;
 use edit::Edit;
@@ -72,6 +77,7 @@ pub struct Policy {
     spec: PolicySpec,
     index: Index,
     custom_rules: Vec<CompiledRule>,
+    verified: Verified,
 }
 
 /// All that a policy has to say of one request.
@@ -93,6 +99,7 @@ impl Policy {
             spec: PolicySpec::default(),
             index: Index::default(),
             custom_rules: Vec::new(),
+            verified: Verified::default(),
         }
     }
 

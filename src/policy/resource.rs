@@ -58,7 +58,7 @@ impl PolicyManifest {
 
     /// The mistakes name their fields, and no line, since nobody has this text in front of them.
     pub fn load(&self) -> Result<Policy, InvalidPolicy> {
-        self.judge(None).map_err(|findings| {
+        self.validate().map_err(|findings| {
             let file = format!("cluster:{}", self.name);
             let error = |finding: &Finding| {
                 FileError::new(
@@ -70,22 +70,14 @@ impl PolicyManifest {
         })
     }
 
-    /// The policy, or all that refuses it as the successor of `old`. This is the verdict at admission and in CI.
-    pub fn judge(&self, old: Option<&Policy>) -> Result<Policy, Vec<Finding>> {
+    /// The policy, or each of its mistakes.
+    pub fn validate(&self) -> Result<Policy, Vec<Finding>> {
         let json = serde_json::from_str(&self.text).expect("the text was written from JSON");
-        let policy = Policy::from_json(json).map_err(|mut mistakes| {
+        Policy::from_json(json).map_err(|mut mistakes| {
             mistakes.sort_by_key(|mistake| mistake.violation.field.clone());
             let violations = mistakes.into_iter().map(|mistake| mistake.violation);
             Vec::from_iter(violations.map(|violation| Finding::error(RuleId::SCHEMA, violation)))
-        })?;
-        let dropped = old
-            .map(|old| policy.recalls_dropped_from(old))
-            .unwrap_or_default();
-        if dropped.is_empty() {
-            Ok(policy)
-        } else {
-            Err(dropped)
-        }
+        })
     }
 }
 
@@ -167,6 +159,15 @@ fn status_schema() -> Value {
             "digest": {
                 "type": "string",
                 "description": "The digest of the policy in force. Unless Ready is True, that is an earlier one.",
+            },
+            "approvals": {
+                "type": "array",
+                "description": "Who approved the policy in force, when and why.",
+                "items": {"type": "object", "properties": {"by": text, "at": text, "reason": text}},
+            },
+            "trustedContent": {
+                "type": "string",
+                "description": "The content of the policy in force, if the server was told to take that unsigned.",
             },
             "conditions": {
                 "type": "array",

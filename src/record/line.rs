@@ -10,6 +10,7 @@ use super::decision::{Answer, Decision};
 use super::link::{Hash, Link};
 use super::look::Look;
 use super::period::LoggedPeriod;
+use super::policy::PolicyEntry;
 use crate::text::inert_json;
 
 /// Only the entry for a policy can come near this.
@@ -35,13 +36,7 @@ pub struct Line {
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "message", rename_all = "lowercase")]
 pub enum Entry {
-    Policy {
-        version: u32,
-        policy_name: String,
-        policy_digest: String,
-        /// `None` if it is too large to store.
-        policy: Option<Value>,
-    },
+    Policy(Box<PolicyEntry>),
     Change(Box<Change>),
     Author(Author),
     Period(Box<LoggedPeriod>),
@@ -88,7 +83,7 @@ pub enum NotALine {
 impl Entry {
     fn version(&self) -> u32 {
         match self {
-            Self::Policy { version, .. } => *version,
+            Self::Policy(policy) => policy.version,
             Self::Change(change) => change.version,
             Self::Author(author) => author.version,
             Self::Period(period) => period.version,

@@ -12,6 +12,7 @@ mod line;
 mod link;
 mod look;
 mod period;
+mod policy;
 mod values;
 mod verifier;
 mod wrapping;
@@ -27,6 +28,7 @@ pub use line::{Entry, Line, MAX_LINE_BYTES, NotALine};
 pub use link::{Hash, Link};
 pub use look::{Look, Namespaces};
 pub use period::LoggedPeriod;
+pub use policy::{PolicyEntry, SignatureCheck};
 pub use verifier::Verifier;
 pub use wrapping::{Found, LineFinder};
 

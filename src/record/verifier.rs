@@ -1,19 +1,21 @@
-//! Holds an export to its chains, and to the checkpoints that were kept elsewhere.
+//! Holds an export to its chains, to its signatures, and to the checkpoints that were kept elsewhere.
 
 use super::chain::{Chain, Checkpoint};
+use super::line::{Entry, Line, NotALine};
 use super::link::Link;
+use super::policy::{PolicyEntry, SignatureCheck};
 use crate::text::shown;
 
 /// Reads the lines of one export in order. It may have several records, one after the other.
 pub struct Verifier<'a> {
-    chains: Vec<Chain>,
+    records: Vec<(Chain, SignatureCheck)>,
     checkpoints: &'a [Checkpoint],
 }
 
 impl<'a> Verifier<'a> {
     pub fn new(checkpoints: &'a [Checkpoint]) -> Self {
         Self {
-            chains: Vec::new(),
+            records: Vec::new(),
             checkpoints,
         }
     }
@@ -21,10 +23,10 @@ impl<'a> Verifier<'a> {
     /// `text` has no line end. The error says why it is not the next line, and then no later line proves anything.
     pub fn add(&mut self, text: &str) -> Result<(), String> {
         let link = Link::read(text)?;
-        if self.chains.last().map(Chain::cluster) != Some(&link.cluster) {
-            self.chains.push(Chain::new(&link.cluster));
+        if self.records.last().map(|(chain, _)| chain.cluster()) != Some(&link.cluster) {
+            (self.records).push((Chain::new(&link.cluster), SignatureCheck::default()));
         }
-        let chain = self.chains.last_mut().expect("one was just added");
+        let (chain, signatures) = self.records.last_mut().expect("one was just added");
         chain.follow(&link, text)?;
         let mut of_this_line = (self.checkpoints.iter())
             .filter(|kept| kept.seq == link.seq && kept.cluster == link.cluster);
@@ -34,11 +36,19 @@ impl<'a> Verifier<'a> {
                 link.seq
             ));
         }
-        Ok(())
+        let checked = match PolicyEntry::may_be_in(text).then(|| Line::parse(text)) {
+            Some(Ok(Line {
+                entry: Entry::Policy(entry),
+                ..
+            })) => signatures.add(link.seq, &entry),
+            Some(Err(why @ NotALine::Damaged)) => Err(why.to_string()),
+            _ => Ok(()),
+        };
+        checked.map_err(|why| format!("entry {}: {why}", link.seq))
     }
 
-    pub fn into_chains(self) -> Vec<Chain> {
-        self.chains
+    pub fn into_records(self) -> Vec<(Chain, SignatureCheck)> {
+        self.records
     }
 }
 

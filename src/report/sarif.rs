@@ -76,6 +76,10 @@ fn rules(run: &Run<'_>) -> Vec<Value> {
         RuleId::RECALL_DROPPED.as_str(),
         "A recall ends only by being lifted.",
     ));
+    rules.push(describe(
+        RuleId::POLICY_UNAPPROVED.as_str(),
+        "A change to the policy is signed by enough of its approvers.",
+    ));
     rules.push(describe(EFFECT_RULE, "What the edit is predicted to do."));
     rules
 }

@@ -18,6 +18,8 @@ pub struct Config {
     /// How long to keep answering after SIGTERM, before draining.
     pub shutdown_delay: Duration,
     pub policy: PolicySource,
+    /// The one content of a policy that is taken unsigned.
+    pub trust_content: Option<String>,
     pub certificate: CertificateSource,
     /// With this file, clients must show a certificate signed by one of its CAs.
     pub client_ca_file: Option<PathBuf>,

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::reload::Reloader;
 use super::reload_metrics::{ReloadMetrics, Reloadable};
 use super::supervisor::Supervisor;
-use crate::cluster::{Controller, PolicyFollower, PolicyInForce};
+use crate::cluster::{Controller, PolicyFollower, PolicyInForce, Refused};
 use crate::files;
 use crate::manifest::Source;
 use crate::policy::Policy;
@@ -16,18 +16,24 @@ use crate::policy::Policy;
 /// Loads the policy, and starts reloading it whenever `file` changes.
 pub(super) fn follow_file(
     file: PathBuf,
+    in_force: PolicyInForce,
     reloads: &ReloadMetrics,
     supervisor: &mut Supervisor,
-) -> Result<PolicyInForce> {
-    let in_force = PolicyInForce::awaiting(None);
+) -> Result<()> {
     let name = files::name(&file);
     let slot = in_force.clone();
     let load = move |contents: &[Vec<u8>]| {
-        slot.replace(Policy::load(&Source::decode(&name, &contents.concat())?)?);
-        Ok(())
+        let policy = Policy::load(&Source::decode(&name, &contents.concat())?)?;
+        slot.offer(policy.into()).context(name.clone())
     };
-    Reloader::load(Reloadable::Policy, vec![file], load)?.spawn(reloads, supervisor);
-    Ok(in_force)
+    let reloader = match Reloader::load(Reloadable::Policy, vec![file.clone()], load.clone()) {
+        Err(error) if error.is::<Refused>() && in_force.keep_the_last_good() => {
+            Reloader::new(Reloadable::Policy, vec![file], load)
+        }
+        loaded => loaded?,
+    };
+    reloader.spawn(reloads, supervisor);
+    Ok(())
 }
 
 /// Starts watching a ThresholdPolicy.

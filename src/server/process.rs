@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::OnceCell;
 
@@ -14,7 +14,7 @@ use super::metrics::Exporter;
 use super::reload_metrics::ReloadMetrics;
 use super::supervisor::Supervisor;
 use super::{certificate, live, policy};
-use crate::cluster::{PolicyFollower, PolicyInForce};
+use crate::cluster::{PolicyFollower, PolicyInForce, last_recorded_policy};
 use crate::monitor::Observer;
 use crate::webhook::{AdminSources, Admission, Metrics, Server, Tls};
 
@@ -70,15 +70,27 @@ async fn start(config: Config, supervisor: &mut Supervisor) -> Result<SocketAddr
             .await
             .cloned()
     };
+    let trust = config.trust_content.as_deref();
+    let lease = match &config.observed {
+        ObservedSource::Live(live) => live.controller.as_ref().map(|config| config.lease.clone()),
+        _ => None,
+    };
     let mut follower = None;
     let policy = match config.policy {
         PolicySource::Fixed(policy) => PolicyInForce::new(*policy),
-        PolicySource::File(file) => policy::follow_file(file, &reloads, supervisor)?,
+        PolicySource::File(file) => {
+            let in_force = PolicyInForce::awaiting(None, trust);
+            if let Some(lease) = lease {
+                let recorded = last_recorded_policy(&connect().await?, &lease).await;
+                in_force.learn(recorded.context("cannot read the record's last policy")?);
+            }
+            policy::follow_file(file, in_force.clone(), &reloads, supervisor)?;
+            in_force
+        }
         PolicySource::Resource { name, stale_after } => {
             let api = connect().await?;
-            follower
-                .insert(Arc::new(PolicyFollower::new(api, name, stale_after)))
-                .in_force()
+            let new = PolicyFollower::new(api, name, trust, stale_after, lease);
+            follower.insert(Arc::new(new)).in_force()
         }
     };
 

@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::reload_metrics::{ReloadMetrics, Reloadable};
 use super::supervisor::Supervisor;
+use crate::cluster::Refused;
 use crate::files;
 use crate::manifest::FileError;
 
@@ -32,21 +33,29 @@ enum State {
     /// It has been read only once, so it may be half-written.
     Untried,
     Refused,
+    /// It is refused, and may not be later: a certificate or an approval can become valid by waiting.
+    Early,
     Loaded,
 }
 
 impl<F: Fn(&[Vec<u8>]) -> Result<()> + Send + 'static> Reloader<F> {
-    /// Loads the files for the first time. Only now is a failure fatal.
-    pub fn load(what: Reloadable, paths: Vec<PathBuf>, load: F) -> Result<Self> {
-        let contents = read(&paths)?;
-        load(&contents)?;
-        Ok(Self {
+    /// It loads nothing until it polls.
+    pub fn new(what: Reloadable, paths: Vec<PathBuf>, load: F) -> Self {
+        Self {
             what,
+            last_read: read(&paths),
             paths,
             load,
-            last_read: Ok(contents),
-            state: State::Loaded,
-        })
+            state: State::Untried,
+        }
+    }
+
+    /// Loads the files for the first time. Only now is a failure fatal.
+    pub fn load(what: Reloadable, paths: Vec<PathBuf>, load: F) -> Result<Self> {
+        let mut reloader = Self::new(what, paths, load);
+        (reloader.load)(&reloader.last_read.clone()?)?;
+        reloader.state = State::Loaded;
+        Ok(reloader)
     }
 
     /// Polls on a thread of its own, so that a hung volume stalls no request.
@@ -74,10 +83,8 @@ impl<F: Fn(&[Vec<u8>]) -> Result<()> + Send + 'static> Reloader<F> {
             return None;
         }
         let should_try = match self.state {
-            State::Untried => true,
-            // A certificate can become valid by waiting. Anything else would only fail again.
-            State::Refused => self.what == Reloadable::Certificate,
-            State::Loaded => false,
+            State::Untried | State::Early => true,
+            State::Refused | State::Loaded => false,
         };
         if !should_try {
             return None;
@@ -87,8 +94,11 @@ impl<F: Fn(&[Vec<u8>]) -> Result<()> + Send + 'static> Reloader<F> {
             Err(error) => Err(error.into()),
         };
         let before = self.state;
-        self.state = match outcome {
+        self.state = match &outcome {
             Ok(()) => State::Loaded,
+            Err(error) if self.what == Reloadable::Certificate || error.is::<Refused>() => {
+                State::Early
+            }
             Err(_) => State::Refused,
         };
         (self.state != before).then_some(outcome)

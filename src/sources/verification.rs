@@ -5,14 +5,14 @@ use std::path::Path;
 use super::Context;
 use crate::files;
 use crate::manifest::FileError;
-use crate::record::{Chain, Checkpoint, Verifier};
+use crate::record::{Chain, Checkpoint, SignatureCheck, Verifier};
 use crate::unseen::{Cause, Unseen};
 
 #[derive(Default)]
 pub struct Verification<'a> {
     checkpoints: &'a [Checkpoint],
     /// Each with the name of its source.
-    pub intact: Vec<(String, Chain)>,
+    pub intact: Vec<(String, Chain, SignatureCheck)>,
     /// The first in each source.
     pub faults: Vec<FileError>,
     /// The sources that have no entry.
@@ -61,14 +61,16 @@ impl<'a> Verification<'a> {
         fault: Option<FileError>,
         read: Result<(), Unseen>,
     ) {
-        let chains = verifier.into_chains();
+        let records = verifier.into_records();
         match (fault, read) {
             (_, Err(unseen)) => self.unseen.push(unseen),
             (Some(fault), _) => self.faults.push(fault),
-            (None, Ok(())) if chains.is_empty() => self.empty.push(source),
-            (None, Ok(())) => self
-                .intact
-                .extend(chains.into_iter().map(|chain| (source.clone(), chain))),
+            (None, Ok(())) if records.is_empty() => self.empty.push(source),
+            (None, Ok(())) => self.intact.extend(
+                records
+                    .into_iter()
+                    .map(|(chain, signatures)| (source.clone(), chain, signatures)),
+            ),
         }
     }
 
@@ -77,7 +79,8 @@ impl<'a> Verification<'a> {
         // A checkpoint may be in a part that was not verified, so after any other error its absence says nothing.
         if self.faults.is_empty() && self.unseen.is_empty() {
             for checkpoint in self.checkpoints {
-                if let Err(why) = checkpoint.find_in(self.intact.iter().map(|(_, chain)| chain)) {
+                if let Err(why) = checkpoint.find_in(self.intact.iter().map(|(_, chain, _)| chain))
+                {
                     let flag = format!("--checkpoint {checkpoint}");
                     self.faults.push(FileError::new(flag, why));
                 }

@@ -1,5 +1,7 @@
 //! `POST /validate/policy`: the verdict on a write or a delete of a ThresholdPolicy, and what it would change.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use super::admission::Admission;
@@ -8,8 +10,8 @@ use super::policy_preview;
 use super::record::answer_to;
 use super::reply::Reply;
 use super::review::{AdmissionRequest, Verb};
-use crate::monitor::RuleId;
-use crate::policy::{Policy, PolicyManifest};
+use crate::monitor::{Finding, RuleId};
+use crate::policy::{Policy, PolicyManifest, Succession};
 use crate::record::Entry;
 use crate::text::{clip, shown};
 use crate::verdict::warnings;
@@ -29,6 +31,20 @@ impl Refusal {
         Self {
             heading: "is not valid",
             problems: vec![problem],
+        }
+    }
+}
+
+impl From<Vec<Finding>> for Refusal {
+    fn from(findings: Vec<Finding>) -> Self {
+        let heading = match &findings[0].rule {
+            rule if *rule == RuleId::RECALL_DROPPED => "would drop a recall",
+            rule if *rule == RuleId::POLICY_UNAPPROVED => "is not approved",
+            _ => "is not valid",
+        };
+        Self {
+            heading,
+            problems: findings.iter().map(ToString::to_string).collect(),
         }
     }
 }
@@ -54,7 +70,7 @@ pub(super) fn decide(
     } else if request.operation == Some(Verb::Delete) && stored.is_some() {
         judge_delete(admission, name).map(|()| None)
     } else if let Some(submitted) = &submitted {
-        judge_write(admission, submitted, stored.as_ref()).map(Some)
+        judge_write(admission, submitted, stored.as_ref(), now).map(Some)
     } else {
         Err(Refusal::invalid(
             "the policy is missing from the request".to_owned(),
@@ -95,23 +111,18 @@ fn judge_write(
     admission: &Admission,
     submitted: &PolicyManifest,
     stored: Option<&PolicyManifest>,
-) -> Result<Policy, Refusal> {
-    // The stored one is current even where this replica is not. If there is none, or it is not valid, the last good
-    // one is still in force.
+    now: Timestamp,
+) -> Result<Arc<Policy>, Refusal> {
+    let new = Arc::new(submitted.validate()?);
     let stored = stored.and_then(|stored| stored.load().ok());
-    let in_force = admission.policy.get();
-    let is_followed = admission.policy.resource() == Some(submitted.name());
-    let old = stored
-        .as_ref()
-        .or(in_force.as_deref().filter(|_| is_followed));
-    submitted.judge(old).map_err(|findings| Refusal {
-        heading: if findings[0].rule == RuleId::RECALL_DROPPED {
-            "would drop a recall"
-        } else {
-            "is not valid"
-        },
-        problems: findings.iter().map(ToString::to_string).collect(),
-    })
+    if admission.policy.resource() == Some(submitted.name()) {
+        // The stored one is current even where this replica is not, unless it got past the webhook.
+        let taken = admission.policy.would_take(stored, new.clone(), now);
+        taken.map_err(|refused| refused.0)?;
+    } else {
+        Succession::after(stored.as_ref(), now).judge(&new)?;
+    }
+    Ok(new)
 }
 
 /// What would follow from putting `new` in force, from the most important.

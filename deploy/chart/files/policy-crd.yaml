@@ -35,6 +35,14 @@ spec:
             spec:
               description: The same as a policy file's. riskgate's webhook checks it.
               properties:
+                approvals:
+                  description: The signatures, which `riskgate policy approve` writes.
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                approvers:
+                  description: Who must sign this policy before it is in force. Left out, nobody.
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
                 channels:
                   description: The rollout channels that a monitor may be on, by name.
                   nullable: true
@@ -70,6 +78,18 @@ spec:
                 observedGeneration: -1
               description: Whether this policy is in force. It stays empty if no server follows it.
               properties:
+                approvals:
+                  description: Who approved the policy in force, when and why.
+                  items:
+                    properties:
+                      at:
+                        type: string
+                      by:
+                        type: string
+                      reason:
+                        type: string
+                    type: object
+                  type: array
                 conditions:
                   description: Ready, which is True while this spec is in force.
                   items:
@@ -94,6 +114,9 @@ spec:
                 observedGeneration:
                   description: The generation of the spec that this status describes.
                   type: integer
+                trustedContent:
+                  description: The content of the policy in force, if the server was told to take that unsigned.
+                  type: string
               type: object
               x-kubernetes-preserve-unknown-fields: true
           type: object

@@ -70,6 +70,9 @@ spec:
             - "--admin-listen=[::]:{{ $ports.admin }}"
             - --namespace={{ .Release.Namespace }}
             - --policy-resource={{ .Values.policy.resource }}
+            {{- with .Values.policy.trustContent }}
+            - --trust-content={{ . }}
+            {{- end }}
             {{- if $selfManaged }}
             - --tls-secret={{ include "riskgate.secret" . }}
             - --tls-name={{ include "riskgate.host" . }}

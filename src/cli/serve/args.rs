@@ -9,6 +9,7 @@ use clap::builder::BoolishValueParser;
 
 use crate::cli::options::{ClusterFlags, duration, namespace};
 use crate::cluster::AllowedHost;
+use crate::record::Hash;
 
 #[derive(clap::Args)]
 // A later flag wins, so that the chart's extraArgs can override its own.
@@ -48,6 +49,9 @@ pub struct Args {
         conflicts_with = "policy"
     )]
     pub policy_resource: Option<String>,
+    /// If the approvers' keys are lost: take the policy with this content unsigned, until another is in force
+    #[arg(long, value_name = "DIGEST", env = "RISKGATE_TRUST_CONTENT", value_parser = digest)]
+    pub trust_content: Option<String>,
     /// How long to keep answering after SIGTERM before draining
     #[arg(long, value_name = "SECONDS", env = "RISKGATE_SHUTDOWN_DELAY", default_value = "5", value_parser = duration)]
     pub shutdown_delay: Duration,
@@ -165,6 +169,14 @@ fn cluster_name(text: &str) -> Result<String, &'static str> {
         return Err("expected 1 to 253 characters");
     }
     Ok(text.to_owned())
+}
+
+fn digest(text: &str) -> Result<String, &'static str> {
+    let hash = text.strip_prefix("sha256:").map(str::parse::<Hash>);
+    match hash {
+        Some(Ok(hash)) => Ok(format!("sha256:{hash}")),
+        _ => Err("expected sha256: and 64 digits, as `policy validate` prints a content"),
+    }
 }
 
 fn at_least<const SECONDS: u64>(text: &str) -> Result<Duration, String> {

@@ -60,6 +60,7 @@ fn serve(args: Args) -> Result<()> {
         monitor_metrics: !args.no_monitor_metrics,
         shutdown_delay: args.shutdown_delay,
         policy,
+        trust_content: args.trust_content,
         certificate,
         client_ca_file: args.tls.client_ca,
         observed,

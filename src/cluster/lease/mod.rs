@@ -10,4 +10,4 @@ mod witness;
 
 pub use elector::Elector;
 pub use notes::{LastLook, RecordLook};
-pub use witness::{await_look, await_record_look};
+pub use witness::{await_look, await_record_look, names_a_record};

@@ -7,8 +7,9 @@ use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use kube::ResourceExt;
 use tokio::time::{Instant, sleep};
 
+use super::client::{KubeLease, LeaseClient};
 use super::notes::{Notes, RecordLook};
-use crate::cluster::api::Api;
+use crate::cluster::api::{Api, ApiError};
 use crate::monitor::ObjectKey;
 use crate::record::Namespaces;
 
@@ -37,6 +38,12 @@ pub async fn await_record_look(api: &Api, key: &ObjectKey) -> Option<(RecordLook
     let is_later = |latest: &RecordLook| latest.look != known.look;
     let later = await_renewal(api, key, &first, |notes| notes.record.filter(is_later)).await;
     Some(later.map_or((known, false), |later| (later, true)))
+}
+
+/// Whether a leader has ever kept a record under the Lease `name`, in the server's own namespace.
+pub async fn names_a_record(api: &Api, name: &str) -> Result<bool, ApiError> {
+    let lease = KubeLease::new(api.clone(), name.to_owned()).get().await?;
+    Ok(lease.is_some_and(|lease| lease.notes.record.is_some()))
 }
 
 /// Waits until the holder of the Lease as it was at `first` renews it with notes that hold what is `wanted`.

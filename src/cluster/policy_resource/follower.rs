@@ -12,7 +12,8 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::object::{PolicyObject, policies};
-use super::status::PolicyStatus;
+use super::record_reader::RecordReader;
+use super::status::{NotInForce, PolicyStatus};
 use crate::cluster::api::{Api, ApiError};
 use crate::cluster::backoff::Backoff;
 use crate::cluster::budget::Budget;
@@ -22,7 +23,7 @@ use crate::cluster::policy_in_force::PolicyInForce;
 use crate::cluster::store::{Store, StoreConfig};
 use crate::cluster::watch::keep_current;
 use crate::monitor::ObjectKey;
-use crate::policy::POLICY_KIND;
+use crate::policy::{POLICY_KIND, Policy};
 
 /// For all the cluster's ThresholdPolicies. etcd takes at most 1.5 MB for each.
 const BUDGET_BYTES: usize = 16 << 20;
@@ -35,27 +36,39 @@ pub struct PolicyFollower {
     changes: ChangeSignal,
     /// The version of the object that was last looked at. `None` while there is no object.
     last_attempt: Mutex<Option<Attempt>>,
+    /// `None` without a controller. There is then no record, and no leader.
+    record: Option<RecordReader>,
     has_synced: AtomicBool,
 }
 
 #[derive(Clone)]
 struct Attempt {
     object: Arc<PolicyObject>,
-    /// Why it is not in force, if it is not.
-    mistakes: Option<String>,
+    /// Its spec, or its mistakes.
+    policy: Result<Arc<Policy>, String>,
+    outcome: Result<(), NotInForce>,
 }
 
 impl PolicyFollower {
-    pub fn new(api: Api, name: String, stale_after: Duration) -> Self {
+    /// `lease` is the controller's, if the server has one.
+    pub fn new(
+        api: Api,
+        name: String,
+        trust: Option<&str>,
+        stale_after: Duration,
+        lease: Option<String>,
+    ) -> Self {
         let changes = ChangeSignal::default();
         let config = StoreConfig {
             stale_after,
             budget: Budget::new(BUDGET_BYTES),
             changes: changes.clone(),
         };
+        let in_force = PolicyInForce::awaiting(Some(&name), trust);
         Self {
+            record: lease.map(|lease| RecordReader::new(api.clone(), lease, in_force.clone())),
             api,
-            in_force: PolicyInForce::awaiting(Some(&name)),
+            in_force,
             name,
             store: Store::new(None, config),
             changes,
@@ -68,7 +81,7 @@ impl PolicyFollower {
         self.in_force.clone()
     }
 
-    /// Whether the policy has been loaded, or is known to be missing or invalid.
+    /// Whether the policy has been loaded, or is known to be missing, invalid or refused.
     pub fn has_synced(&self) -> bool {
         self.has_synced.load(Relaxed)
     }
@@ -78,7 +91,8 @@ impl PolicyFollower {
         tokio::join!(
             keep_current(&self.api, &self.store),
             self.keep_loading(report),
-            // This is a loop of its own, so that a slow write never holds up a new policy.
+            // These are loops of their own, so that a slow request never holds up a new policy.
+            self.keep_up_with_the_record(),
             self.keep_status(is_leader),
         );
     }
@@ -88,8 +102,9 @@ impl PolicyFollower {
         let mut last_problem = None;
         loop {
             changes.next().await;
-            let Some(silence) = self.store.age() else {
-                // Until the first list, the server is unready, and the watch logs any failure.
+            let knows_the_last = self.record.as_ref().is_none_or(RecordReader::has_read);
+            let Some(silence) = self.store.age().filter(|_| knows_the_last) else {
+                // Until both are read, the server is unready, and their readers log any failure.
                 continue;
             };
             let problem = self.load().err();
@@ -105,7 +120,7 @@ impl PolicyFollower {
         }
     }
 
-    /// Puts the stored spec in force if it is new. An error says why what is in force may differ.
+    /// Puts the stored spec in force if it may be. An error says why what is in force may differ.
     fn load(&self) -> Result<(), String> {
         let mut last_attempt = self.last_attempt.lock();
         let last = last_attempt.take();
@@ -113,21 +128,37 @@ impl PolicyFollower {
             .store
             .look_up(&ObjectKey::new("", &self.name))
             .map_err(|problem| format!("the {POLICY_KIND} {} {problem}", self.name))?;
-        let mistakes = match last {
-            Some(last) if last.object.manifest == object.manifest => last.mistakes,
-            _ => match object.manifest.load() {
-                Ok(policy) => {
-                    self.in_force.replace(policy);
-                    None
-                }
-                Err(invalid) => Some(invalid.to_string()),
-            },
+        let policy = match last {
+            Some(last) if last.object.manifest == object.manifest => last.policy,
+            _ => (object.manifest.load().map(Arc::new)).map_err(|invalid| invalid.to_string()),
         };
+        // A refused one is offered again and again, as the clock or the record may catch up with it.
+        let outcome = match &policy {
+            Ok(policy) => self.in_force.offer(policy.clone()).map_err(Into::into),
+            Err(mistakes) => Err(NotInForce::invalid(mistakes)),
+        };
+        if outcome.is_err() {
+            self.in_force.keep_the_last_good();
+        }
         *last_attempt = Some(Attempt {
             object,
-            mistakes: mistakes.clone(),
+            policy,
+            outcome: outcome.clone(),
         });
-        mistakes.map_or(Ok(()), Err)
+        outcome.map_err(|why| why.message)
+    }
+
+    async fn keep_up_with_the_record(&self) {
+        if let Some(record) = &self.record {
+            let refused = || self.refused_generation();
+            record.run(&self.changes, refused).await;
+        }
+    }
+
+    fn refused_generation(&self) -> Option<i64> {
+        let attempt = self.last_attempt.lock().clone()?;
+        let is_refused = attempt.policy.is_ok() && attempt.outcome.is_err();
+        attempt.object.generation.filter(|_| is_refused)
     }
 
     async fn keep_status(&self, is_leader: impl Fn() -> bool) {
@@ -147,22 +178,25 @@ impl PolicyFollower {
         }
     }
 
-    /// Any replica describes a new generation, but only the leader corrects a description. Replicas
-    /// can disagree, as when one has restarted since the last good policy, and would take turns.
+    /// Any replica describes a new generation, but only the leader corrects a description: replicas can disagree, and
+    /// would take turns. Where none leads, one that has put the spec in force says so.
     async fn write_status(&self, is_leader: bool) -> Result<(), ApiError> {
-        let Some(Attempt { object, mistakes }) = self.last_attempt.lock().clone() else {
+        let Some(Attempt {
+            object, outcome, ..
+        }) = self.last_attempt.lock().clone()
+        else {
             return Ok(());
         };
-        let digest = self
-            .in_force
-            .get()
-            .as_ref()
-            .map(|policy| policy.id().digest.clone());
         let stored = object.status.as_ref();
-        let status = PolicyStatus::new(object.generation, digest, mistakes.as_deref(), stored);
+        let may_correct = is_leader
+            || (self.record.is_none()
+                && outcome.is_ok()
+                && stored.is_some_and(|stored| !stored.is_ready()));
+        let in_force = self.in_force.with_its_state();
+        let status = PolicyStatus::new(object.generation, in_force, outcome.err(), stored);
         let is_described =
             stored.is_some_and(|stored| stored.observed_generation == object.generation);
-        if stored == Some(&status) || (is_described && !is_leader) {
+        if stored == Some(&status) || (is_described && !may_correct) {
             return Ok(());
         }
         let patch = Patch::Merge(json!({

@@ -1,6 +1,6 @@
 //! A stored ThresholdPolicy.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use hyper::StatusCode;
 use kube::api::DynamicObject;
 use serde::Deserialize;
@@ -20,7 +20,37 @@ pub async fn stored_policy(api: &Api, name: &str) -> Result<Policy> {
         .call(policies(api).get(name))
         .await
         .with_context(|| format!("cannot read the {POLICY_KIND} {name}"))?;
-    Ok(PolicyManifest::of(&json!(object)).load()?)
+    load(&json!(object))
+}
+
+fn load(object: &Value) -> Result<Policy> {
+    let policy = PolicyManifest::of(object).load()?;
+    vouch_for(object)?;
+    Ok(policy)
+}
+
+/// Fails for a valid policy that may have got past the webhook: one that a server has refused, or has yet to take in
+/// place of a signed one. No command may judge by that as if it were in force.
+pub fn vouch_for(object: &Value) -> Result<()> {
+    let (manifest, status) = (PolicyManifest::of(object), &object["status"]);
+    let Ok(policy) = manifest.load() else {
+        return Ok(());
+    };
+    let is_refused = status["conditions"][0]["status"] == "False";
+    let needs_a_signature = policy.approvers().is_some()
+        || status["approvals"].is_array()
+        || status["trustedContent"].is_string();
+    let is_in_doubt = is_followed(object) && (is_refused || needs_a_signature);
+    ensure!(
+        !is_in_doubt || status["digest"] == policy.id().digest,
+        not_in_force(&manifest)
+    );
+    Ok(())
+}
+
+fn not_in_force(manifest: &PolicyManifest) -> String {
+    let name = manifest.name();
+    format!("the server has not put the latest {POLICY_KIND} {name} in force; see its status")
 }
 
 pub async fn stored_policies(api: &Api) -> Result<Vec<Value>> {
@@ -45,15 +75,10 @@ pub async fn policies_in_force(api: &Api) -> Result<Vec<Policy>> {
     let in_force = |object: &Value| {
         let manifest = PolicyManifest::of(object);
         let digest = object["status"]["digest"].as_str();
-        let policy = manifest.load().ok();
+        let policy = load(object).ok();
         policy
             .filter(|policy| digest.is_none_or(|digest| digest == policy.id().digest))
-            .with_context(|| {
-                format!(
-                    "the server has not put the latest {POLICY_KIND} {} in force; see its status",
-                    manifest.name()
-                )
-            })
+            .with_context(|| not_in_force(&manifest))
     };
     objects.iter().map(in_force).collect()
 }
@@ -67,14 +92,17 @@ pub async fn followed_policy(api: &Api) -> Result<Policy> {
     let followed: Vec<_> = objects
         .iter()
         .filter(|object| is_followed(object))
-        .map(PolicyManifest::of)
         .collect();
     match &followed[..] {
-        [only] => Ok(only.load()?),
+        [only] => load(only),
         [] => bail!("no {POLICY_KIND} is in force in this cluster; {ADVICE}"),
         several => bail!(
             "several policies are or were in force in this cluster ({}); {ADVICE}",
-            listed(several.iter().map(PolicyManifest::name))
+            listed(
+                several
+                    .iter()
+                    .filter_map(|object| object["metadata"]["name"].as_str())
+            )
         ),
     }
 }

@@ -14,8 +14,10 @@ use super::writer::{RecordError, Writer};
 use crate::cluster::lease::{LastLook, RecordLook};
 use crate::cluster::patience::Patience;
 use crate::monitor::{Monitor, ObjectKey, Observer, Problem};
-use crate::policy::Policy;
-use crate::record::{Batch, Change, Draft, Entry, Look, Namespaces, Pace, Sight, VERSION};
+use crate::policy::{ApprovalState, Policy};
+use crate::record::{
+    Batch, Change, Draft, Entry, Look, Namespaces, Pace, PolicyEntry, Sight, VERSION,
+};
 use crate::text::recorded;
 
 /// Rounds come every second. A longer pause than this ends a look.
@@ -90,6 +92,7 @@ impl Leader {
         round: Round,
         writer: &mut Writer,
         policy: &Policy,
+        approvals: &ApprovalState,
     ) -> Result<(), RecordError> {
         let could_rest = std::mem::take(&mut self.may_rest);
         let now = self.context.now().await?;
@@ -115,7 +118,8 @@ impl Leader {
             None if self.is_warming_up(monitors.as_deref().unwrap_or_default()) => return Ok(()),
             None => self.begin_a_look(writer, namespaces, now).await?,
         };
-        self.record_the_policy(writer, policy, now).await?;
+        self.record_the_policy(writer, policy, approvals, now)
+            .await?;
         if let Some(monitors) = monitors {
             self.visit_all(&monitors, &look.namespaces, writer, policy)
                 .await?;
@@ -185,8 +189,13 @@ impl Leader {
         &mut self,
         writer: &mut Writer,
         policy: &Policy,
+        state: &ApprovalState,
         now: Timestamp,
     ) -> Result<(), RecordError> {
+        // A replica that has missed a signed change must not make an older policy the record's last.
+        if state.newest_approval < self.context.state.ledger.lock().newest_approval() {
+            return Ok(());
+        }
         let id = policy.id();
         let is_recorded = self.policy_digest.as_ref() == Some(&id.digest)
             || self.context.state.ledger.lock().policy_digest() == Some(&id.digest);
@@ -198,15 +207,18 @@ impl Leader {
                     "the policy is too large for the record, which gets only its digest"
                 );
             }
-            let entry = Entry::Policy {
+            let entry = PolicyEntry {
                 version: VERSION,
                 policy_name: recorded(&id.name).into_owned(),
                 policy_digest: id.digest.clone(),
                 policy: whole,
+                state: state.clone(),
             };
             // An error leaves it open which of the two is the last in the record.
             self.policy_digest = None;
-            writer.append(vec![entry], now).await?;
+            writer
+                .append(vec![Entry::Policy(entry.into())], now)
+                .await?;
         }
         self.policy_digest = Some(id.digest.clone());
         Ok(())

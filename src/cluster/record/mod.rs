@@ -4,6 +4,7 @@ mod authors;
 mod batches;
 mod clock;
 mod context;
+mod last_policy;
 mod leader;
 mod recorder;
 mod replaced;
@@ -12,5 +13,6 @@ mod writer;
 
 pub use authors::Authors;
 pub use batches::for_each_batch;
+pub use last_policy::last_recorded_policy;
 pub use recorder::Recorder;
 pub use state::RecordState;

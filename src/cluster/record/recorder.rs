@@ -18,7 +18,7 @@ use crate::cluster::cache::Cache;
 use crate::cluster::changes::Wake;
 use crate::cluster::lease::Elector;
 use crate::cluster::policy_in_force::PolicyInForce;
-use crate::policy::Policy;
+use crate::policy::{ApprovalState, Policy};
 use crate::record::{Entry, Ledger};
 
 /// Lost races in a row after which a round counts as failed.
@@ -66,11 +66,13 @@ impl Recorder {
     /// Records until `stop` is ready, and then once more. A leader then ends its look.
     pub async fn run_until(&mut self, stop: impl Future) {
         let mut changes = self.context.cache.changes.subscribe();
+        let mut policies = self.policy.changes();
         let mut stop = pin!(stop);
         loop {
             let round = tokio::select! {
                 biased;
                 _ = &mut stop => return self.record(Round::Last).await,
+                () = policies.marked() => Round::AfterAChange,
                 wake = changes.next() => match wake {
                     Wake::Change => Round::AfterAChange,
                     Wake::Tick => Round::AfterATick,
@@ -123,19 +125,23 @@ impl Recorder {
         if !leads && self.leader.is_some() {
             self.forget_the_record();
         }
-        let policy = self.policy.get().clone();
         // Which periods a ledger must keep depends on the statuses, so it waits for those too.
         if leads
-            && let Some(policy) = policy
+            && let Some((policy, approvals)) = self.policy.with_its_state()
             && (self.leader.is_some() || self.context.cache.has_some_monitors())
         {
-            self.lead(round, &policy).await?;
+            self.lead(round, &policy, &approvals).await?;
             self.has_stopped = round == Round::Last;
         }
         self.record_authors().await
     }
 
-    async fn lead(&mut self, round: Round, policy: &Policy) -> Result<(), RecordError> {
+    async fn lead(
+        &mut self,
+        round: Round,
+        policy: &Policy,
+        approvals: &ApprovalState,
+    ) -> Result<(), RecordError> {
         match self.catch_up_as_the_leader().await {
             Err(RecordError::Damaged(error)) => {
                 tracing::error!(error, "the record is damaged, so a new one begins");
@@ -148,7 +154,7 @@ impl Recorder {
             none => none.insert(Writer::begin(&self.context, self.context.now().await?)),
         };
         let leader = (self.leader).get_or_insert_with(|| Leader::new(&self.context, writer));
-        leader.record(round, writer, policy).await
+        leader.record(round, writer, policy, approvals).await
     }
 
     /// A new leader reads the whole record, so that it neither builds on a damaged one nor overlooks a deleted batch.

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::approved::PolicyTerm;
 use super::span::Span;
 use super::timeline::Timeline;
 use crate::record::Checkpoint;
@@ -13,6 +14,8 @@ pub(super) const OUT_OF_REACH: &str = "OutOfReach";
 pub struct Past {
     pub timelines: Vec<Timeline>,
     pub(super) gaps: Vec<Gap>,
+    /// Only those that anybody approved, or that were taken on trust.
+    pub(super) policies: Vec<PolicyTerm>,
     /// The newest of each record that was read whole, and is intact.
     pub checkpoints: Vec<Checkpoint>,
     /// The lines of logs that gave nothing.
@@ -76,6 +79,7 @@ impl Past {
     pub fn and(mut self, other: Self) -> Self {
         self.timelines.extend(other.timelines);
         self.gaps.extend(other.gaps);
+        self.policies.extend(other.policies);
         self.checkpoints.extend(other.checkpoints);
         self.skipped_lines += other.skipped_lines;
         self.unseen.extend(other.unseen);

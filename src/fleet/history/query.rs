@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::approved::PolicyTerm;
 use super::past::{Gap, OUT_OF_REACH, Past};
 use super::span::Span;
 use super::timeline::{CONTROLLER_AWAY, NO_PERIOD, SitePeriod, Timeline, gap};
@@ -64,6 +65,8 @@ pub struct History<'a> {
     pub gaps: Vec<Gap>,
     /// One for each site, if the question is about a release.
     pub totals: Vec<SiteTotal<'a>>,
+    /// Those with approvals that were in force at the time asked about, or when one of the periods began.
+    pub policies: Vec<&'a PolicyTerm>,
     pub checkpoints: &'a [Checkpoint],
     pub skipped_lines: usize,
     pub unseen: Vec<Unseen>,
@@ -121,6 +124,7 @@ impl<'a> History<'a> {
             not_recorded: Vec::new(),
             gaps: gaps.cloned().collect(),
             totals: Vec::new(),
+            policies: Vec::new(),
             checkpoints: &past.checkpoints,
             skipped_lines: past.skipped_lines,
             unseen: past
@@ -164,6 +168,7 @@ impl<'a> History<'a> {
         if query.release.is_some() {
             history.add_totals(&expected, query);
         }
+        history.add_policies(past, query);
         history.unseen.extend(nothing_to_ask);
         if history.period_count() == 0 && history.has_holes() && history.unseen.is_empty() {
             let why = "found no period, but not all that was asked about is recorded";
@@ -220,6 +225,15 @@ impl<'a> History<'a> {
             .periods
             .retain(|entry| query.is_answered_by(&entry.period));
         self.monitors.push(selection);
+    }
+
+    fn add_policies(&mut self, past: &'a Past, query: &Query<'_>) {
+        let periods = self.monitors.iter().flat_map(|monitor| &monitor.periods);
+        let cited = BTreeSet::from_iter(periods.map(|entry| &entry.period.policy_digest));
+        let matters = |term: &&PolicyTerm| {
+            term.span.within(query.span).is_some() || cited.contains(&term.digest)
+        };
+        self.policies = past.policies.iter().filter(matters).collect();
     }
 
     fn add_totals(&mut self, expected: &BTreeSet<&'a str>, query: &Query<'_>) {

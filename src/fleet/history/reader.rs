@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use super::approved::PolicyTerm;
 use super::coverage::Coverage;
 use super::links::{Checked, Links, Place};
 use super::log::Log;
@@ -123,6 +124,9 @@ impl Reader {
                 .gaps
                 .extend(coverage.gaps((!is_current).then_some(next_begins)));
             let reach = coverage.reach();
+            let terms = std::mem::take(&mut record.policies).into_values();
+            let approved = PolicyTerm::approved(terms, cluster.as_deref(), next_begins);
+            self.past.policies.splice(..0, approved);
             // In one cluster, a record speaks for the time until the next begins.
             if self.origin != Origin::Files {
                 next_begins = reach.start;

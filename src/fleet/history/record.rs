@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
 
+use super::approved::PolicyTerm;
 use super::links::Checked;
 use super::looks::{Looks, Watched};
 use super::rollout::fold_mixes;
@@ -21,6 +22,8 @@ pub(super) struct Record {
     /// A number for each uid, which takes less room.
     uids: HashMap<String, usize>,
     pub looks: Looks,
+    /// By their `seq`.
+    pub policies: BTreeMap<u64, PolicyTerm>,
 }
 
 /// The number of a monitor's uid, and a generation.
@@ -65,6 +68,9 @@ impl Record {
                 known.take_if(|user| *user != author.user);
             }
             Entry::Look(look) => self.looks.add(seq, look),
+            Entry::Policy(entry) => {
+                self.policies.insert(seq, PolicyTerm::new(*entry, written));
+            }
             _ => {}
         }
     }

@@ -76,8 +76,8 @@ impl Comparison<'_> {
             (app.name.clone(), app.namespace.clone(), app.address.clone())
         });
 
-        let mut policies = policies::refused(&pairs, self.renderer);
-        self.gate.add_dropped_recalls(&mut policies);
+        let mut policies = policies::refused(&pairs, self.renderer, self.gate.now);
+        self.gate.add_refusal_of_the_policy(&mut policies);
         for checked in &mut policies {
             mask_verdict(checked, &secrets);
         }

@@ -1,5 +1,7 @@
 //! The verdict on each ThresholdPolicy that a change alters in an application's output.
 
+use jiff::Timestamp;
+
 use super::blame;
 use super::monitors::defined_in;
 use super::pairing::Pair;
@@ -8,7 +10,7 @@ use crate::gitops::discovery::App;
 use crate::gitops::render::{Renderer, Resource};
 
 /// Those that the webhook would refuse.
-pub(super) fn refused(pairs: &[Pair<'_>], renderer: &Renderer) -> Vec<Checked> {
+pub(super) fn refused(pairs: &[Pair<'_>], renderer: &Renderer, now: Timestamp) -> Vec<Checked> {
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for pair in pairs.iter().filter(|pair| pair.inputs_changed) {
         old.extend(policies(pair, pair.base).map(|(policy, _)| policy));
@@ -18,7 +20,7 @@ pub(super) fn refused(pairs: &[Pair<'_>], renderer: &Renderer) -> Vec<Checked> {
     let mut refused = Vec::new();
     for (policy, resource, pair) in &new {
         let predecessors = policy.predecessors(&old, &current);
-        refused.extend(policy.refusal(&predecessors, |field| {
+        refused.extend(policy.refusal(&predecessors, now, |field| {
             blame::locate(resource, field, pair.definition, &[], renderer)
         }));
     }

@@ -7,6 +7,7 @@
 //! Each part of the policy is taken apart without `..`, so that a new field does not compile until it
 //! is compared.
 
+mod approvers;
 mod change;
 mod channels;
 mod exceptions;
@@ -51,6 +52,8 @@ impl PolicyDiff {
             recalls: _,
             rules,
             exceptions,
+            approvers,
+            approvals: _,
         } = &old.spec;
         let mut comparison = Comparison {
             old,
@@ -67,6 +70,7 @@ impl PolicyDiff {
         releases::compare(&mut comparison, releases, &new.spec.releases);
         rules::compare(&mut comparison, rules, &new.spec.rules);
         exceptions::compare(&mut comparison, exceptions, &new.spec.exceptions);
+        approvers::compare(&mut comparison, approvers.as_ref(), new.approvers());
         let mut metadata = comparison.at(FieldPath::of(["metadata"]), Scope::Nothing);
         metadata.wording("name", "the policy's name", &old.id.name, &new.id.name);
 

@@ -1,15 +1,14 @@
 //! Changes to the releases. Whether one is recalled is compared with the recalls.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::change::ChangeEffect::{self, Loosened, Neutral, Tightened, Unclear};
 use super::change::{Comparison, ListClaim, Scope, Section, caveat};
 use super::tables;
 use crate::manifest::FieldPath;
-use crate::monitor::{Field, ImageNames};
 use crate::policy::Policy;
-use crate::policy::document::{Range, Release};
-use crate::text::{listed, shown};
+use crate::policy::document::{Range, Release, Soak};
+use crate::text::{counted, listed, shown};
 
 pub(super) fn compare(comparison: &mut Comparison<'_>, old: &[Release], new: &[Release]) {
     let old_by_name: HashMap<_, _> = old.iter().map(|release| (&release.name, release)).collect();
@@ -73,6 +72,7 @@ fn compare_release(comparison: &mut Comparison<'_>, old: &Release, new: &Release
         image_tags,
         channels,
         sites,
+        soak,
         threshold,
         operating_points,
         evidence,
@@ -168,6 +168,29 @@ fn compare_release(comparison: &mut Comparison<'_>, old: &Release, new: &Release
     };
     let mut section = comparison.at(path(old), Scope::Nothing);
     section.list("sites", claim, [sites.as_deref(), new.sites.as_deref()]);
+    compare_soak(&mut section, subject, [*soak, new.soak]);
+}
+
+fn compare_soak(section: &mut Section<'_>, subject: &str, [old, new]: [Option<Soak>; 2]) {
+    if old == new {
+        return;
+    }
+    let is_shorter =
+        old.is_some_and(|old| new.is_none_or(|new| new.days < old.days || new.sites < old.sites));
+    let describe = |soak: Option<Soak>| match soak {
+        Some(Soak { days, sites }) => {
+            let unit = if days == 1.0 { "day" } else { "days" };
+            format!("{days} {unit} at {}", counted(sites, "site"))
+        }
+        None => "none".to_owned(),
+    };
+    let description = format!(
+        "the soak of {subject} goes from {} to {}",
+        describe(old),
+        describe(new)
+    );
+    let effect = ChangeEffect::loosened_if(is_shorter);
+    section.add(effect, "soak", old, new, description);
 }
 
 /// What it does when `release` no longer has some versions. It then no longer keeps them from other sites and channels.
@@ -308,17 +331,8 @@ fn compare_order(comparison: &mut Comparison<'_>, old: &[Release], new: &[Releas
 
 /// Whether some monitor matches both, which are of one model.
 fn overlap(a: &Release, b: &Release) -> bool {
-    a.lists()
-        .into_iter()
-        .zip(b.lists())
-        .all(|lists| match lists {
-            ((Field::DesiredImageTag, Some(a)), (_, Some(b))) => {
-                let in_a: HashSet<_> = ImageNames::in_list(a).collect();
-                ImageNames::in_list(b).any(|name| in_a.contains(name))
-            }
-            ((_, Some(a)), (_, Some(b))) => a.iter().any(|item| b.has(item)),
-            _ => true,
-        })
+    let mut fields = a.lists().into_iter().map(|(field, _)| field);
+    fields.all(|field| a.shares_a_value_with(b, field))
 }
 
 fn has_range(release: &Release) -> bool {

@@ -168,11 +168,15 @@ fn example(schema: &Value, key: &str, variant: usize) -> Value {
     }
     let pick = |options: [Value; 2]| options[variant].clone();
     match (key, schema["type"].as_str().unwrap()) {
+        ("people", _) => {
+            json!({"a": {"keys": [public_key(variant as u8)]}, "b": {"keys": [public_key(2 + variant as u8)]}})
+        }
         (_, "object") => Value::from_iter(
             ["a", "b"].map(|name| (name, example(&schema["additionalProperties"], key, variant))),
         ),
         (_, "array") => json!([example(&schema["items"], key, variant)]),
         (_, "boolean") => pick([json!(true), json!(false)]),
+        (_, "integer") => pick([json!(1), json!(2)]),
         ("min", _) => pick([json!(0.1), json!(0.2)]),
         (_, "number") => pick([json!(0.5), json!(0.6)]),
         _ if schema["enum"].is_array() => schema["enum"][variant].clone(),
@@ -185,6 +189,11 @@ fn example(schema: &Value, key: &str, variant: usize) -> Value {
         ("name", _) => json!(format!("{}{variant}", schema["description"].is_string())),
         _ => pick([json!("a"), json!("b")]),
     }
+}
+
+fn public_key(seed: u8) -> String {
+    let key = ssh_key::PrivateKey::from(ssh_key::private::Ed25519Keypair::from_seed(&[seed; 32]));
+    key.public_key().to_openssh().unwrap()
 }
 
 /// The JSON Pointer of every value that is no object or list.
@@ -205,9 +214,13 @@ fn a_change_to_any_field_of_the_schema_is_noticed() {
     let [first, second] = [0, 1].map(|variant| json!({"spec": example(schema, "spec", variant)}));
     let pointers = leaves(&first, String::new());
     assert!(pointers.len() > 60, "{pointers:?}");
-    for pointer in pointers {
+    // Approvals are no change to a policy, but the proof that one was agreed to.
+    for pointer in pointers
+        .iter()
+        .filter(|pointer| !pointer.starts_with("/spec/approvals/"))
+    {
         let mut edited = first.clone();
-        *edited.pointer_mut(&pointer).unwrap() = second.pointer(&pointer).unwrap().clone();
+        *edited.pointer_mut(pointer).unwrap() = second.pointer(pointer).unwrap().clone();
         assert_ne!(
             lines(&first.to_string(), &edited.to_string()),
             [""; 0],

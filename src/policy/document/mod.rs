@@ -1,9 +1,11 @@
 //! The policy file. The comments on its types and fields are the descriptions in its JSON Schema.
 
+mod approval;
 mod channel;
 mod custom_rule;
 mod enforcement;
 mod exception;
+mod key;
 mod operating_points;
 mod pattern;
 mod range;
@@ -18,15 +20,17 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use approval::{Approval, Approvers, Person};
 pub use channel::{Channel, MaxStep};
 pub use custom_rule::{CustomRule, RuleOperation};
 pub use enforcement::Enforcement;
 pub use exception::Exception;
+pub use key::ApproverKey;
 pub use operating_points::{OperatingPoints, Row};
 pub use pattern::Pattern;
 pub use range::Range;
 pub use recall::{ListedVersions, Recall};
-pub use release::Release;
+pub use release::{Release, Soak};
 pub use shapes::MIDNIGHT;
 pub use site::Site;
 
@@ -84,4 +88,10 @@ pub(super) struct PolicySpec {
     /// Approved departures from the rules, each for a limited time.
     #[serde(default)]
     pub exceptions: Vec<Exception>,
+    /// Who must sign this policy before it is in force. Left out, nobody.
+    pub approvers: Option<Approvers>,
+    /// The signatures, which `riskgate policy approve` writes.
+    #[serde(default)]
+    #[schemars(length(max = 64))]
+    pub approvals: Vec<Approval>,
 }

@@ -1,16 +1,18 @@
 //! Versions that were validated together.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+use super::approval::one;
 use super::operating_points::OperatingPoints;
 use super::range::Range;
 use super::recall::{ListedVersions, Recall};
 use super::shapes::Text;
 use super::sorted_list::SortedList;
-use crate::monitor::{DnsLabel, Field};
+use crate::monitor::{DnsLabel, Field, ImageNames};
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -35,6 +37,7 @@ pub struct Release {
     /// The sites that this release is approved for, as in a wave of a rollout. Left out, all.
     #[schemars(with = "Option<Vec<DnsLabel>>")]
     pub sites: Option<SortedList>,
+    pub soak: Option<Soak>,
     #[serde(default)]
     pub threshold: Range,
     pub operating_points: Option<OperatingPoints>,
@@ -49,7 +52,24 @@ pub struct Release {
     pub lifted: Option<String>,
 }
 
+/// For how long the release must be seen to run before it is approved for more sites or channels.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Soak {
+    /// The days for which each site must have been observed to run it.
+    #[schemars(extend("exclusiveMinimum" = 0, "maximum" = 3650))]
+    pub days: f64,
+    /// How many of its present sites must have.
+    #[serde(default = "one")]
+    #[schemars(range(min = 1))]
+    pub sites: usize,
+}
+
 impl Release {
+    pub fn is_for_channel(&self, name: &str) -> bool {
+        self.channels.as_ref().is_none_or(|list| list.has(name))
+    }
+
     pub fn is_for_site(&self, id: &str) -> bool {
         self.sites.as_ref().is_none_or(|sites| sites.has(id))
     }
@@ -75,6 +95,22 @@ impl Release {
         }
         let (_, list) = self.lists().into_iter().find(|(of, _)| *of == field)?;
         Some(list?)
+    }
+
+    /// Whether some monitor has the versions of both, on whatever channel and site.
+    pub fn shares_versions_with(&self, other: &Self) -> bool {
+        (Field::VERSIONS.into_iter()).all(|field| self.shares_a_value_with(other, field))
+    }
+
+    pub fn shares_a_value_with(&self, other: &Self, field: Field) -> bool {
+        let (Some(ours), Some(theirs)) = (self.list(field), other.list(field)) else {
+            return true;
+        };
+        if field == Field::DesiredImageTag {
+            let ours: HashSet<_> = ImageNames::in_list(ours).collect();
+            return ImageNames::in_list(theirs).any(|name| ours.contains(name));
+        }
+        ours.iter().any(|item| theirs.binary_search(item).is_ok())
     }
 
     /// False for an entry that is there only to recall a model, and lists no versions of its own.

@@ -34,6 +34,15 @@ pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
                 ));
             }
         }
+        if let (Some(soak), Some(sites)) = (release.soak, &release.sites)
+            && soak.sites > sites.len()
+        {
+            warn(format!(
+                "the soak of release {name} needs {} sites, and it is approved for only {}",
+                soak.sites,
+                sites.len()
+            ));
+        }
         // One that hides it has each of its images, so the first narrows the search.
         let image = release.image_tags.as_ref().and_then(|tags| tags.first());
         let mut earlier = policy

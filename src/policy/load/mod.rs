@@ -2,6 +2,7 @@
 //!
 //! The checks read the raw document, so that they all run even where the schema fails.
 
+mod approvers;
 mod custom_rules;
 mod delivery;
 mod located;
@@ -61,14 +62,23 @@ impl Policy {
         })
     }
 
+    /// Reads what [`Self::to_json`] gave. The error is the first mistake.
+    pub fn from_recorded(json: Value) -> Result<Self, String> {
+        Self::from_json(json).map_err(|mistakes| {
+            let first = &mistakes[0].violation;
+            format!("{}: {}", first.field, first.message)
+        })
+    }
+
     pub(super) fn from_json(mut json: Value) -> Result<Self, Vec<Mistake>> {
         delivery::undo(&mut json);
         let spec = Part::root(&json).get("spec");
 
-        // Only the first error for each field is kept, so the order of these three matters.
+        // Only the first error for each field is kept, so the order of these matters.
         let mut violations = mistakes::instead_of_the_schemas(&spec);
         violations.extend(SCHEMA.violations(&json));
         violations.extend(mistakes::beyond_the_schema(&spec));
+        violations.extend(approvers::mistakes(&Part::root(&json)));
         let mut reported = BTreeSet::new();
         violations.retain(|violation| reported.insert(violation.field.clone()));
         let mut found = Vec::from_iter(violations.into_iter().map(Mistake::from));
@@ -91,6 +101,7 @@ impl Policy {
             index: Index::new(&policy.spec),
             spec: policy.spec,
             custom_rules,
+            verified: Default::default(),
         })
     }
 }

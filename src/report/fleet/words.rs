@@ -2,10 +2,12 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::fleet::{History, Progress, Row, SiteTotal};
+use crate::fleet::{History, PolicyTerm, Progress, Row, SiteTotal};
 use crate::monitor::{Field, Reason, RuleId, Unobserved, Values};
 use crate::policy::Range;
 use crate::text::{counted, two_decimals};
+
+pub const TAKEN_UNSIGNED: &str = "taken unsigned, by --trust-content";
 
 /// A line for each channel, such as `R-13: 10 of 34 prod sites desire it, 8 run it`.
 pub fn progress(release: &Progress) -> Vec<String> {
@@ -151,6 +153,27 @@ pub fn gap_texts<'a>(history: &'a History<'_>) -> Vec<&'a str> {
     let mut texts = Vec::from_iter(history.gaps.iter().map(|gap| gap.text.as_str()));
     texts.dedup();
     texts
+}
+
+/// A row for each approval of a policy: the cluster, the policy, since when it was in force, and who signed, when and why.
+pub fn approvals(term: &PolicyTerm) -> Vec<[String; 6]> {
+    let row = |by: &str, at: &str, reason: &str| {
+        let policy = format!("{} {}", term.name, short_digest(&term.digest));
+        let (cluster, from) = (term.cluster.as_deref(), minute(term.span.start));
+        [cluster.unwrap_or_default(), &policy, &from, by, at, reason].map(str::to_owned)
+    };
+    let signed = term.approvals.iter().map(|approval| {
+        let at = approval.time().map(minute).unwrap_or_default();
+        row(&approval.by, &at, &approval.reason)
+    });
+    let trusted = term.is_trusted.then(|| row("nobody", "", TAKEN_UNSIGNED));
+    trusted.into_iter().chain(signed).collect()
+}
+
+/// Its first twelve digits, as Docker shows it.
+pub fn short_digest(digest: &str) -> &str {
+    let digits = digest.split_once(':').map_or(digest, |(_, digits)| digits);
+    digits.get(..12).unwrap_or(digits)
 }
 
 /// The site, when it was first and last seen on a release, for how long it ran that, and for how long nobody looked.

@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::fleet::{Gap, History, NotRecorded, SitePeriod, SiteTotal, Timeline};
+use crate::fleet::{Gap, History, NotRecorded, PolicyTerm, SitePeriod, SiteTotal, Timeline};
 use crate::monitor::{Unobserved, Values};
+use crate::policy::Approval;
 use crate::record::Checkpoint;
 use crate::report::fleet::words::gap_texts;
 use crate::unseen::Unseen;
@@ -17,6 +18,7 @@ pub struct Published<'a> {
     not_recorded: &'a [NotRecorded<'a>],
     gaps: Vec<&'a str>,
     sites: Vec<SiteRow<'a>>,
+    policies: Vec<PolicyRow<'a>>,
     checkpoints: &'a [Checkpoint],
     skipped_lines: usize,
     errors: &'a [Unseen],
@@ -67,6 +69,17 @@ struct SiteRow<'a> {
     unobserved_seconds: Option<f64>,
 }
 
+#[derive(Serialize)]
+struct PolicyRow<'a> {
+    cluster: Option<&'a str>,
+    name: &'a str,
+    digest: &'a str,
+    from: Timestamp,
+    until: Option<Timestamp>,
+    approvals: &'a [Approval],
+    trusted: bool,
+}
+
 pub fn published<'a>(history: &'a History<'_>) -> Published<'a> {
     let (mut periods, mut unobserved) = (Vec::with_capacity(history.period_count()), Vec::new());
     for monitor in &history.monitors {
@@ -91,6 +104,12 @@ pub fn published<'a>(history: &'a History<'_>) -> Published<'a> {
         not_recorded: &history.not_recorded,
         gaps: gap_texts(history),
         sites: history.totals.iter().map(SiteRow::new).collect(),
+        policies: history
+            .policies
+            .iter()
+            .copied()
+            .map(PolicyRow::new)
+            .collect(),
         checkpoints: history.checkpoints,
         skipped_lines: history.skipped_lines,
         errors: &history.unseen,
@@ -141,6 +160,20 @@ impl<'a> UnobservedRow<'a> {
             from: (start > Timestamp::MIN).then_some(start),
             until: (end < Timestamp::MAX).then_some(end),
             reason: gap.reason,
+        }
+    }
+}
+
+impl<'a> PolicyRow<'a> {
+    fn new(term: &'a PolicyTerm) -> Self {
+        Self {
+            cluster: term.cluster.as_deref(),
+            name: &term.name,
+            digest: &term.digest,
+            from: term.span.start,
+            until: Some(term.span.end).filter(|end| *end < Timestamp::MAX),
+            approvals: &term.approvals,
+            trusted: term.is_trusted,
         }
     }
 }

@@ -3,10 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::fleet::{History, SitePeriod, Timeline};
-use crate::report::fleet::words::CSV_FIELDS;
+use crate::report::fleet::words::{CSV_FIELDS, TAKEN_UNSIGNED};
 use crate::report::grid::Csv;
 
-const HEADER: [&str; 22] = [
+const HEADER: [&str; 24] = [
     "site",
     "cluster",
     "namespace",
@@ -29,6 +29,8 @@ const HEADER: [&str; 22] = [
     "reason",
     "ranSeconds",
     "unobservedSeconds",
+    "approvedBy",
+    "approvedAt",
 ];
 
 struct Row([String; HEADER.len()]);
@@ -62,6 +64,25 @@ pub fn csv(history: &History<'_>) -> String {
     }
     for error in &history.unseen {
         push(Row::new("error").with("note", Some(error)));
+    }
+    for term in &history.policies {
+        let row = |kind| {
+            Row::new(kind)
+                .with("cluster", term.cluster.as_ref())
+                .with("name", Some(&term.name))
+                .with("policyDigest", Some(&term.digest))
+                .during(Some(term.span.start), Some(term.span.end))
+        };
+        if term.is_trusted {
+            push(row("trusted").with("note", Some(TAKEN_UNSIGNED)));
+        }
+        for approval in &term.approvals {
+            let row = row("approval").with("reason", Some(&approval.reason));
+            push(
+                row.with("approvedBy", Some(&approval.by))
+                    .with("approvedAt", Some(&approval.at)),
+            );
+        }
     }
     for total in &history.totals {
         let seconds = |time: SignedDuration| time.as_secs_f64();

@@ -1,7 +1,7 @@
-//! Periods as a table, then what they leave open, and for a release a row for each site.
+//! Periods as a table, who approved their policies, then what they leave open, and for a release a row for each site.
 
 use crate::fleet::{History, SitePeriod};
-use crate::report::fleet::words::{self, duration, minute, notes};
+use crate::report::fleet::words::{self, duration, minute, notes, short_digest};
 use crate::report::grid::Grid;
 use crate::report::text::{sections, unseen};
 use crate::text::{counted, escape, two_decimals};
@@ -14,6 +14,7 @@ pub fn text(history: &History<'_>) -> String {
     );
     sections([
         periods(history),
+        approvals(history),
         notes.collect(),
         unseen(&history.unseen),
         summary,
@@ -55,7 +56,7 @@ fn periods(history: &History<'_>) -> String {
                 period.release.as_deref().unwrap_or_default(),
                 running.model().unwrap_or_default(),
                 running.image().unwrap_or_default(),
-                running.image_digest().map(short).unwrap_or_default(),
+                running.image_digest().map(short_digest).unwrap_or_default(),
                 &running.threshold().map(two_decimals).unwrap_or_default(),
                 period.change_ref.as_deref().unwrap_or_default(),
                 changed_by.as_deref().unwrap_or_default(),
@@ -65,10 +66,19 @@ fn periods(history: &History<'_>) -> String {
     grid.aligned()
 }
 
-/// Its first twelve digits, as Docker shows it.
-fn short(digest: &str) -> &str {
-    let digits = digest.split_once(':').map_or(digest, |(_, digits)| digits);
-    digits.get(..12).unwrap_or(digits)
+fn approvals(history: &History<'_>) -> String {
+    let mut grid = Grid::new(&[
+        "CLUSTER",
+        "POLICY",
+        "IN FORCE FROM",
+        "APPROVED BY",
+        "AT",
+        "REASON",
+    ]);
+    for row in history.policies.iter().copied().flat_map(words::approvals) {
+        grid.push(&row.each_ref().map(String::as_str));
+    }
+    grid.aligned()
 }
 
 fn totals(history: &History<'_>) -> String {

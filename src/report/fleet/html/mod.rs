@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::words;
 use crate::fleet::{Fleet, History, Progress, Row, Selection};
 use crate::monitor::Values;
-use crate::policy::{Exception, Policy, Range};
+use crate::policy::{Exception, Policy, Range, Succession};
 use crate::text::{counted, escape, two_decimals};
 use attention::Concern;
 use operating_points::Validation;
@@ -28,6 +28,8 @@ const EXPIRES_SOON_DAYS: i64 = 30;
 struct Page<'a> {
     policy: String,
     digest: &'a str,
+    approvals: Vec<String>,
+    missing_approvals: Vec<String>,
     time: String,
     sources: Vec<String>,
     errors: Vec<String>,
@@ -104,9 +106,16 @@ pub fn html(fleet: &Fleet, policy: &Policy) -> String {
     let mut exceptions: Vec<_> = policy.exceptions().iter().collect();
     exceptions.sort_by_key(|exception| exception.expires);
     let concerns = attention::concerns(fleet);
+    let succession = Succession::after(None, fleet.time);
     let page = Page {
         policy: plain(&fleet.policy.name),
         digest: &fleet.policy.digest,
+        approvals: succession
+            .counted(policy)
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
+        missing_approvals: succession.missing_from(policy),
         time: fleet.time.strftime("%Y-%m-%d %H:%M UTC").to_string(),
         sources: fleet.sources.iter().map(|source| plain(source)).collect(),
         errors: fleet.unseen.iter().map(ToString::to_string).collect(),
@@ -147,11 +156,14 @@ pub fn history_html(history: &History<'_>) -> String {
         .totals
         .iter()
         .map(|total| words::total(total).map(|cell| plain(&cell)));
+    let approvals = (history.policies.iter().copied().flat_map(words::approvals))
+        .map(|row| row.map(|cell| plain(&cell)));
     let errors: Vec<_> = history.unseen.iter().map(ToString::to_string).collect();
     let values = context! {
         head => head(),
         timeline => timeline_table(&history.monitors),
         totals => Value::from(Serde(Vec::from_iter(totals))),
+        approvals => Value::from(Serde(Vec::from_iter(approvals))),
         checkpoints => Value::from(Serde(history.checkpoints)),
         notes => notes,
         errors => errors,
