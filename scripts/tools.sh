@@ -102,5 +102,6 @@ provide_test_tools() {
   provide_linters
   provide_browser
   command -v python3 >/dev/null || provide python python=3.11
+  command -v ssh-keygen >/dev/null || provide openssh openssh
   provide_control_plane kube-controller-manager
 }

@@ -7,7 +7,7 @@ mod faults;
 mod front;
 mod keeping;
 mod logs;
-mod made_up;
+pub mod made_up;
 mod questions;
 mod skew;
 mod storage;
