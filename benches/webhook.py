@@ -4,6 +4,7 @@ import json
 import math
 import re
 import ssl
+import subprocess
 import urllib.request
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -91,6 +92,19 @@ def cookbook_review() -> dict[str, Any]:
     return review
 
 
+def write_a_signed_policy(work: Path) -> None:
+    """The usual policy, with a quorum of three."""
+    policy = json.loads((work / "1000/policy.json").read_text())
+    people = {}
+    for kind in ("ed25519", "ecdsa", "rsa"):
+        subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", "", "-f", kind], cwd=work, check=True)
+        people[kind] = {"keys": [(work / f"{kind}.pub").read_text().strip()]}
+    policy["spec"]["approvers"] = {"quorum": len(people), "people": people}
+    (work / "signed.json").write_text(json.dumps(policy))
+    for kind in people:
+        require(run(f"riskgate policy approve signed.json --key {kind} --reason CR-1 --yes", work).code == 0, f"{kind} to sign")
+
+
 def riskgate(policy: str = "1000/policy.json", runtimes: int = 1000) -> str:
     return ("riskgate serve --listen 127.0.0.1:{port} --admin-listen 127.0.0.1:0 --shutdown-delay 0"
             f" --tls-cert tls.crt --tls-key tls.key --policy {policy} --observed {runtimes}/observed.json")
@@ -101,6 +115,7 @@ def prepare(work: Path) -> dict[str, Server]:
     for runtimes in (100, 1000, 10000):
         workload.write(work / str(runtimes), runtimes, 0)
     (work / "cookbook.yaml").write_text(cookbook_policy())
+    write_a_signed_policy(work)
     for sites in (5, 5000):
         (work / f"{sites}-sites.json").write_text(json.dumps(workload.policy_of_size(sites)))
     opa = ("opa run --server --addr https://127.0.0.1:{port} --tls-cert-file tls.crt --tls-private-key-file tls.key"
@@ -114,6 +129,7 @@ def prepare(work: Path) -> dict[str, Server]:
         "10,000 runtimes": Server(riskgate(runtimes=10000)),
         "no custom rule": Server(riskgate(), review=cookbook_review()),
         "the cookbook's rules": Server(riskgate("cookbook.yaml"), review=cookbook_review()),
+        "signed": Server(riskgate("signed.json")),
         "5 sites": Server(riskgate("5-sites.json")),
         "5,000 sites": Server(riskgate("5000-sites.json")),
     }
@@ -147,6 +163,7 @@ def compare(work: Path) -> None:
         ("log off", "constant", (0, 2.5)),
         ("the cookbook's rules", "no custom rule", (0, 1.5)),
         ("5,000 sites", "5 sites", (0, 1.3)),
+        ("signed", "riskgate", (0, 1.1)),
         ("100 runtimes", "riskgate", (0.8, 1.2)),
         ("10,000 runtimes", "riskgate", (0.8, 1.2)),
     ]:
