@@ -13,8 +13,8 @@ use super::soak::{RecordFlags, Soaks};
 use super::{Exit, inputs, output};
 use crate::check::{BasePolicy, ChangedBy, PolicyEdit};
 use crate::files::{self, Base, Rewritable};
-use crate::manifest::to_yaml;
-use crate::policy::{Approval, Policy, PolicyDiff, SIGNATURE_NAMESPACE, Succession};
+use crate::manifest::{Source, to_yaml};
+use crate::policy::{Approval, Policy, PolicyChange, PolicyDiff, SIGNATURE_NAMESPACE, Succession};
 use crate::process::SshKey;
 use crate::report::policy_change;
 use crate::sources::Clusters;
@@ -72,6 +72,10 @@ fn approve(args: &Args, file: &Rewritable) -> Result<Exit> {
     let new = Policy::load(&file.source)?;
     let mut clusters = args.live.then(|| args.record.connect(None));
     let old = old_policy(args, &new, clusters.as_mut())?;
+    ensure!(
+        old.is_some() || args.record.log.is_empty(),
+        "--log is for a soak, which is that of the policy in force; give --old or --base"
+    );
     let key = SshKey(&args.key);
     let fingerprint = key.fingerprint()?;
     let names = names_of(&fingerprint, old.iter().chain([&new]))?;
@@ -107,27 +111,16 @@ fn approve(args: &Args, file: &Rewritable) -> Result<Exit> {
 
     let at = time_to_sign(old.as_ref())?;
     let succession = Succession::after(old.as_ref(), at);
-    let (mut source, mut signed) = (None, None);
+    let (mut policy, mut source) = (new, Source::new(file.source.name(), file.source.text()));
     for by in &names {
-        let (text, policy) = (
-            source.as_ref().unwrap_or(&file.source),
-            signed.as_ref().unwrap_or(&new),
-        );
-        let approval = sign(&key, policy, by, at, &reason)?;
-        let is_replaced = |earlier: &Approval| {
-            earlier.by == *by && earlier.signer(policy) == approval.signer(policy)
-        };
-        let mut kept = succession.worth_keeping(policy);
-        kept.retain(|earlier| !is_replaced(earlier));
-        let edited = policy.text_with_approvals(text, &kept, &approval)?;
-        signed = Some(Policy::load(&edited)?);
-        source = Some(edited);
+        let approval = sign(&key, &policy, by, at, &reason)?;
+        let signer = approval.signer(&policy);
+        let mut kept = succession.worth_keeping(&policy);
+        kept.retain(|earlier| earlier.by != *by || earlier.signer(&policy) != signer);
+        (policy, source) = policy.with_approvals(&source, &kept, &approval)?;
     }
-    let (source, signed) = source
-        .zip(signed)
-        .context("there is no name to sign with")?;
     file.replace(source.text())?;
-    output::print(&outcome(source.name(), &signed, &succession)).map(|()| Exit::Passed)
+    output::print(&outcome(source.name(), &policy, &succession)).map(|()| Exit::Passed)
 }
 
 fn old_policy(
@@ -171,14 +164,14 @@ fn policy_at(revision: &str, args: &Args, new: &Policy) -> Result<Option<Policy>
 fn names_of<'a>(
     fingerprint: &str,
     policies: impl Iterator<Item = &'a Policy>,
-) -> Result<BTreeSet<&'a str>> {
+) -> Result<BTreeSet<String>> {
     let approvers = Vec::from_iter(policies.filter_map(Policy::approvers));
     ensure!(
         !approvers.is_empty(),
         "the policy has no spec.approvers; add them, or if this change removes them, give --old or --base"
     );
     let owners = approvers.iter().filter_map(|all| all.owner_of(fingerprint));
-    let names = BTreeSet::from_iter(owners);
+    let names = BTreeSet::from_iter(owners.map(str::to_owned));
     ensure!(
         !names.is_empty(),
         "no approver has the key {fingerprint}; if this change removes it, give --old or --base"
@@ -198,14 +191,16 @@ fn what_is_signed(old: Option<&Policy>, new: &Policy, soaks: &Soaks) -> String {
             to_yaml(&whole)
         );
     };
+    let diff = PolicyDiff::between(old, new);
+    let texts = diff.changes.iter().filter_map(PolicyChange::exact_texts);
     policy_change::text(&PolicyEdit {
         new: new.id().clone(),
-        diff: Some(PolicyDiff::between(old, new)),
-        notes: soaks.notes().collect(),
+        notes: texts.chain(soaks.notes()).collect(),
+        diff: Some(diff),
     })
 }
 
-fn agrees(names: &BTreeSet<&str>, reason: &str) -> Result<bool> {
+fn agrees(names: &BTreeSet<String>, reason: &str) -> Result<bool> {
     let names = Vec::from_iter(names.iter().map(|name| shown(name))).join(" and ");
     eprint!("Sign this as {names}, with the reason \"{reason}\"? [y/N] ");
     let mut answer = String::new();
@@ -259,7 +254,12 @@ fn outcome(file: &str, signed: &Policy, succession: &Succession<'_>) -> String {
     let mut text = format!("Added your approval to {}.\n", escape(file));
     let missing = succession.missing_from(signed);
     if missing.is_empty() {
-        text += "It has all the approvals that it needs.\n";
+        text += match succession.in_force {
+            Some(_) => "It has all the approvals that it needs.\n",
+            None => {
+                "Enough of its own approvers have signed. With no old policy, neither its approvers nor a soak were checked.\n"
+            }
+        };
     }
     for why in missing {
         text += &format!("Not enough yet: {why}.\n");

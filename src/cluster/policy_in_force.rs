@@ -1,5 +1,6 @@
 //! The policy that the webhook and the controller judge by, and the one way into it.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -104,18 +105,26 @@ impl PolicyInForce {
         now: Timestamp,
     ) -> Result<(), Refused> {
         let accepted = self.accepted.lock().clone();
-        let caught_up = stored.and_then(|stored| self.succeed(&accepted, stored.into(), now).ok());
-        self.succeed(&caught_up.unwrap_or(accepted), new, now)
-            .map(drop)
+        let stored = stored.map(Arc::new);
+        let caught_up =
+            (stored.clone()).and_then(|stored| self.succeed(&accepted, stored, now).ok());
+        let last = caught_up.unwrap_or(accepted);
+        // With nothing in force, even a stored one that is refused holds the only copy of its recalls.
+        if let (None, Some(stored)) = (&last.policy, &stored) {
+            let dropped = new.recalls_dropped_from(stored);
+            if !dropped.is_empty() {
+                return Err(Refused(dropped));
+            }
+        }
+        self.succeed(&last, new, now).map(drop)
     }
 
-    /// Takes the `recorded` policy for the last, unless this replica knows of one that is no older.
+    /// Takes the `recorded` policy for the last, if this replica knows of none, or has missed a change.
     pub fn learn(&self, recorded: Accepted) {
         let mut accepted = self.accepted.lock();
-        let is_newer = recorded.state.newest_approval > accepted.state.newest_approval;
         if accepted.policy.is_none() {
             *accepted = recorded;
-        } else if is_newer && recorded.policy.is_some() {
+        } else if accepted.is_behind(&recorded) {
             *accepted = recorded;
             self.enforce(&accepted);
         }
@@ -161,6 +170,19 @@ impl PolicyInForce {
     }
 }
 
+impl Accepted {
+    /// Each change brings either a newer approval or a further recall, unless there are no approvers.
+    fn is_behind(&self, other: &Self) -> bool {
+        let (Some(ours), Some(theirs)) = (&self.policy, &other.policy) else {
+            return false;
+        };
+        match self.state.newest_approval.cmp(&other.state.newest_approval) {
+            Ordering::Equal => !ours.recalls_dropped_from(theirs).is_empty(),
+            order => order.is_lt(),
+        }
+    }
+}
+
 impl fmt::Display for Refused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("the policy is refused")?;
@@ -169,3 +191,47 @@ impl fmt::Display for Refused {
 }
 
 impl std::error::Error for Refused {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{now, policy};
+
+    const RECALL: &str = "recalls: [{name: C, reason: Bad, modelVersions: [m]}]";
+
+    fn with(fields: &str) -> Policy {
+        policy(&format!("spec: {{channels: {{prod: {{}}}}, {fields}}}"))
+    }
+
+    #[test]
+    fn a_replica_takes_the_record_s_policy_only_if_it_has_missed_something() {
+        for (ours, recorded, expected) in [
+            ("", RECALL, RECALL),
+            (RECALL, "", RECALL),
+            ("", "enforcement: warn", ""),
+        ] {
+            let in_force = PolicyInForce::new(with(ours));
+            in_force.learn(Accepted {
+                policy: Some(with(recorded).into()),
+                ..Accepted::default()
+            });
+            assert_eq!(in_force.get().as_ref().unwrap().id(), with(expected).id());
+        }
+    }
+
+    #[test]
+    fn a_stored_policy_that_is_not_in_force_still_keeps_its_recalls() {
+        let key =
+            "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBtAS+9DYDvpWXwXW1GcGSXMta8Re7Ewase5mLVjR7b4";
+        let unsigned = format!("{RECALL}, approvers: {{people: {{a: {{keys: [{key}]}}}}}}");
+        let in_force = PolicyInForce::awaiting(Some("p"), None);
+        let judge = |new| in_force.would_take(Some(with(&unsigned)), with(new).into(), now());
+        assert!(
+            judge("")
+                .unwrap_err()
+                .to_string()
+                .contains("[recall-dropped]")
+        );
+        assert!(judge(RECALL).is_ok());
+    }
+}

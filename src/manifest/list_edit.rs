@@ -66,11 +66,11 @@ impl ListEdit<'_> {
         let mut splices = Vec::new();
         let mut last = None;
         for (item, stays) in list.items()?.iter().zip(self.keep) {
-            let dash = text[..item.span.start()].rfind('-')?;
+            let dash = dash_before(text, item.span.start())?;
             let (line, end) = (line_start(text, dash), block_end(text, dash));
             if !stays {
-                let end_of_the_line_above = line.checked_sub(newline(text).len())?;
-                splices.push((end_of_the_line_above..end, String::new()));
+                let above = text[..line].strip_suffix('\n')?.trim_end_matches('\r');
+                splices.push((above.len()..end, String::new()));
             }
             last = Some((&text[line..dash], end));
         }
@@ -147,6 +147,12 @@ fn newline(text: &str) -> &'static str {
 
 fn line_start(text: &str, offset: usize) -> usize {
     text[..offset].rfind('\n').map_or(0, |newline| newline + 1)
+}
+
+/// The last that starts a line. Another may be in a comment.
+fn dash_before(text: &str, offset: usize) -> Option<usize> {
+    let mut dashes = text[..offset].rmatch_indices('-').map(|(dash, _)| dash);
+    dashes.find(|&dash| text[line_start(text, dash)..dash].trim().is_empty())
 }
 
 fn past_space(text: &str, offset: usize) -> usize {

@@ -4,14 +4,25 @@ use std::collections::BTreeSet;
 
 use super::Policy;
 use super::document::{Release, Soak};
-use crate::monitor::Field;
+use super::matching::Match;
+use crate::monitor::{Field, Values};
 
 pub struct Wave<'a> {
     /// As the old policy has it, so that a change cannot shorten its own soak.
     pub release: &'a Release,
     pub soak: Soak,
+    /// The entries of the new policy that take it further.
+    successors: Vec<&'a Release>,
     /// The sites that may newly run it, on some channel. `None` is any site.
     pub new_sites: Option<BTreeSet<&'a str>>,
+}
+
+impl Wave<'_> {
+    /// Whether `values` are the release both before and after the change, which may also edit its versions.
+    pub fn is_of(&self, values: &Values) -> bool {
+        let has_them = |release: &Release| release.has_versions(values) == Match::Yes;
+        has_them(self.release) && self.successors.iter().copied().any(has_them)
+    }
 }
 
 impl Policy {
@@ -20,23 +31,25 @@ impl Policy {
         let mut waves = Vec::new();
         for release in old.releases() {
             let Some(soak) = release.soak else { continue };
-            let successors = self.releases().iter().filter(|entry| {
+            let is_a_successor = |entry: &&Release| {
                 entry.approves()
                     && (entry.name == release.name || entry.shares_versions_with(release))
-            });
-            let mut new_sites = Some(BTreeSet::new());
-            for successor in successors {
+            };
+            let mut wave = Wave {
+                release,
+                soak,
+                successors: Vec::new(),
+                new_sites: Some(BTreeSet::new()),
+            };
+            for successor in self.releases().iter().filter(is_a_successor) {
                 let further = self.sites_newly_reached(successor, release, old);
-                new_sites = new_sites
-                    .zip(further)
-                    .map(|(so_far, further)| &so_far | &further);
+                if further.as_ref().is_none_or(|sites| !sites.is_empty()) {
+                    wave.successors.push(successor);
+                    wave.new_sites = (wave.new_sites.zip(further)).map(|(a, b)| &a | &b);
+                }
             }
-            if new_sites.as_ref().is_none_or(|sites| !sites.is_empty()) {
-                waves.push(Wave {
-                    release,
-                    soak,
-                    new_sites,
-                });
+            if !wave.successors.is_empty() {
+                waves.push(wave);
             }
         }
         waves

@@ -14,7 +14,6 @@ pub struct Ledger {
     /// Boxed, since a table has room for up to twice as many as it holds.
     accounts: HashMap<ObjectKey, Box<Account>>,
     policy_digest: Option<String>,
-    newest_approval: Option<Timestamp>,
     looked_until: BTreeMap<Namespaces, Timestamp>,
     /// The time of the last entry that a leader wrote.
     last_written: Option<Timestamp>,
@@ -23,10 +22,7 @@ pub struct Ledger {
 impl Ledger {
     pub fn apply(&mut self, line: Line) {
         match line.entry {
-            Entry::Policy(entry) => {
-                self.policy_digest = Some(entry.policy_digest);
-                self.newest_approval = entry.state.newest_approval;
-            }
+            Entry::Policy(entry) => self.policy_digest = Some(entry.policy_digest),
             Entry::Change(change) => {
                 let key = change.monitor.clone();
                 let before = self.accounts.remove(&key).map(|account| *account);
@@ -73,10 +69,6 @@ impl Ledger {
 
     pub fn policy_digest(&self) -> Option<&str> {
         self.policy_digest.as_deref()
-    }
-
-    pub fn newest_approval(&self) -> Option<Timestamp> {
-        self.newest_approval
     }
 
     /// The end of the latest look at each set of namespaces.

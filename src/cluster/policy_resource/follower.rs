@@ -157,8 +157,7 @@ impl PolicyFollower {
 
     fn refused_generation(&self) -> Option<i64> {
         let attempt = self.last_attempt.lock().clone()?;
-        let is_refused = attempt.policy.is_ok() && attempt.outcome.is_err();
-        attempt.object.generation.filter(|_| is_refused)
+        attempt.outcome.err().and(attempt.object.generation)
     }
 
     async fn keep_status(&self, is_leader: impl Fn() -> bool) {

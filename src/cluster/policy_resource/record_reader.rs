@@ -1,4 +1,4 @@
-//! Tells a replica which policy the record has last: at its start, and whenever it may have missed a change of keys.
+//! Tells a replica which policy the record has last: at its start, and whenever it may have missed a change.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -36,7 +36,7 @@ impl RecordReader {
         self.has_read.load(Relaxed)
     }
 
-    /// Runs until dropped. `refused` gives the generation of a spec that is valid, and still not in force.
+    /// Runs until dropped. `refused` gives the generation of a spec that is not in force.
     pub async fn run(&self, signal: &ChangeSignal, refused: impl Fn() -> Option<i64>) {
         let mut backoff = Backoff::default();
         while !self.read(signal).await {

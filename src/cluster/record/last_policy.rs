@@ -13,6 +13,15 @@ use crate::record::{Entry, Line, PolicyEntry};
 
 /// It fails unless there is known to be no record: there is no CRD, or the server has never had the right to keep one.
 pub async fn last_recorded_policy(api: &Api, lease: &str) -> Result<Accepted, ApiError> {
+    match read_the_last_policy(api).await {
+        Err(error) if error.is(StatusCode::FORBIDDEN) && !names_a_record(api, lease).await? => {
+            Ok(Accepted::default())
+        }
+        outcome => outcome,
+    }
+}
+
+pub(super) async fn read_the_last_policy(api: &Api) -> Result<Accepted, ApiError> {
     let mut last: Option<(String, Timestamp, PolicyEntry)> = None;
     let listed = for_each_batch(api, |batch| {
         // The leader reports a damaged batch, and begins a new record with the policy that is then in force.
@@ -31,11 +40,6 @@ pub async fn last_recorded_policy(api: &Api, lease: &str) -> Result<Accepted, Ap
     .await;
     match (listed, last) {
         (Err(error), None) if error.is(StatusCode::NOT_FOUND) => Ok(Accepted::default()),
-        (Err(error), None)
-            if error.is(StatusCode::FORBIDDEN) && !names_a_record(api, lease).await? =>
-        {
-            Ok(Accepted::default())
-        }
         (Err(error), _) => Err(error),
         (Ok(()), None) => Ok(Accepted::default()),
         (Ok(()), Some((_, _, entry))) => {

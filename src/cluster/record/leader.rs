@@ -192,10 +192,6 @@ impl Leader {
         state: &ApprovalState,
         now: Timestamp,
     ) -> Result<(), RecordError> {
-        // A replica that has missed a signed change must not make an older policy the record's last.
-        if state.newest_approval < self.context.state.ledger.lock().newest_approval() {
-            return Ok(());
-        }
         let id = policy.id();
         let is_recorded = self.policy_digest.as_ref() == Some(&id.digest)
             || self.context.state.ledger.lock().policy_digest() == Some(&id.digest);

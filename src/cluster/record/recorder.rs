@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use super::authors::Authors;
 use super::context::Context;
+use super::last_policy::read_the_last_policy;
 use super::leader::{Leader, Round};
 use super::state::RecordState;
 use super::writer::{RecordError, Writer};
@@ -18,7 +19,6 @@ use crate::cluster::cache::Cache;
 use crate::cluster::changes::Wake;
 use crate::cluster::lease::Elector;
 use crate::cluster::policy_in_force::PolicyInForce;
-use crate::policy::{ApprovalState, Policy};
 use crate::record::{Entry, Ledger};
 
 /// Lost races in a row after which a round counts as failed.
@@ -127,21 +127,16 @@ impl Recorder {
         }
         // Which periods a ledger must keep depends on the statuses, so it waits for those too.
         if leads
-            && let Some((policy, approvals)) = self.policy.with_its_state()
+            && self.policy.get().is_some()
             && (self.leader.is_some() || self.context.cache.has_some_monitors())
         {
-            self.lead(round, &policy, &approvals).await?;
+            self.lead(round).await?;
             self.has_stopped = round == Round::Last;
         }
         self.record_authors().await
     }
 
-    async fn lead(
-        &mut self,
-        round: Round,
-        policy: &Policy,
-        approvals: &ApprovalState,
-    ) -> Result<(), RecordError> {
+    async fn lead(&mut self, round: Round) -> Result<(), RecordError> {
         match self.catch_up_as_the_leader().await {
             Err(RecordError::Damaged(error)) => {
                 tracing::error!(error, "the record is damaged, so a new one begins");
@@ -154,7 +149,8 @@ impl Recorder {
             none => none.insert(Writer::begin(&self.context, self.context.now().await?)),
         };
         let leader = (self.leader).get_or_insert_with(|| Leader::new(&self.context, writer));
-        leader.record(round, writer, policy, approvals).await
+        let (policy, approvals) = (self.policy.with_its_state()).expect("one stays in force");
+        leader.record(round, writer, &policy, &approvals).await
     }
 
     /// A new leader reads the whole record, so that it neither builds on a damaged one nor overlooks a deleted batch.
@@ -167,7 +163,18 @@ impl Recorder {
         if let Some(writer) = &self.writer {
             writer.log_the_last_write();
         }
+        // This replica may have missed a change, and must not make an older policy the record's last.
+        if self.differs_from_the_record() {
+            let recorded = read_the_last_policy(&self.context.api).await?;
+            self.policy.learn(recorded);
+        }
         Ok(())
+    }
+
+    fn differs_from_the_record(&self) -> bool {
+        let (ledger, policy) = (self.context.state.ledger.lock(), self.policy.get());
+        let both = ledger.policy_digest().zip(policy.as_ref());
+        both.is_some_and(|(recorded, policy)| recorded != policy.id().digest)
     }
 
     async fn record_authors(&mut self) -> Result<(), RecordError> {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::past::Past;
 use super::span::Span;
 use super::timeline::SitePeriod;
-use crate::policy::{Match, Policy, Wave};
+use crate::policy::{Policy, Wave};
 use crate::text::{counted, listed, shown};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
@@ -40,26 +40,36 @@ struct Observed {
     days: f64,
 }
 
-/// The periods of each site, in any cluster.
-type Sites<'a> = BTreeMap<&'a str, Vec<&'a SitePeriod>>;
+/// Of one monitor, the oldest first.
+type Periods<'a> = &'a [SitePeriod];
 
 impl Past {
     /// `new` is the policy that would start the `wave`.
     pub fn progress_of(&self, wave: &Wave<'_>, new: &Policy, now: Timestamp) -> SoakProgress {
         let release = wave.release;
         let listed = release.sites.iter().flat_map(|sites| sites.iter());
-        let mut sites = Sites::from_iter(listed.map(|site| (site.as_str(), Vec::new())));
-        for entry in self.timelines.iter().flat_map(|timeline| &timeline.entries) {
-            if entry.period.from <= now {
-                sites.entry(&entry.period.site).or_default().push(entry);
+        let mut sites: BTreeMap<&str, Vec<Periods<'_>>> =
+            listed.map(|site| (site.as_str(), Vec::new())).collect();
+        for timeline in &self.timelines {
+            for periods in timeline
+                .entries
+                .chunk_by(|a, b| a.period.site == b.period.site)
+            {
+                sites
+                    .entry(&periods[0].period.site)
+                    .or_default()
+                    .push(periods);
             }
         }
-        let is_of_it =
-            |entry: &SitePeriod| release.has_versions(&entry.period.running) == Match::Yes;
+        let is_of_it = |entry: &SitePeriod| wave.is_of(&entry.period.running);
 
         let mut observed = Vec::new();
-        for (site, periods) in sites.iter().filter(|(site, _)| release.is_for_site(site)) {
-            let periods = periods.iter().filter(|entry| is_of_it(entry));
+        for (site, monitors) in sites.iter().filter(|(site, _)| release.is_for_site(site)) {
+            let periods = monitors
+                .iter()
+                .copied()
+                .flatten()
+                .filter(|entry| is_of_it(entry));
             let seen = periods.flat_map(|entry| entry.seen_in(Span::new(Timestamp::MIN, now)));
             observed.push(Observed {
                 site: (*site).to_owned(),
@@ -68,18 +78,13 @@ impl Past {
         }
         observed.sort_by(|a, b| b.days.total_cmp(&a.days));
 
-        let may_not_wait = |site: &&str| {
-            let periods = sites.get(site).map_or(&[][..], Vec::as_slice);
-            let latest = periods.iter().max_by_key(|entry| entry.period.from);
-            latest.is_some_and(|latest| {
-                let goes_back = !is_of_it(latest) && periods.iter().any(|entry| is_of_it(entry));
-                goes_back
-                    || new
-                        .recalls_covering(&latest.period.running)
-                        .next()
-                        .is_some()
+        let must_move = |periods: &Periods<'_>| {
+            periods.split_last().is_some_and(|(latest, earlier)| {
+                let goes_back = !is_of_it(latest) && earlier.iter().any(is_of_it);
+                goes_back || new.is_under_recall(&latest.period.running)
             })
         };
+        let may_not_wait = |site: &&str| sites.get(site).into_iter().flatten().any(must_move);
         let soaked = observed.iter().filter(|site| site.days >= wave.soak.days);
         let state = if soaked.count() >= wave.soak.sites {
             SoakState::Done

@@ -5,13 +5,13 @@ use crate::policy::document::Approval;
 use crate::policy::{Policy, with_document};
 
 impl Policy {
-    /// The text of `source`, which this was loaded from, with only the approvals that are `kept`, and then `added`.
-    pub fn text_with_approvals(
+    /// This policy and its `source`, with only the approvals that are `kept`, and then `added`.
+    pub fn with_approvals(
         &self,
         source: &Source,
         kept: &[&Approval],
         added: &Approval,
-    ) -> Result<Source, FileError> {
+    ) -> Result<(Self, Source), FileError> {
         let stays = |approval: &&Approval| kept.contains(approval);
         let text = with_document(source, |inner, document| {
             if inner.name() != source.name() {
@@ -42,15 +42,15 @@ impl Policy {
 
         let meant = self.approvals().iter().filter(stays).chain([added]);
         let edited = Source::new(source.name(), text.unwrap_or_default());
-        let is_as_meant = |read: Self| {
+        let is_as_meant = |read: &Self| {
             read.approvals().iter().eq(meant)
                 && read.content() == self.content()
                 && read.recalls() == self.recalls()
         };
-        if !Self::load(&edited).is_ok_and(is_as_meant) {
-            let why = "cannot add an approval to this layout; write spec.approvals as a plain list of at most 63 entries, with no anchor or alias";
+        let Some(policy) = Self::load(&edited).ok().filter(is_as_meant) else {
+            let why = "cannot add an approval to this layout; end each line with LF or CR LF, and write spec.approvals as a plain list of under 64 entries, with no anchor or alias";
             return Err(FileError::new(source.name(), why));
-        }
-        Ok(edited)
+        };
+        Ok((policy, edited))
     }
 }

@@ -67,9 +67,9 @@ impl<'a> Succession<'a> {
         self.tally(new).counted().collect()
     }
 
-    /// Without a policy in force, a genuine one may be by an approver whom the change removes, so that is kept too.
+    /// Unless the policy before this content is known, any genuine one may be by an approver whom the change removes.
     pub fn worth_keeping(&self, new: &'a Policy) -> Vec<&'a Approval> {
-        if self.in_force.is_some() {
+        if (self.in_force).is_some_and(|old| old.content() != new.content()) {
             return self.counted(new);
         }
         let genuine = new.signers().filter(|(_, signer)| signer.is_ok());

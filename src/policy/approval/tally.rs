@@ -8,14 +8,14 @@ use super::state::ApprovalState;
 use crate::manifest::FieldPath;
 use crate::monitor::{Finding, RuleId};
 use crate::policy::Policy;
-use crate::policy::document::{Approval, ApproverKey, Approvers};
+use crate::policy::document::{Approval, ApproverKey, Approvers, Recall};
 use crate::schema::Violation;
 use crate::text::{listed, shown};
 
 /// The approvals of a new policy, held against its own approvers and those in force.
 pub(super) struct Tally<'a> {
     new: &'a Policy,
-    in_force: Option<&'a Approvers>,
+    old: Option<&'a Policy>,
     /// Other content was signed and in force, and the record no longer says who its approvers were.
     has_lost_the_approvers: bool,
     /// Each approval with its key, or with why it does not count.
@@ -57,7 +57,7 @@ impl<'a> Tally<'a> {
         let is_for_other_content = |approval: &Approval| approval.content != new.content();
         Self {
             new,
-            in_force,
+            old,
             has_lost_the_approvers: old.is_none()
                 && state.approvals.iter().any(is_for_other_content),
             entries: entries.collect(),
@@ -83,8 +83,33 @@ impl<'a> Tally<'a> {
                 violations.push(Violation::new(list.clone().index(index).key("by"), problem));
             }
         }
+        violations.extend(self.recalls_that_need_signing());
         let finding = |violation| Finding::error(RuleId::POLICY_UNAPPROVED, violation);
         violations.into_iter().map(finding).collect()
+    }
+
+    /// Nobody who recalls a model should wait for a signature, for want of knowing the other way to write it.
+    fn recalls_that_need_signing(&self) -> Vec<Violation> {
+        let Some(old) = self.old else {
+            return Vec::new();
+        };
+        let mut found = Vec::new();
+        for (index, release) in self.new.releases().iter().enumerate() {
+            let is_its_recall = |recall: &Recall| recall.name == release.name;
+            let is_new = release.recalled.is_some()
+                && release.lifted.is_none()
+                && !old.recalls().iter().any(is_its_recall);
+            let was_a_release = || old.releases().iter().any(|was| was.name == release.name);
+            if is_new && !(release.approves() && was_a_release()) {
+                let field = FieldPath::of(["spec", "releases"])
+                    .index(index)
+                    .key("recalled");
+                let advice =
+                    "this is a change to the releases; an entry of `recalls` needs no approval";
+                found.push(Violation::new(field, advice));
+            }
+        }
+        found
     }
 
     fn signed(&self) -> impl Iterator<Item = (&'a Approval, &'a ApproverKey)> {
@@ -93,12 +118,12 @@ impl<'a> Tally<'a> {
     }
 
     pub fn shortfalls(&self) -> Vec<String> {
-        let own = self.new.approvers();
+        let (own, in_force) = (self.new.approvers(), self.old.and_then(Policy::approvers));
         let quorums = [
             ("its approvers", own),
             (
                 "the approvers in force",
-                self.in_force.filter(|old| Some(*old) != own),
+                in_force.filter(|old| Some(*old) != own),
             ),
         ];
         let mut shortfalls = Vec::new();

@@ -239,10 +239,9 @@ fn any_change_but_a_further_recall_voids_the_approvals() {
                 let is_freed = !edit.errors(&old).is_empty() && edit.errors(&new).is_empty();
                 assert!(
                     !is_freed
-                        || edit.stored().is_some_and(|stored| new
-                            .recalls_covering(stored.desired())
-                            .next()
-                            .is_some()),
+                        || edit
+                            .stored()
+                            .is_some_and(|stored| new.is_under_recall(stored.desired())),
                     "{context}"
                 );
             }
@@ -291,6 +290,16 @@ fn what_the_random_policies_lack_is_signed_too() {
 }
 
 #[test]
+fn a_recall_that_would_need_signing_is_told_the_way_that_needs_none() {
+    let with = |release| patched(draft("a", 0.8), json!({"spec": {"releases": [release]}}));
+    let mut policy = signed(with(json!({"name": "R", "modelVersion": "m"})), &[('a', 1)]);
+    let mut server = Server::default();
+    server.takes(&policy);
+    policy["spec"]["releases"][0]["recalled"] = "Bad".into();
+    server.refuses(&policy, "releases[0].recalled: this is a change to the releases; an entry of `recalls` needs no approval");
+}
+
+#[test]
 fn no_signature_is_looked_at_for_a_monitor() {
     let policy = load(&signed(draft("a", 0.8), &[('a', 1)]));
     let rng = &mut Rng::with_seed(1);
@@ -323,6 +332,10 @@ fn an_approval_is_written_into_any_usual_layout_and_nothing_else_moves() {
             "spec:\n  channels: {a: {}}\n  approvals:\n    - >\n# end\n",
         ),
         (
+            "spec:\r\n  channels: {a: {}}\n  approvals:\n  - # CR-59\n    <\n",
+            "spec:\r\n  channels: {a: {}}\n  approvals:\r\n  - >\n",
+        ),
+        (
             "spec:\n  channels: {a: {}}\n  approvals: [] # none\n",
             "spec:\n  channels: {a: {}}\n  approvals: [>] # none\n",
         ),
@@ -341,9 +354,9 @@ fn an_approval_is_written_into_any_usual_layout_and_nothing_else_moves() {
     for (before, after) in table {
         let source = Source::new("p", fill(before).replace('<', stale));
         let policy = Policy::load(&source).unwrap();
-        let edited = policy.text_with_approvals(&source, &[], &approval(&policy, 'a', 1));
+        let edited = policy.with_approvals(&source, &[], &approval(&policy, 'a', 1));
         assert_eq!(
-            entry.replace(edited.expect(before).text(), ">"),
+            entry.replace(edited.expect(before).1.text(), ">"),
             fill(after)
         );
     }
@@ -356,7 +369,7 @@ fn a_layout_that_would_change_the_policy_is_refused() {
         "spec:\n  <<: {approvals: &none []}\n  rules: *none\n  channels: {a: {}}\n",
     );
     let policy = Policy::load(&source).unwrap();
-    let edited = policy.text_with_approvals(&source, &[], &approval(&policy, 'a', 1));
+    let edited = policy.with_approvals(&source, &[], &approval(&policy, 'a', 1));
     assert!(edited.unwrap_err().message.contains("no anchor or alias"));
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::ser::SerializeMap;
 use serde_json::{Value, json};
 
-use crate::manifest::FieldPath;
+use crate::manifest::{FieldPath, yaml_scalar};
 use crate::monitor::RuleId;
 use crate::policy::Policy;
 use crate::policy::document::{Enforcement, Range, Recall};
@@ -72,6 +72,13 @@ pub(super) enum Scope {
 }
 
 impl PolicyChange {
+    /// Both values in full, where the message says only that something changes. Whoever signs must see them.
+    pub fn exact_texts(&self) -> Option<String> {
+        let [old, new] = [&self.old, &self.new].map(yaml_scalar);
+        matches!(self.effect, ChangeEffect::Neutral | ChangeEffect::Unclear)
+            .then(|| format!("{} goes from {old} to {new}", self.path))
+    }
+
     pub fn message(&self) -> String {
         match self.sites {
             Some(sites) => format!("{} ({})", self.description, counted(sites, "site")),

@@ -77,7 +77,14 @@ fn a_new_key_or_a_new_name_is_signed_for_both_quorums() {
         .run()
         .exits(0)
         .says("this is all of it:\napiVersion: ")
-        .says("max: 0.8");
+        .says("max: 0.8")
+        .says("neither its approvers nor a soak were checked");
+    assert!(is_admitted(&desk));
+    // So it does if the old policy is this very one, as after a merge.
+    desk.write("merged.json", &desk.read("new.json"));
+    desk.approve("new.json --old merged.json --key ann2 --reason CR-62 --yes")
+        .run()
+        .exits(0);
     assert!(is_admitted(&desk));
 
     let people = json!({"ann": null, "Dr Ann": old["spec"]["approvers"]["people"]["ann"]});
@@ -87,6 +94,30 @@ fn a_new_key_or_a_new_name_is_signed_for_both_quorums() {
     );
     approving(&desk, "ann --yes").run().exits(0);
     assert!(is_admitted(&desk));
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn the_signer_sees_each_text_that_changes() {
+    let desk = Desk::new(&["ann"]);
+    for (file, evidence, expression) in [
+        ("old.json", "VAL-1", "true"),
+        ("new.json", "VAL-2", "1 < 2"),
+    ] {
+        let release = json!({"name": "R", "modelVersion": "m", "evidence": evidence});
+        let rule = json!({"id": "r", "message": "No", "expression": expression});
+        desk.write(
+            file,
+            &with_spec_of(
+                &desk.policy(0.8, 1, &["ann"]),
+                json!({"releases": [release], "rules": [rule]}),
+            ),
+        );
+    }
+    approving(&desk, "ann")
+        .feed("n\n")
+        .says("evidence goes from VAL-1 to VAL-2")
+        .says("1 < 2");
 }
 
 #[test]

@@ -73,6 +73,17 @@ fn only_observed_time_counts_in_whichever_cluster() {
             "R-2 has yet to soak at 2 sites (seoul: 8 of 7 days, busan: {days} of 7 days)"
         ));
     }
+    // The days of one model do nothing for another that takes its name.
+    let swapped = waves(
+        patched(to_daegu(), json!({"modelVersion": "newer"})),
+        json!({}),
+    );
+    compared(
+        &swapped,
+        &[running_for("a", "seoul", 8), running_for("b", "busan", 8)],
+    )
+    .exits(1)
+    .says("seoul: 0 of 7 days");
     let moved = Record::empty("c")
         .look(5 * DAY, 5 * DAY)
         .begins("busan", "new", 5 * DAY)
@@ -120,9 +131,7 @@ fn every_way_to_more_sites_waits_and_no_other_change_does() {
             json!({}),
         ),
         waves(patched(to_daegu(), json!({"name": "R-2b"})), json!({})),
-        with_another(
-            json!({"name": "R-2b", "modelVersion": "new", "imageTags": ["v1"], "sites": ["daegu"]}),
-        ),
+        with_another(json!({"name": "R-2b", "modelVersion": "new", "sites": ["daegu"]})),
     ] {
         compared(&new, &short()).exits(1).says("seoul: 3 of 7 days");
     }
@@ -146,6 +155,14 @@ fn a_rollback_and_a_move_off_a_recall_never_wait() {
         [Record::new("a")
             .begins("daegu", "old", 0)
             .begins("ulsan", "other", 0)
+            .about(
+                "daegu",
+                5,
+                patched(
+                    period("other", 5),
+                    json!({"name": "second", "uid": "second"}),
+                ),
+            )
             .look(0, DAY)]
     };
     compared(&waves(to_daegu(), json!({})), &on_old()).exits(1);
