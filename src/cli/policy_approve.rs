@@ -49,20 +49,30 @@ pub struct Args {
     record: RecordFlags,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let file = Rewritable::open(&args.file)?;
-    let unchanged = format!(
-        "nothing was signed, and {} is as it was",
-        file.source.name()
-    );
-    let exit = approve(args, &file).inspect_err(output::print_error_chain);
-    if !matches!(exit, Ok(Exit::Passed)) {
-        output::complain(&unchanged);
-    }
-    Ok(exit.unwrap_or(Exit::CouldNotCheck))
+/// How it ended, unless that was by an error.
+enum Outcome {
+    /// With what to tell the signer.
+    Signed(String),
+    /// Why has been printed.
+    Refused(Exit),
 }
 
-fn approve(args: &Args, file: &Rewritable) -> Result<Exit> {
+pub fn run(args: &Args) -> Result<Exit> {
+    let file = Rewritable::open(&args.file)?;
+    let exit = match approve(args, &file) {
+        Ok(Outcome::Signed(text)) => return output::print(&text).map(|()| Exit::Passed),
+        Ok(Outcome::Refused(exit)) => exit,
+        Err(error) => {
+            output::print_error_chain(&error);
+            Exit::CouldNotCheck
+        }
+    };
+    let name = file.source.name();
+    output::complain(&format!("nothing was signed, and {name} is as it was"));
+    Ok(exit)
+}
+
+fn approve(args: &Args, file: &Rewritable) -> Result<Outcome> {
     let reads_stdin = |path: &PathBuf| path.as_os_str() == "-";
     inputs::one_stdin(args.old.iter().chain(&args.record.log))?;
     ensure!(
@@ -85,28 +95,25 @@ fn approve(args: &Args, file: &Rewritable) -> Result<Exit> {
         None => Soaks::default(),
     };
     output::print(&what_is_signed(old.as_ref(), &new, &soaks))?;
-    let dropped = old.iter().flat_map(|old| new.recalls_dropped_from(old));
-    if dropped
-        .inspect(|finding| output::complain(&finding.to_string()))
-        .count()
-        > 0
-    {
-        return Ok(Exit::Failed);
+    let dropped = Vec::from_iter(old.iter().flat_map(|old| new.recalls_dropped_from(old)));
+    for finding in &dropped {
+        output::complain(&finding.to_string());
     }
-    let reason = match (
-        Exit::of(soaks.are_short(), &soaks.unseen),
-        &args.before_soak,
-    ) {
+    if !dropped.is_empty() {
+        return Ok(Outcome::Refused(Exit::Failed));
+    }
+    let soaked = Exit::of(soaks.are_short(), &soaks.unseen);
+    let reason = match (soaked, &args.before_soak) {
         (Exit::Passed, _) => args.reason.clone(),
         (_, Some(why)) => format!("{}; before the soak: {why}", args.reason),
         (exit, None) => {
             output::complain_of(&soaks.unseen);
             output::complain("a soak is not shown to be done; wait, or give --before-soak REASON");
-            return Ok(exit);
+            return Ok(Outcome::Refused(exit));
         }
     };
     if !args.yes && !agrees(&names, &reason)? {
-        return Ok(Exit::Failed);
+        return Ok(Outcome::Refused(Exit::Failed));
     }
 
     let at = time_to_sign(old.as_ref())?;
@@ -120,7 +127,11 @@ fn approve(args: &Args, file: &Rewritable) -> Result<Exit> {
         (policy, source) = policy.with_approvals(&source, &kept, &approval)?;
     }
     file.replace(source.text())?;
-    output::print(&outcome(source.name(), &policy, &succession)).map(|()| Exit::Passed)
+    Ok(Outcome::Signed(summary(
+        source.name(),
+        &policy,
+        &succession,
+    )))
 }
 
 fn old_policy(
@@ -250,7 +261,7 @@ fn sign(
     Ok(approval)
 }
 
-fn outcome(file: &str, signed: &Policy, succession: &Succession<'_>) -> String {
+fn summary(file: &str, signed: &Policy, succession: &Succession<'_>) -> String {
     let mut text = format!("Added your approval to {}.\n", escape(file));
     let missing = succession.missing_from(signed);
     if missing.is_empty() {
