@@ -51,7 +51,7 @@ impl PolicyInForce {
         }
     }
 
-    /// For a policy that is built in, and never changes.
+    /// For a policy that is built in, and so has no source to follow.
     pub fn new(policy: Policy) -> Self {
         let (in_force, policy) = (Self::awaiting(None, None), Some(Arc::new(policy)));
         in_force.accepted.lock().policy.clone_from(&policy);

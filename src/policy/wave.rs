@@ -64,8 +64,8 @@ impl Policy {
     ) -> Option<BTreeSet<&'a str>> {
         let had_the_versions = |earlier: &&Release| {
             let has = |field| {
-                includes(earlier.list(field), successor.list(field))
-                    || includes(earlier.list(field), soaking.list(field))
+                earlier.has_each_value_of(successor, field)
+                    || earlier.has_each_value_of(soaking, field)
             };
             earlier.approves() && Field::VERSIONS.into_iter().all(has)
         };
@@ -92,10 +92,4 @@ impl Policy {
         sites.retain(|site| !was_approved_at(Some(site)));
         Some(sites)
     }
-}
-
-/// A list that is left out has every value.
-fn includes(wider: Option<&[String]>, narrower: Option<&[String]>) -> bool {
-    let Some(wider) = wider else { return true };
-    narrower.is_some_and(|narrower| narrower.iter().all(|item| wider.contains(item)))
 }

@@ -25,17 +25,21 @@ pub async fn stored_policy(api: &Api, name: &str) -> Result<Policy> {
 
 fn load(object: &Value) -> Result<Policy> {
     let policy = PolicyManifest::of(object).load()?;
-    vouch_for(object)?;
+    vouch_for_loaded(object, &policy)?;
     Ok(policy)
 }
 
 /// Fails for a valid policy that may have got past the webhook: one that a server has refused, or has yet to take in
 /// place of a signed one. No command may judge by that as if it were in force.
 pub fn vouch_for(object: &Value) -> Result<()> {
-    let (manifest, status) = (PolicyManifest::of(object), &object["status"]);
-    let Ok(policy) = manifest.load() else {
-        return Ok(());
-    };
+    match PolicyManifest::of(object).load() {
+        Ok(policy) => vouch_for_loaded(object, &policy),
+        Err(_) => Ok(()),
+    }
+}
+
+fn vouch_for_loaded(object: &Value, policy: &Policy) -> Result<()> {
+    let status = &object["status"];
     let is_refused = status["conditions"][0]["status"] == "False";
     let needs_a_signature = policy.approvers().is_some()
         || status["approvals"].is_array()
@@ -43,13 +47,17 @@ pub fn vouch_for(object: &Value) -> Result<()> {
     let is_in_doubt = is_followed(object) && (is_refused || needs_a_signature);
     ensure!(
         !is_in_doubt || status["digest"] == policy.id().digest,
-        not_in_force(&manifest)
+        not_in_force(object)
     );
     Ok(())
 }
 
-fn not_in_force(manifest: &PolicyManifest) -> String {
-    let name = manifest.name();
+fn name_of(object: &Value) -> &str {
+    object["metadata"]["name"].as_str().unwrap_or_default()
+}
+
+fn not_in_force(object: &Value) -> String {
+    let name = name_of(object);
     format!("the server has not put the latest {POLICY_KIND} {name} in force; see its status")
 }
 
@@ -73,12 +81,11 @@ pub async fn policies_in_force(api: &Api) -> Result<Vec<Policy>> {
         listed => listed.context("cannot list ThresholdPolicies")?,
     };
     let in_force = |object: &Value| {
-        let manifest = PolicyManifest::of(object);
         let digest = object["status"]["digest"].as_str();
         let policy = load(object).ok();
         policy
             .filter(|policy| digest.is_none_or(|digest| digest == policy.id().digest))
-            .with_context(|| not_in_force(&manifest))
+            .with_context(|| not_in_force(object))
     };
     objects.iter().map(in_force).collect()
 }
@@ -98,11 +105,7 @@ pub async fn followed_policy(api: &Api) -> Result<Policy> {
         [] => bail!("no {POLICY_KIND} is in force in this cluster; {ADVICE}"),
         several => bail!(
             "several policies are or were in force in this cluster ({}); {ADVICE}",
-            listed(
-                several
-                    .iter()
-                    .filter_map(|object| object["metadata"]["name"].as_str())
-            )
+            listed(several.iter().copied().map(name_of))
         ),
     }
 }

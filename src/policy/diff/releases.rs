@@ -233,13 +233,11 @@ fn effect_of_approving_less(
     }
 
     let is_always_required = !comparison.excepts("release-unapproved")
-        && new.spec.channels.iter().all(|(name, channel)| {
-            channel.require_release
-                || release
-                    .channels
-                    .as_ref()
-                    .is_some_and(|channels| !channels.contains(name))
-        });
+        && new
+            .spec
+            .channels
+            .iter()
+            .all(|(name, channel)| channel.require_release || !release.is_for_channel(name));
     // Within one release a step is limited even if the preprocessing or the validated thresholds
     // differ. From outside it, it is not.
     let has_one_preprocessing = release

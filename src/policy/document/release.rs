@@ -97,6 +97,17 @@ impl Release {
         Some(list?)
     }
 
+    /// Whether it allows every value of `field` that `other` does.
+    pub fn has_each_value_of(&self, other: &Self, field: Field) -> bool {
+        match (self.list(field), other.list(field)) {
+            (None, _) => true,
+            (Some(_), None) => false,
+            (Some(ours), Some(theirs)) => {
+                theirs.iter().all(|item| ours.binary_search(item).is_ok())
+            }
+        }
+    }
+
     /// Whether some monitor has the versions of both, on whatever channel and site.
     pub fn shares_versions_with(&self, other: &Self) -> bool {
         (Field::VERSIONS.into_iter()).all(|field| self.shares_a_value_with(other, field))

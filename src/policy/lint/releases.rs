@@ -78,13 +78,6 @@ pub(super) fn lint(policy: &Policy) -> Vec<Violation> {
 
 /// Whether `wider` matches every monitor that `narrower`, a release of the same model, does.
 fn includes(wider: &Release, narrower: &Release) -> bool {
-    wider
-        .lists()
-        .into_iter()
-        .zip(narrower.lists())
-        .all(|lists| match lists {
-            ((_, None), _) => true,
-            ((_, Some(_)), (_, None)) => false,
-            ((_, Some(wider)), (_, Some(narrower))) => narrower.iter().all(|item| wider.has(item)),
-        })
+    let mut fields = wider.lists().into_iter().map(|(field, _)| field);
+    fields.all(|field| wider.has_each_value_of(narrower, field))
 }

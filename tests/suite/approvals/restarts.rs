@@ -4,6 +4,14 @@ use super::*;
 
 const QUICK: &str = "--shutdown-delay 0 --lease-duration 4";
 
+/// With its one replica, which leads.
+fn cluster_that_has_recorded(policy: &Value) -> (Cluster, Server) {
+    let cluster = Cluster::with_policy(&policy.to_string(), UNGUARDED);
+    let replica = cluster.start_replica(QUICK);
+    recorded_policies(&cluster, 1);
+    (cluster, replica)
+}
+
 /// Stores `policy` while the webhook for policies is not asked.
 fn smuggle(cluster: &Cluster, policy: &Value) {
     let set_the_resource = |resource: &str| {
@@ -47,9 +55,7 @@ fn the_last_good_policy_stays_through_every_restart() {
         &desk.signed(desk.policy(0.8, 1, &["ann"]), &["ann"]),
         json!({}),
     );
-    let cluster = Cluster::with_policy(&first.to_string(), UNGUARDED);
-    let mut replica = cluster.start_replica(QUICK);
-    recorded_policies(&cluster, 1);
+    let (cluster, mut replica) = cluster_that_has_recorded(&first);
     cluster.set_policy(&good.to_string());
     let digest = recorded_policies(&cluster, 2)[1]["policy_digest"].take();
 
@@ -137,9 +143,7 @@ fn the_last_good_policy_stays_through_every_restart() {
 fn a_server_that_cannot_read_the_record_takes_no_policy() {
     let desk = Desk::new(&["ann"]);
     let good = desk.signed(desk.policy(0.8, 1, &["ann"]), &["ann"]);
-    let cluster = Cluster::with_policy(&good.to_string(), UNGUARDED);
-    let mut replica = cluster.start_replica(QUICK);
-    recorded_policies(&cluster, 1);
+    let (cluster, mut replica) = cluster_that_has_recorded(&good);
     eventually("the Lease names the record", || {
         cluster
             .kubectl("get lease riskgate -n riskgate -o yaml")
@@ -175,9 +179,7 @@ fn a_server_that_cannot_read_the_record_takes_no_policy() {
 fn a_replica_that_missed_a_change_of_keys_learns_it_from_the_record() {
     let desk = Desk::new(&["ann", "bob"]);
     let first = desk.signed(desk.policy(0.9, 1, &["ann"]), &["ann"]);
-    let cluster = Cluster::with_policy(&first.to_string(), UNGUARDED);
-    let leader = cluster.start_replica(QUICK);
-    recorded_policies(&cluster, 1);
+    let (cluster, leader) = cluster_that_has_recorded(&first);
     let relay = Relay::new();
     relay.point_at(cluster.port);
     let follower = Server::start(&mut cluster.container(relay.port, QUICK));
@@ -210,9 +212,7 @@ fn a_replica_that_missed_a_change_of_keys_learns_it_from_the_record() {
 fn the_chart_s_trust_replaces_lost_keys_once() {
     let desk = Desk::new(&["lost", "ann"]);
     let first = desk.signed(desk.policy(0.8, 1, &["lost"]), &["lost"]);
-    let cluster = Cluster::with_policy(&first.to_string(), UNGUARDED);
-    let mut replica = cluster.start_replica(QUICK);
-    recorded_policies(&cluster, 1);
+    let (cluster, mut replica) = cluster_that_has_recorded(&first);
     let rescue = desk.policy(0.9, 1, &["ann"]);
     let trusted = content(&rescue);
     desk.validate(&rescue)
