@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::manifest::{FileError, Source, read_limited};
+use crate::manifest::{FileError, MAX_FILE_BYTES, Source, read_limited};
 
 /// What standard input is called in reports.
 pub const STDIN: &str = "<stdin>";
@@ -46,10 +46,15 @@ pub fn read(path: &Path) -> Result<Source, FileError> {
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
+    read_up_to(path, MAX_FILE_BYTES)
+}
+
+/// Of a file that is larger than `limit`, it returns one byte more than that.
+pub(super) fn read_up_to(path: &Path, limit: usize) -> Result<Vec<u8>, FileError> {
     let bytes = if path == Path::new("-") {
-        read_limited(io::stdin().lock())
+        read_limited(io::stdin().lock(), limit)
     } else {
-        File::open(path).and_then(read_limited)
+        File::open(path).and_then(|file| read_limited(file, limit))
     };
     bytes.map_err(|error| FileError::new(name(path), format_args!("cannot be read: {error}")))
 }

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use super::files::{Content, File};
 use super::repository::{Blobs, Repository};
 
-use crate::manifest::{FileError, Source, read_limited};
+use crate::manifest::{FileError, MAX_FILE_BYTES, Source, read_limited};
 use crate::text::shown;
 
 /// Links followed in one path, as on Linux.
@@ -75,7 +75,7 @@ impl TrackedFile {
                 .into_os_string()
                 .into_vec(),
             Storage::WorkingTree { root } => std::fs::File::open(root.join(&self.origin))
-                .and_then(read_limited)
+                .and_then(|file| read_limited(file, MAX_FILE_BYTES))
                 .map_err(|error| anyhow!("cannot be read: {error}"))?,
         };
         Ok(bytes.into())

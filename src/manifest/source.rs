@@ -37,6 +37,20 @@ impl FileError {
             message: message.to_string(),
         }
     }
+
+    pub fn on_line(file: impl Into<String>, line: usize, message: impl fmt::Display) -> Self {
+        Self {
+            line: Some(line),
+            ..Self::new(file, message)
+        }
+    }
+
+    pub fn too_large(file: impl Into<String>, limit: usize) -> Self {
+        Self::new(
+            file,
+            format!("larger than the limit of {} MiB", limit >> 20),
+        )
+    }
 }
 
 impl fmt::Display for FileError {
@@ -84,10 +98,7 @@ impl Source {
         bytes: &[u8],
     ) -> Result<(Self, Option<FileError>), FileError> {
         if bytes.len() > MAX_FILE_BYTES {
-            return Err(FileError::new(
-                name,
-                format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
-            ));
+            return Err(FileError::too_large(name, MAX_FILE_BYTES));
         }
         let (text, encoding, is_malformed) = UTF_8.decode(bytes);
         let source = Self::new(name, text);
@@ -183,13 +194,11 @@ impl Source {
     }
 }
 
-/// Reads no more than one byte past [`MAX_FILE_BYTES`], so that an endless file is refused too.
-pub fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
+/// Reads no more than one byte past `limit`, so that an endless file is refused too.
+pub fn read_limited(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     // Most manifests come in one read. Thousands are kept at once, so none keeps the spare room.
     let mut bytes = Vec::with_capacity(4096);
-    reader
-        .take(MAX_FILE_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)?;
+    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     bytes.shrink_to_fit();
     Ok(bytes)
 }

@@ -88,7 +88,7 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Output, ProcessErro
 
 /// All that comes through `pipe`. If that is too much, it ends the writer and returns `None`.
 fn read_within_limit(pipe: impl Read, writer: Pid) -> Option<Vec<u8>> {
-    match read_limited(pipe) {
+    match read_limited(pipe, MAX_FILE_BYTES) {
         Ok(bytes) if bytes.len() <= MAX_FILE_BYTES => Some(bytes),
         _ => {
             kill(writer);

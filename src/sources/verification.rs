@@ -106,8 +106,5 @@ fn check_line(
         return None;
     }
     let why = verifier.add(text).err()?;
-    Some(FileError {
-        line: Some(number),
-        ..FileError::new(source, why)
-    })
+    Some(FileError::on_line(source, number, why))
 }
