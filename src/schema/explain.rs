@@ -114,7 +114,7 @@ fn accepted(schema: &Value) -> String {
         return format!("one of {}", options.join(", "));
     }
     let phrase = match (schema["title"].as_str(), schema["type"].as_str()) {
-        (Some(title), _) if schema.get("$schema").is_none() => title,
+        (Some(title), _) if schema.get("$schema").is_none() => return title.into(),
         (_, Some("object")) if schema.get("minProperties").is_some() => {
             "a mapping with at least one entry"
         }
@@ -126,7 +126,22 @@ fn accepted(schema: &Value) -> String {
         (_, Some("number")) => "a number",
         _ => "a string",
     };
-    phrase.into()
+    match bounds(schema) {
+        bounds if bounds.is_empty() => phrase.into(),
+        bounds => format!("{phrase} ({})", bounds.join(", ")),
+    }
+}
+
+fn bounds(schema: &Value) -> Vec<String> {
+    let keywords = [
+        ("minimum", "at least", ""),
+        ("exclusiveMinimum", "above", ""),
+        ("maximum", "at most", ""),
+        ("maxItems", "at most", " items"),
+        ("maxLength", "at most", " characters"),
+    ];
+    let bound = |(keyword, words, unit)| Some(format!("{words} {}{unit}", schema.get(keyword)?));
+    keywords.into_iter().filter_map(bound).collect()
 }
 
 fn options(schema: &Value) -> Vec<&str> {
