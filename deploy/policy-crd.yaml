@@ -35,6 +35,10 @@ spec:
             spec:
               description: The same as a policy file's. riskgate's webhook checks it.
               properties:
+                alertRate:
+                  description: How `riskgate alerts` compares a site's alerts with its release's validation. It decides no write.
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
                 approvals:
                   description: The signatures, which `riskgate policy approve` writes.
                   nullable: true

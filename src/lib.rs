@@ -20,6 +20,7 @@ mod record;
 mod report;
 mod schema;
 mod server;
+mod sheet;
 mod sources;
 mod text;
 mod unseen;

@@ -33,6 +33,8 @@ pub enum Cause {
     NotObserved,
     /// No period covers what was asked about.
     NotRecorded,
+    /// A site's alerts could not be compared with a validation.
+    NotCompared,
     /// The input, or a filter, gave nothing.
     NothingFound,
 }
@@ -47,9 +49,9 @@ impl Cause {
         Unseen { error, cause: self }
     }
 
-    /// A changed file is often unread because an application failed, and a denial stands whatever another rule says.
+    /// A changed file is often unread because an application failed, and a finding stands whatever another rule or site says.
     fn outranks_a_failure(self) -> bool {
-        !matches!(self, Self::Unread | Self::NotEvaluated)
+        !matches!(self, Self::Unread | Self::NotEvaluated | Self::NotCompared)
     }
 }
 

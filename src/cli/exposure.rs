@@ -8,6 +8,7 @@ use anyhow::{Error, Result, ensure};
 use jiff::Timestamp;
 
 use super::options::duration;
+use super::output::TableFormat;
 use super::sources::{SourceFlags, Sources};
 use super::{Exit, inputs, output};
 use crate::fleet::{Exposure, Sought, Survey};
@@ -28,16 +29,9 @@ pub struct Args {
     wait: Option<Duration>,
     /// The format of the results
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
+    output: TableFormat,
     #[command(flatten)]
     sources: SourceFlags,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Csv,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
@@ -58,11 +52,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     let exposure = look_until_over(&sought, &sources, args.wait.unwrap_or_default())?;
 
     output::print(&match args.output {
-        Format::Text => exposure::text(&exposure),
-        Format::Json => json::versioned(&exposure),
-        Format::Csv => exposure::csv(&exposure),
+        TableFormat::Text => exposure::text(&exposure),
+        TableFormat::Json => json::versioned(&exposure),
+        TableFormat::Csv => exposure::csv(&exposure),
     })?;
-    if args.output != Format::Text {
+    if args.output != TableFormat::Text {
         output::complain_of(&exposure.unseen);
         for warning in &exposure.warnings {
             tracing::warn!("{warning}");

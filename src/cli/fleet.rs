@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use super::options::Clock;
 use super::sources::SourceFlags;
-use super::{Exit, output};
+use super::{Exit, inputs, output};
 use crate::files;
-use crate::fleet::{Fleet, Survey};
+use crate::fleet::{Fleet, Survey, known_sites};
 use crate::report::{fleet, json};
 
 #[derive(clap::Args)]
@@ -22,6 +22,9 @@ pub struct Args {
     /// With -o html: draw each site's timeline from these exports or logs, and not from its status or its cluster's record; repeatable
     #[arg(long, value_name = "FILE")]
     log: Vec<PathBuf>,
+    /// With -o html, and --live or --log: compare the daily counts in this CSV file with the validation; repeatable
+    #[arg(long, value_name = "COUNTS")]
+    alerts: Vec<PathBuf>,
     /// Pass even if there is no RiskMonitor
     #[arg(long)]
     allow_empty: bool,
@@ -40,23 +43,40 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let sources = args.sources.open(&args.paths, &args.log)?;
-    let mut readings = sources.read()?;
-    readings.sources.extend(
-        args.log
-            .iter()
-            .map(|path| format!("log {}", files::name(path))),
+    ensure!(
+        args.alerts.is_empty() || args.output == Format::Html,
+        "--alerts needs -o html; for the other formats, run `riskgate alerts`"
     );
+    let sources = args
+        .sources
+        .open(&args.paths, &[&args.log[..], &args.alerts].concat())?;
+    let mut readings = sources.read()?;
+    for (kind, paths) in [("log", &args.log), ("counts", &args.alerts)] {
+        let names = paths
+            .iter()
+            .map(|path| format!("{kind} {}", files::name(path)));
+        readings.sources.extend(names);
+    }
     let mut survey = Survey::new(readings, &sources.filter, &sources.policy, args.clock.now());
     if !args.allow_empty {
         survey.require_a_monitor("; pass --allow-empty if that is expected");
     }
     let mut fleet = Fleet::new(survey);
-    if !args.log.is_empty() {
-        fleet.use_the_timelines_of(files::read_logs(&args.log));
-    } else if args.output == Format::Html
-        && let Some(past) = sources.read_the_past()
-    {
+    let past = match (&args.log[..], args.output) {
+        ([], Format::Html) => sources.read_the_past(),
+        ([], _) => None,
+        (logs, _) => Some(files::read_logs(logs)),
+    };
+    if !args.alerts.is_empty() {
+        let past = past
+            .as_ref()
+            .context("--alerts needs the record of what ran; give --live or --log")?;
+        let monitored = fleet.monitors.iter().filter_map(|row| row.site.as_deref());
+        let sites = known_sites(&sources.policy, past).chain(monitored);
+        let counts = inputs::counts(&args.alerts, sites, past)?;
+        fleet.compare_alerts(&counts, past, &sources.policy, &sources.filter);
+    }
+    if let Some(past) = past {
         fleet.use_the_timelines_of(past);
     }
     output::print(&match args.output {

@@ -9,7 +9,7 @@ const TASKS: [(&str, &[&str]); 5] = [
     ),
     (
         "See what the sites run, and ran",
-        &["fleet", "exposure", "history", "record", "audit"],
+        &["fleet", "exposure", "history", "alerts", "record", "audit"],
     ),
     ("Look into a result", &["values", "tree", "reconcile"]),
     ("Run in a cluster", &["serve", "crd"]),

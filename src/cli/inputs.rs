@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::cluster::{Cluster, followed_policy, stored_policy};
 use crate::files;
+use crate::fleet::{Counts, Past};
 use crate::monitor::Exports;
 use crate::policy::Policy;
+use crate::sources::Clusters;
 use crate::unseen::Unseen;
 
 /// The NAME of a `--policy cluster:NAME`.
@@ -35,6 +37,14 @@ pub fn policy(flag: Option<&Path>, cluster: Option<&Cluster>) -> Result<Policy> 
     cluster.wait(stored_policy(&cluster.api, name))
 }
 
+/// [`policy`], for a command that may read several clusters. With no `flag`, they must all have the same one in force.
+pub fn policy_for(flag: Option<&Path>, clusters: Option<&mut Clusters>) -> Result<Policy> {
+    match (flag, clusters) {
+        (None, Some(clusters)) => clusters.policy_in_force(),
+        (flag, clusters) => policy(flag, clusters.as_deref().map(Clusters::first).transpose()?),
+    }
+}
+
 pub fn require(policy: &Policy) -> Result<()> {
     ensure!(
         !policy.is_absent(),
@@ -49,6 +59,20 @@ pub fn observed(paths: &[PathBuf], default_namespace: &str) -> (Option<Exports>,
     let mut exports = Exports::default();
     let unseen = files::read_exports(paths, |object| exports.add(object, default_namespace));
     ((!paths.is_empty()).then_some(exports), unseen)
+}
+
+/// The daily counts in `paths`, which may be only of `sites`.
+pub fn counts<'a>(
+    paths: &[PathBuf],
+    sites: impl IntoIterator<Item = &'a str>,
+    past: &Past,
+) -> Result<Counts> {
+    files::read_counts(paths, sites).map_err(|errors| {
+        // A site may be unknown only because its record could not be read.
+        let causes = past.unseen.iter().map(|unseen| &unseen.error);
+        let lines = Vec::from_iter(causes.chain(&errors).map(ToString::to_string));
+        anyhow!(lines.join("\n"))
+    })
 }
 
 /// Fails with all that is `unseen`, for a command that has no partial answer.

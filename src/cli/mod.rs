@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand, with its arguments, wiring and exit code.
 
+mod alerts;
 mod audit;
 mod check;
 
@@ -76,6 +77,8 @@ enum Command {
     Exposure(exposure::Args),
     /// Show what each site ran in the past
     History(history::Args),
+    /// Compare each site's alerts with the rate in its release's validation
+    Alerts(alerts::Args),
     /// Export or verify the record of what ran where
     #[command(subcommand)]
     Record(record::Command),
@@ -135,6 +138,7 @@ fn run(command: Command) -> Result<Exit> {
         Command::Fleet(args) => fleet::run(&args),
         Command::Exposure(args) => exposure::run(&args),
         Command::History(args) => history::run(&args),
+        Command::Alerts(args) => alerts::run(&args),
         Command::Record(command) => record::run(&command),
         Command::Policy(command) => policy::run(&command),
         Command::Reconcile(args) => reconcile::run(&args),

@@ -25,6 +25,13 @@ pub enum Format {
     Policyreport,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum TableFormat {
+    Text,
+    Json,
+    Csv,
+}
+
 /// Prints `run`, using `text` for the text format, and says how it ends.
 pub fn print_report(run: &Run<'_>, format: Format, text: fn(&Run<'_>) -> String) -> Result<Exit> {
     let render = match format {

@@ -77,9 +77,9 @@ impl SourceFlags {
         self.filenames.is_empty() && self.repository.repo.is_none() && !self.live
     }
 
-    /// `logs` are not read here, but may not share standard input with a source.
-    pub fn open(&self, paths: &[PathBuf], logs: &[PathBuf]) -> Result<Sources<'_>> {
-        self.open_with(paths, logs, self.live)
+    /// `others` are not read here, but may not share standard input with a source.
+    pub fn open(&self, paths: &[PathBuf], others: &[PathBuf]) -> Result<Sources<'_>> {
+        self.open_with(paths, others, self.live)
     }
 
     /// As kubectl would: with no other source it reads a cluster, and there the context's namespace.
@@ -102,7 +102,7 @@ impl SourceFlags {
         Ok(sources)
     }
 
-    fn open_with(&self, paths: &[PathBuf], logs: &[PathBuf], live: bool) -> Result<Sources<'_>> {
+    fn open_with(&self, paths: &[PathBuf], others: &[PathBuf], live: bool) -> Result<Sources<'_>> {
         let paths = [paths, &self.filenames].concat();
         let kinds = [!paths.is_empty(), self.repository.repo.is_some(), live];
         ensure!(
@@ -114,17 +114,11 @@ impl SourceFlags {
                 .iter()
                 .chain(&self.observed)
                 .chain(&self.policy)
-                .chain(logs),
+                .chain(others),
         )?;
         let namespace = self.filter.namespace.as_deref();
         let mut clusters = live.then(|| self.contexts.connect(&self.connection, namespace));
-        let policy = match (&self.policy, &mut clusters) {
-            (None, Some(clusters)) => clusters.policy_in_force()?,
-            (flag, clusters) => {
-                let cluster = clusters.as_ref().map(Clusters::first).transpose()?;
-                inputs::policy(flag.as_deref(), cluster)?
-            }
-        };
+        let policy = inputs::policy_for(self.policy.as_deref(), clusters.as_mut())?;
         for wanted in &self.filter.release {
             inputs::require(&policy)?;
             let names = || policy.releases().iter().map(|release| &release.name);

@@ -2,6 +2,7 @@
 
 mod base;
 mod base_policy;
+mod counts;
 mod exclusions;
 mod logs;
 mod manifests;
@@ -12,6 +13,7 @@ mod search;
 
 pub use base::Base;
 pub use base_policy::BaseBranch;
+pub use counts::read_counts;
 pub use logs::{for_each_line, read_logs};
 pub use manifests::{Manifests, read_exports};
 pub use read::{InputFile, STDIN, is_manifest, name, read, read_bytes};

@@ -23,6 +23,13 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub(super) fn allows_everything(&self) -> bool {
+        let lists = [&self.sites, &self.channels, &self.releases];
+        self.namespace.is_none()
+            && self.selector.is_none()
+            && lists.iter().all(|list| list.is_empty())
+    }
+
     pub(super) fn allows_release_of(&self, row: &Row) -> bool {
         self.allows_release(row.release.as_deref())
             || self.allows_release(row.running_release.as_deref())

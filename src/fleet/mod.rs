@@ -1,5 +1,6 @@
 //! What every site desires and runs. `audit`, `fleet` and `exposure` are three views of one [`Survey`].
 
+mod alerts;
 mod audit;
 mod evidence;
 mod exposure;
@@ -16,6 +17,9 @@ mod sought;
 mod survey;
 mod unmonitored;
 
+pub use alerts::{
+    AlertState, Alerts, Counts, CountsReader, Estimate, LeftOut, SiteAlerts, known_sites, yesterday,
+};
 pub use audit::audit;
 pub use evidence::last_known;
 pub use exposure::{Exposure, SiteExposure};

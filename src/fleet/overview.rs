@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::alerts::{Alerts, Counts, known_sites, yesterday};
+use super::filter::Filter;
 use super::history::{Past, Timeline};
 use super::in_force;
 use super::row::Row;
@@ -37,6 +39,8 @@ pub struct Fleet {
     /// Of the records that its timelines are from.
     #[serde(skip)]
     pub checkpoints: Vec<Checkpoint>,
+    #[serde(skip)]
+    pub alerts: Option<Alerts>,
 }
 
 /// How many sites desire a release, and how many are known to run it.
@@ -107,6 +111,7 @@ impl Fleet {
             conflicts: conflicts(&rows),
             monitors: rows,
             checkpoints: Vec::new(),
+            alerts: None,
         }
     }
 
@@ -127,6 +132,32 @@ impl Fleet {
         }
         self.checkpoints = past.checkpoints;
         self.unseen.extend(past.unseen);
+    }
+
+    /// Up to yesterday. With no `filter` it leaves out no site, whether or not that has a monitor.
+    pub fn compare_alerts(
+        &mut self,
+        counts: &Counts,
+        past: &Past,
+        policy: &Policy,
+        filter: &Filter,
+    ) {
+        let others = known_sites(policy, past).filter(|_| filter.allows_everything());
+        let unmonitored = self.unmonitored.iter().map(String::as_str).chain(others);
+        let mut sites = BTreeMap::from_iter(unmonitored.map(|site| (site, false)));
+        for row in &self.monitors {
+            if let Some(site) = &row.site {
+                *sites.entry(site).or_default() |= !row.stopped;
+            }
+        }
+        let alerts = Alerts::new(&sites, counts, past, policy, yesterday(self.time));
+        // What could not be read of the past comes with its timelines.
+        for unseen in &alerts.unseen {
+            if !past.unseen.contains(unseen) && !self.unseen.contains(unseen) {
+                self.unseen.push(unseen.clone());
+            }
+        }
+        self.alerts = Some(alerts);
     }
 
     pub fn site_count(&self) -> usize {

@@ -56,6 +56,11 @@ pub struct Unobserved {
     pub reason: String,
 }
 
+impl Unobserved {
+    /// The one reason for which it is known that nothing ran.
+    pub const NO_PODS: &str = "NoPods";
+}
+
 impl Period {
     /// Whether it has not ended, and is not in an unobserved time.
     pub fn is_being_seen(&self) -> bool {

@@ -32,6 +32,7 @@ mod subject;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod validated_rate;
 mod validation;
 mod wave;
 
@@ -43,7 +44,7 @@ pub use approval::{ApprovalState, SIGNATURE_NAMESPACE, Succession};
 pub use diff::{AffectedMonitor, ChangeEffect, PolicyChange, PolicyDiff, TriedMonitor};
 #[cfg(test)]
 pub use document::ThresholdPolicy;
-pub use document::{Approval, Exception, Range, Recall, Release};
+pub use document::{AlertRate, Approval, Exception, Range, Recall, Release};
 pub use load::{InvalidPolicy, with_document};
 pub use matching::{Match, Missing};
 pub use request::{Operation, Request, User};
@@ -51,6 +52,7 @@ pub use resource::{POLICY_KIND, POLICY_PLURAL, PolicyManifest, policy_resource_d
 pub use rules::{built_in_rules, check_rule_id};
 pub use runtime::{RuntimeFinding, RuntimeRequest};
 pub use spelling::KnownVersions;
+pub use validated_rate::{Between, ValidatedRate};
 pub use wave::Wave;
 
 use crate::monitor::Finding;

@@ -42,7 +42,7 @@ pub fn what_runs(
         return Err("RuntimeStateUnavailable");
     };
     if runtime.health == Health::WorkloadUnavailable {
-        return Err("NoPods");
+        return Err(Unobserved::NO_PODS);
     }
     // Until a rollout ends, old pods serve too, though the Deployment states only the new values.
     let has_old_pods = matches!(runtime.rollout, Rollout::Unfinished | Rollout::Stalled);

@@ -12,6 +12,7 @@ mod record;
 mod rollout;
 mod soak;
 mod span;
+mod stretch;
 mod timeline;
 mod totals;
 
@@ -21,5 +22,6 @@ pub use query::{History, NotRecorded, Query, Selection};
 pub use reader::Reader;
 pub use soak::{SoakProgress, SoakState};
 pub use span::Span;
+pub use stretch::Stretch;
 pub use timeline::{SitePeriod, Timeline, monitor_name};
 pub use totals::SiteTotal;

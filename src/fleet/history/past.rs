@@ -86,4 +86,14 @@ impl Past {
         self.doubts.extend(other.doubts);
         self
     }
+
+    /// What was not seen, for a question that reaches up to `end`.
+    pub fn unseen_up_to(&self, end: Timestamp) -> Vec<Unseen> {
+        let doubts = self
+            .doubts
+            .iter()
+            .filter(|(known_until, _)| *known_until < end);
+        let doubts = doubts.map(|(_, why)| why);
+        self.unseen.iter().chain(doubts).cloned().collect()
+    }
 }

@@ -115,10 +115,6 @@ impl<'a> Selection<'a> {
 impl<'a> History<'a> {
     pub fn new(past: &'a Past, query: &Query<'a>) -> Self {
         let gaps = past.gaps.iter().filter(|gap| gap.matters_to(query.span));
-        let doubts = past
-            .doubts
-            .iter()
-            .filter(|(known_until, _)| *known_until < query.span.end);
         let mut history = Self {
             monitors: Vec::new(),
             not_recorded: Vec::new(),
@@ -127,12 +123,7 @@ impl<'a> History<'a> {
             policies: Vec::new(),
             checkpoints: &past.checkpoints,
             skipped_lines: past.skipped_lines,
-            unseen: past
-                .unseen
-                .iter()
-                .chain(doubts.map(|(_, why)| why))
-                .cloned()
-                .collect(),
+            unseen: past.unseen_up_to(query.span.end),
         };
         let mut timelines = Vec::from_iter(
             past.timelines

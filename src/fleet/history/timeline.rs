@@ -82,7 +82,7 @@ impl SitePeriod {
     }
 
     /// The end of the period, or of the unobserved time that follows it.
-    fn accounted_until(&self) -> Timestamp {
+    pub(super) fn accounted_until(&self) -> Timestamp {
         let last_gap = self.period.unobserved.last().map(|gap| Span::of(gap).end);
         last_gap.map_or(self.last_seen, |end| end.max(self.last_seen))
     }

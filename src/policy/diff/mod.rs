@@ -7,6 +7,7 @@
 //! Each part of the policy is taken apart without `..`, so that a new field does not compile until it
 //! is compared.
 
+mod alert_rate;
 mod approvers;
 mod change;
 mod channels;
@@ -52,6 +53,7 @@ impl PolicyDiff {
             recalls: _,
             rules,
             exceptions,
+            alert_rate,
             approvers,
             approvals: _,
         } = &old.spec;
@@ -70,6 +72,7 @@ impl PolicyDiff {
         releases::compare(&mut comparison, releases, &new.spec.releases);
         rules::compare(&mut comparison, rules, &new.spec.rules);
         exceptions::compare(&mut comparison, exceptions, &new.spec.exceptions);
+        alert_rate::compare(&mut comparison, *alert_rate, new.alert_rate());
         approvers::compare(&mut comparison, approvers.as_ref(), new.approvers());
         let mut metadata = comparison.at(FieldPath::of(["metadata"]), Scope::Nothing);
         metadata.wording("name", "the policy's name", &old.id.name, &new.id.name);

@@ -176,6 +176,7 @@ fn example(schema: &Value, key: &str, variant: usize) -> Value {
         ),
         (_, "array") => json!([example(&schema["items"], key, variant)]),
         (_, "boolean") => pick([json!(true), json!(false)]),
+        ("tolerance" | "dispersion", _) => pick([json!(2), json!(3)]),
         (_, "integer") => pick([json!(1), json!(2)]),
         ("min", _) => pick([json!(0.1), json!(0.2)]),
         (_, "number") => pick([json!(0.5), json!(0.6)]),

@@ -1,5 +1,6 @@
 //! The policy file. The comments on its types and fields are the descriptions in its JSON Schema.
 
+mod alert_rate;
 mod approval;
 mod channel;
 mod custom_rule;
@@ -20,6 +21,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use alert_rate::AlertRate;
 pub use approval::{Approval, Approvers, Person};
 pub use channel::{Channel, MaxStep};
 pub use custom_rule::{CustomRule, RuleOperation};
@@ -67,6 +69,7 @@ pub(super) struct Metadata {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 #[schemars(deny_unknown_fields)]
 pub(super) struct PolicySpec {
     /// The most that any rule but schema may do. Use warn or audit to try a policy out.
@@ -88,6 +91,9 @@ pub(super) struct PolicySpec {
     /// Approved departures from the rules, each for a limited time.
     #[serde(default)]
     pub exceptions: Vec<Exception>,
+    /// How `riskgate alerts` compares a site's alerts with its release's validation. It decides no write.
+    #[serde(default)]
+    pub alert_rate: AlertRate,
     /// Who must sign this policy before it is in force. Left out, nobody.
     pub approvers: Option<Approvers>,
     /// The signatures, which `riskgate policy approve` writes.

@@ -1,12 +1,13 @@
 //! What a committee should look at, the most serious first.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use crate::fleet::{Fleet, Row};
+use crate::fleet::{AlertState, Fleet, Row, SiteAlerts};
 use crate::monitor::{ConditionStatus, Reason};
+use crate::report::alerts::words::comparison;
 use crate::report::fleet::words;
 use crate::text::escape;
 
@@ -18,6 +19,10 @@ enum Kind {
     NotMonitored,
     #[serde(rename = "Breaks the policy")]
     BreaksPolicy,
+    #[serde(rename = "Alerts above")]
+    AlertsAbove,
+    #[serde(rename = "Alerts below")]
+    AlertsBelow,
     #[serde(rename = "Not as desired")]
     NotAsDesired,
     #[serde(rename = "Not confirmed")]
@@ -49,7 +54,7 @@ impl Concern {
         let kind = problems.first()?.0;
         Some(Self {
             kind,
-            is_serious: kind <= Kind::BreaksPolicy,
+            is_serious: kind <= Kind::AlertsBelow,
             sites: vec![escape(site).into_owned()],
             details: problems
                 .iter()
@@ -60,10 +65,16 @@ impl Concern {
 }
 
 pub fn concerns(fleet: &Fleet) -> Vec<Concern> {
+    let compared = fleet.alerts.iter().flat_map(|alerts| &alerts.sites);
+    let mut of_alerts: BTreeMap<_, _> = compared
+        .filter_map(|site| Some((&site.site, alert_problem(site)?)))
+        .collect();
     let mut concerns = Vec::new();
     for row in &fleet.monitors {
         let site = row.site.clone().unwrap_or_else(|| row.monitor());
-        concerns.extend(Concern::new(&site, problems(row, fleet.observed)));
+        let mut problems = problems(row, fleet.observed);
+        problems.extend(of_alerts.remove(&site));
+        concerns.extend(Concern::new(&site, problems));
     }
     let no_monitor = if fleet.partial {
         "The policy lists this site, and no monitor of it is in what could be read."
@@ -71,10 +82,12 @@ pub fn concerns(fleet: &Fleet) -> Vec<Concern> {
         "The policy lists this site, but it has no monitor."
     };
     for site in &fleet.unmonitored {
-        concerns.extend(Concern::new(
-            site,
-            vec![(Kind::NotMonitored, no_monitor.to_owned())],
-        ));
+        let mut problems = vec![(Kind::NotMonitored, no_monitor.to_owned())];
+        problems.extend(of_alerts.remove(site));
+        concerns.extend(Concern::new(site, problems));
+    }
+    for (site, problem) in of_alerts {
+        concerns.extend(Concern::new(site, vec![problem]));
     }
     for conflict in &fleet.conflicts {
         let text = format!(
@@ -102,6 +115,22 @@ fn merge_alike(concerns: Vec<Concern>) -> Vec<Concern> {
         }
     }
     merged
+}
+
+fn alert_problem(site: &SiteAlerts) -> Option<(Kind, String)> {
+    let (kind, lead) = match site.state() {
+        AlertState::Above => (
+            Kind::AlertsAbove,
+            "It raises more alerts than were validated",
+        ),
+        AlertState::Below => (
+            Kind::AlertsBelow,
+            "It raises fewer alerts than were validated",
+        ),
+        AlertState::Unknown => (Kind::NotConfirmed, "Its alerts could not be compared"),
+        AlertState::Unclear | AlertState::Within => return None,
+    };
+    Some((kind, format!("{lead}: {}.", comparison(site))))
 }
 
 fn problems(row: &Row, observed: bool) -> Vec<(Kind, String)> {

@@ -2,6 +2,7 @@
 //!
 //! This module words and measures everything. The template only lays it out, and escapes every value.
 
+mod alerts;
 mod attention;
 mod operating_points;
 mod scale;
@@ -19,7 +20,7 @@ use crate::policy::{Exception, Policy, Range, Succession};
 use crate::text::{counted, escape, two_decimals};
 use attention::Concern;
 use operating_points::Validation;
-use scale::{Scale, Tick};
+use scale::{Band, Scale, Tick};
 
 /// An exception is marked when it has this few days left.
 const EXPIRES_SOON_DAYS: i64 = 30;
@@ -70,13 +71,6 @@ struct SiteLine {
     state: &'static str,
     is_fine: bool,
     is_serious: bool,
-}
-
-/// Where a range of allowed thresholds starts and ends on the scale.
-#[derive(Serialize)]
-struct Band {
-    from: f64,
-    to: f64,
 }
 
 /// A release, or a model in none, at a threshold.
@@ -143,6 +137,7 @@ pub fn html(fleet: &Fleet, policy: &Policy) -> String {
     let timelines = Vec::from_iter(timelines.map(Selection::whole));
     let values = context! {
         head => head(),
+        alerts => chart(include_str!("alerts.html"), fleet.alerts.as_ref().map(alerts::chart)),
         timeline => timeline_table(&timelines),
         checkpoints => Value::from(Serde(&fleet.checkpoints)),
         ..Value::from(Serde(&page))
@@ -175,13 +170,14 @@ fn head() -> Value {
     Value::from_safe_string(include_str!("head.html").to_owned())
 }
 
-/// Markup, which is empty if there is no period to draw.
 fn timeline_table(timelines: &[Selection<'_>]) -> Value {
-    Value::from_safe_string(match timeline::chart(timelines) {
-        Some(chart) => render(
-            include_str!("timeline.html"),
-            context! { chart => Value::from(Serde(&chart)) },
-        ),
+    chart(include_str!("timeline.html"), timeline::chart(timelines))
+}
+
+/// Markup, which is empty if there is nothing to draw.
+fn chart(template: &str, chart: Option<impl Serialize>) -> Value {
+    Value::from_safe_string(match chart {
+        Some(chart) => render(template, context! { chart => Value::from(Serde(&chart)) }),
         None => String::new(),
     })
 }

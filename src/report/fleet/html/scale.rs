@@ -10,8 +10,15 @@ pub struct Scale {
 
 #[derive(Serialize)]
 pub struct Tick {
-    label: String,
-    position: f64,
+    pub label: String,
+    pub position: f64,
+}
+
+/// Where a range starts and ends on a scale.
+#[derive(Serialize)]
+pub struct Band {
+    pub from: f64,
+    pub to: f64,
 }
 
 impl Scale {
