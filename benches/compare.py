@@ -3,6 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import alerts
 import check
 import diff
 import govuk
@@ -24,6 +25,7 @@ COMPARISONS = {
     "diff": diff.compare,
     "govuk": govuk.compare,
     "growth": growth.compare,
+    "alerts": alerts.compare,
 }
 
 
