@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
-from measure import alternate, ratios, require, run, show
+from measure import alternate, ratios, require, run, run_with_peak, show
 
 ROUNDS, WINDOW, YEAR = 5, 28, 365
 SIMULATED_SITES, PATIENTS = 1_000, (10, 30, 100)
@@ -106,9 +106,9 @@ def write_a_year(work: Path, count: int) -> None:
 
 
 def cpu_and_peak(work: Path, count: int) -> tuple[float, float]:
-    ran = run(f"time --format=%M --output=peak riskgate alerts counts.csv {SOURCES} --until {day(YEAR - 1)}", work)
-    require(ran.code == 0 and len(json.loads(ran.output)["sites"]) == count, f"{count} sites, and none flagged")
-    return ran.cpu, int((work / "peak").read_text()) / 1024
+    ran, peak = run_with_peak(f"riskgate alerts counts.csv {SOURCES} --until {day(YEAR - 1)}", work)
+    require(len(json.loads(ran.output)["sites"]) == count, f"{count} sites")
+    return ran.cpu, peak
 
 
 def seconds_to_refuse(work: Path) -> float:

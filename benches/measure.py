@@ -42,6 +42,13 @@ def run(command: str, folder: Path, with_stderr: bool = False) -> Run:
     return Run(os.waitstatus_to_exitcode(status), output, usage.ru_utime + usage.ru_stime, time.perf_counter() - started)
 
 
+def run_with_peak(command: str, folder: Path, with_stderr: bool = False) -> tuple[Run, float]:
+    """With its peak memory in MiB. The command must exit 0, or GNU time writes more than that."""
+    ran = run(f"time --format=%M --output=peak {command}", folder, with_stderr)
+    require(ran.code == 0, f"{command} to succeed: {ran.output[-500:]}")
+    return ran, int((folder / "peak").read_text()) / 1024
+
+
 @contextmanager
 def background(command: str, folder: Path, **variables: str) -> Iterator[int]:
     """Yields the process id of a server, whose log goes to a file as a container's does."""

@@ -23,6 +23,7 @@ from measure import (
     ratios,
     require,
     run,
+    run_with_peak,
     show,
     until,
 )
@@ -125,9 +126,9 @@ def etcd_mib(port: int) -> float:
 
 
 def cpu_and_peak(arguments: str, text: str, work: Path) -> tuple[float, float]:
-    ran = run(f"time --format=%M --output=peak riskgate {arguments} --kubeconfig kubeconfig", work, with_stderr=True)
-    require(ran.code == 0 and text in ran.output, f"{text!r} from {arguments}: {ran.output[-500:]}")
-    return ran.cpu, int((work / "peak").read_text()) / 1024
+    ran, peak = run_with_peak(f"riskgate {arguments} --kubeconfig kubeconfig", work, with_stderr=True)
+    require(text in ran.output, f"{text!r} from {arguments}: {ran.output[-500:]}")
+    return ran.cpu, peak
 
 
 HISTORY = "history --live --lease default/riskgate"

@@ -3,19 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::ArgGroup;
 use jiff::civil::Date;
 
-use super::contexts::ContextFlags;
 use super::options::{Clock, ConnectionFlags};
 use super::output::TableFormat;
+use super::past::PastFlags;
 use super::{Exit, inputs, output};
-use crate::files;
 use crate::fleet::{Alerts, known_sites, yesterday};
 use crate::report::{alerts, json};
 
 #[derive(clap::Args)]
-#[command(group(ArgGroup::new("record").args(["log", "live"]).required(true)))]
 // After --log, a file would be one more log.
 #[command(override_usage = "riskgate alerts <COUNTS>... [OPTIONS] <--log <FILE>...|--live>")]
 #[command(mut_arg("now", |now| now.help("Today, as a day or an RFC 3339 time. Default: the present")))]
@@ -26,14 +23,8 @@ pub struct Args {
     /// The threshold policy: a file, or cluster:NAME in the first cluster. Default with --live: the one in force
     #[arg(long, value_name = "FILE", env = "RISKGATE_POLICY")]
     policy: Option<PathBuf>,
-    /// Exports of the record, or the server's logs; repeatable
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    log: Vec<PathBuf>,
-    /// Read the record in clusters
-    #[arg(long)]
-    live: bool,
     #[command(flatten)]
-    contexts: ContextFlags,
+    past: PastFlags,
     /// The last day to compare, in UTC. Default: yesterday
     #[arg(long, value_name = "DAY")]
     until: Option<Date>,
@@ -47,16 +38,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    inputs::one_stdin(args.counts.iter().chain(&args.log).chain(&args.policy))?;
-    let mut clusters = args
-        .live
-        .then(|| args.contexts.connect(&args.connection, None));
+    inputs::one_stdin(args.counts.iter().chain(&args.past.log).chain(&args.policy))?;
+    let mut clusters = args.past.connect(&args.connection, None);
     let policy = inputs::policy_for(args.policy.as_deref(), clusters.as_mut())?;
     inputs::require(&policy)?;
-    let past = match &clusters {
-        Some(clusters) => clusters.read_the_past(),
-        None => files::read_logs(&args.log),
-    };
+    let past = args.past.read(clusters.as_ref());
     let counts = inputs::counts(&args.counts, known_sites(&policy, &past), &past)?;
     let sites = known_sites(&policy, &past).map(|site| (site, false));
     let until = args.until.unwrap_or_else(|| yesterday(args.clock.now()));

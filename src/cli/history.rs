@@ -3,31 +3,22 @@
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
-use clap::ArgGroup;
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 
-use super::contexts::ContextFlags;
 use super::options::{ConnectionFlags, namespace};
+use super::past::PastFlags;
 use super::{Exit, inputs, output};
 
-use crate::files;
 use crate::fleet::{History, Query, Sought, Span};
 
 use crate::report::{fleet, history, json};
 use crate::text::moment;
 
 #[derive(clap::Args)]
-#[command(group(ArgGroup::new("record").args(["log", "live"]).required(true)))]
 pub struct Args {
-    /// Exports or the server's logs, plain or gzip, or - for standard input; repeatable
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    log: Vec<PathBuf>,
-    /// Read the record in clusters
-    #[arg(long)]
-    live: bool,
     #[command(flatten)]
-    contexts: ContextFlags,
+    past: PastFlags,
     /// Only this namespace. Default: all
     #[arg(short, long, value_parser = namespace)]
     namespace: Option<String>,
@@ -80,7 +71,7 @@ fn span(text: &str) -> Result<Span, String> {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    inputs::one_stdin(args.log.iter().chain(&args.policy))?;
+    inputs::one_stdin(args.past.log.iter().chain(&args.policy))?;
     let policy = match &args.policy {
         Some(path) => Some(inputs::policy(Some(path), None)?),
         None => None,
@@ -96,12 +87,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     };
     let namespace = args.namespace.as_deref();
     let span = wanted_span(args)?;
-    let past = if args.live {
-        let clusters = args.contexts.connect(&args.connection, namespace);
-        clusters.read_the_past()
-    } else {
-        files::read_logs(&args.log)
-    };
+    let clusters = args.past.connect(&args.connection, namespace);
+    let past = args.past.read(clusters.as_ref());
     let query = Query {
         sites: &args.site,
         namespace,

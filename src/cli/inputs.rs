@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, ensure};
 
 use crate::cluster::{Cluster, followed_policy, stored_policy};
 use crate::files;
@@ -70,16 +70,19 @@ pub fn counts<'a>(
     files::read_counts(paths, sites).map_err(|errors| {
         // A site may be unknown only because its record could not be read.
         let causes = past.unseen.iter().map(|unseen| &unseen.error);
-        let lines = Vec::from_iter(causes.chain(&errors).map(ToString::to_string));
-        anyhow!(lines.join("\n"))
+        one_to_a_line(causes.chain(&errors))
     })
 }
 
 /// Fails with all that is `unseen`, for a command that has no partial answer.
 pub fn refuse(unseen: &[Unseen]) -> Result<()> {
-    let lines: Vec<_> = unseen.iter().map(ToString::to_string).collect();
-    ensure!(lines.is_empty(), "{}", lines.join("\n"));
+    ensure!(unseen.is_empty(), one_to_a_line(unseen));
     Ok(())
+}
+
+fn one_to_a_line(errors: impl IntoIterator<Item = impl ToString>) -> Error {
+    let lines = Vec::from_iter(errors.into_iter().map(|error| error.to_string()));
+    Error::msg(lines.join("\n"))
 }
 
 /// Refuses `-` given twice. The second reader would find standard input empty, and take that for a file with no objects.

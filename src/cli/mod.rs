@@ -16,6 +16,7 @@ mod inputs;
 mod logging;
 mod options;
 mod output;
+mod past;
 mod policy;
 mod policy_approve;
 mod policy_diff;

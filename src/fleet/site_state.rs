@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::history::Timeline;
 use super::question::{Answer, Question, State};
 use super::row::Row;
-use crate::monitor::{Field, OwnPod, Period, Runtime, Values, VersionUrl};
+use crate::monitor::{Field, OwnPod, Period, Runtime, Unobserved, Values, VersionUrl};
 use crate::text::shown;
 
 pub(super) fn state_of(row: &Row, question: &Question<'_>) -> Answer {
@@ -159,7 +159,10 @@ fn latest_end(period: &Period) -> Option<Timestamp> {
     match at_its_end {
         None => period.until,
         // The controller saw the change that began the gap.
-        Some(gap) if ["RolloutInProgress", "RestartPending", "NoPods"].contains(&&*gap.reason) => {
+        Some(gap)
+            if ["RolloutInProgress", "RestartPending", Unobserved::NO_PODS]
+                .contains(&&*gap.reason) =>
+        {
             Some(gap.from)
         }
         Some(gap) => gap.until,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use jiff::civil::Date;
 
+use super::window::Window;
 use crate::manifest::FileError;
 use crate::sheet::{self, Cell, Dates, MOST_ERRORS};
 
@@ -27,11 +28,10 @@ pub(super) struct Count {
 pub struct Counts(BTreeMap<String, Vec<Count>>);
 
 impl Counts {
-    /// Those of `site` from the `first` day to the `last`.
-    pub(super) fn of(&self, site: &str, first: Date, last: Date) -> &[Count] {
+    pub(super) fn of(&self, site: &str, window: Window) -> &[Count] {
         let counts = self.0.get(site).map_or(&[][..], Vec::as_slice);
-        let counts = &counts[..counts.partition_point(|count| count.day <= last)];
-        &counts[counts.partition_point(|count| count.day < first)..]
+        let counts = &counts[..counts.partition_point(|count| count.day <= window.last)];
+        &counts[counts.partition_point(|count| count.day < window.first)..]
     }
 }
 

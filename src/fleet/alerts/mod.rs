@@ -30,13 +30,10 @@ pub struct Alerts {
     pub unseen: Vec<Unseen>,
 }
 
-/// The sites to compare, and for each whether it is known to run, whatever the record says.
-pub type Sites<'a> = BTreeMap<&'a str, bool>;
-
 impl Alerts {
-    /// The window ends on the day `until`.
+    /// Each of the `sites` says whether it is known to run, whatever the record has. The window ends on the day `until`.
     pub fn new(
-        sites: &Sites<'_>,
+        sites: &BTreeMap<&str, bool>,
         counts: &Counts,
         past: &Past,
         policy: &Policy,
@@ -59,7 +56,7 @@ impl Alerts {
         }
         for (&site, &is_running) in sites {
             let monitors = by_site.remove(site).unwrap_or_default();
-            let counts = counts.of(site, window.first, window.last);
+            let counts = counts.of(site, window);
             let stretches = Stretch::all(&monitors, span);
             let may_run = is_running
                 || !stretches.is_empty()

@@ -46,7 +46,7 @@ impl<'a> Stretch<'a> {
         let mut possible = Span::new(period.from, end)
             .within(window)?
             .without(idle.map(Span::of));
-        possible.retain(|span| window.reaches_into(*span) && span.start < span.end);
+        possible.retain(|span| span.start < span.end);
 
         let unwatched = entry.unwatched.iter().copied();
         let long = unwatched.filter(|gap| gap.end.duration_since(gap.start) > LONGEST_HANDOVER);
