@@ -7,6 +7,7 @@
 
 pub mod diff;
 mod discovery;
+mod envsubst;
 mod glob;
 mod inventory;
 mod model;
@@ -17,6 +18,7 @@ mod render;
 mod repository;
 mod secrets;
 mod stop;
+mod template;
 pub mod tree;
 pub mod values;
 

@@ -1,7 +1,6 @@
 //! Jobs, and the programs that run them.
 
 mod chart;
-mod envsubst;
 mod job;
 mod kustomize;
 mod manifests;

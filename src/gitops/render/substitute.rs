@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use encoding_rs::UTF_8;
 
-use super::envsubst;
 use crate::git::File;
+use crate::gitops::envsubst;
 use crate::gitops::model::parse;
 use crate::gitops::stop::{Result, fail};
 use crate::process::Output;

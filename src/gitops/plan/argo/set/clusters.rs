@@ -5,13 +5,11 @@ use std::collections::BTreeMap;
 use kube::core::SelectorExt;
 use serde_json::{Map, Value};
 
-use super::functions::normalize;
-use super::parameters::Parameters;
-use super::template::Language;
 use crate::gitops::model::argo::{ClusterGenerator, IN_CLUSTER};
 use crate::gitops::model::{Fields, Object};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::stop::{Result, not_rendered};
+use crate::gitops::template::{Language, Parameters, normalize};
 
 pub fn generate(
     generator: &ClusterGenerator,

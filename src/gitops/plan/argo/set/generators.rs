@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use kube::core::SelectorExt;
 use serde_json::{Map, Value};
 
-use super::parameters::Parameters;
-use super::template::Language;
-use super::{clusters, git, go};
+use super::{clusters, git};
 use crate::gitops::model::argo::{CombiningGenerator, Generator, ListGenerator};
 use crate::gitops::model::{Fields, parse, typed};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::stop::{Result, fail, not_rendered};
+use crate::gitops::template::{Language, Parameters, go};
 
 /// Applications from one generator. A matrix multiplies them.
 const MAX_APPLICATIONS: usize = 20_000;

@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::functions::normalize;
-use super::parameters::Parameters;
-use super::template::Language;
 use crate::git::Snapshot;
 use crate::gitops::glob::{Dialect, Glob};
 use crate::gitops::model::argo::{GitGenerator, PathRule};
 use crate::gitops::plan::matching_files;
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::stop::{Result, fail};
+use crate::gitops::template::{Language, Parameters, normalize};
 
 pub fn generate(
     git: &GitGenerator,

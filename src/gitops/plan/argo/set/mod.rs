@@ -1,12 +1,8 @@
 //! The Applications that an ApplicationSet makes of its template.
 
 mod clusters;
-mod functions;
 mod generators;
 mod git;
-mod go;
-mod parameters;
-mod template;
 
 use std::collections::HashSet;
 
@@ -18,9 +14,8 @@ use crate::gitops::model::{Definition, Fields, Object, parse, typed};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::Job;
 use crate::gitops::stop::{Result, fail, not_rendered};
+use crate::gitops::template::{Language, Parameters, with_wildcards};
 use crate::manifest::merge_patch;
-use parameters::Parameters;
-use template::{Language, with_wildcards};
 
 const RESOURCES_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 

@@ -5,7 +5,7 @@ use gotmpl::{Value, is_true};
 use super::arguments::{Function, exactly, list, map, string, strings, text, texts};
 
 use crate::gitops::model::{parse, with_go_escapes};
-use crate::gitops::plan::argo::set::go;
+use crate::gitops::template::go;
 use crate::manifest::to_go_yaml;
 
 pub const FUNCTIONS: &[(&str, Function)] = &[

@@ -3,10 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gotmpl::Value;
 use regex::{NoExpand, Regex};
+use sha2::{Digest, Sha256};
 
 use super::arguments::{Function, exactly, integer, string, strings, text, texts};
-use crate::gitops::plan::argo::set::go;
-use crate::gitops::render::sha256;
+use crate::gitops::template::go;
 
 /// The longest indentation or repetition.
 const MAX_COUNT: usize = 10_000;
@@ -84,7 +84,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
             .map(string)
     }),
     ("sha256sum", |args| {
-        texts(args).map(|[text]| string(sha256(text.as_bytes())))
+        texts(args).map(|[text]| string(format!("{:x}", Sha256::digest(text))))
     }),
     ("regexMatch", |args| {
         let [pattern, text] = texts(args)?;
