@@ -186,11 +186,7 @@ impl<'a> Subject<'a> {
                 .table()
                 .map(|table| table.ranges_within(limit))
                 .unwrap_or_default();
-            accepted = accepted
-                .iter()
-                .flat_map(|range| within.iter().map(|other| range.intersect(*other)))
-                .collect();
-            accepted.retain(|range| !range.is_empty());
+            accepted = Range::common_to(&accepted, &within);
         }
         accepted
     }

@@ -32,6 +32,24 @@ impl Range {
             max: [self.max, other.max].into_iter().flatten().reduce(f64::min),
         }
     }
+
+    /// The thresholds that are in both lists. In each list the ranges rise, and do not overlap.
+    pub fn common_to(mut ours: &[Self], mut theirs: &[Self]) -> Vec<Self> {
+        let mut common = Vec::new();
+        while let ([one, our_rest @ ..], [other, their_rest @ ..]) = (ours, theirs) {
+            let both = one.intersect(*other);
+            if !both.is_empty() {
+                common.push(both);
+            }
+            // The range that ends first meets no later one.
+            if both.max == one.max {
+                ours = our_rest;
+            } else {
+                theirs = their_rest;
+            }
+        }
+        common
+    }
 }
 
 impl fmt::Display for Range {

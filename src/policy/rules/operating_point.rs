@@ -17,6 +17,9 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
+/// In a message. A table that rises and falls can leave thousands.
+const MAX_RANGES: usize = 10;
+
 fn check(edit: &Edit<'_>) -> Vec<Violation> {
     let Some(threshold) = edit.new.spec.threshold() else {
         return Vec::new();
@@ -64,15 +67,17 @@ fn shortfall(subject: &Subject<'_>, threshold: f64, limit: Limit) -> Option<Stri
 }
 
 fn accepted(subject: &Subject<'_>) -> String {
-    let ranges: Vec<_> = subject
-        .accepted_thresholds()
-        .iter()
-        .map(Range::to_string)
-        .collect();
-    if ranges.is_empty() {
-        return "no threshold with these versions".to_owned();
+    let ranges = subject.accepted_thresholds();
+    let named = Vec::from_iter(ranges.iter().take(MAX_RANGES).map(Range::to_string));
+    match ranges.len() {
+        0 => "no threshold with these versions".to_owned(),
+        1..=MAX_RANGES => named.join(", or "),
+        all => format!(
+            "{}, or {} higher ranges",
+            named.join(", or "),
+            all - MAX_RANGES
+        ),
     }
-    ranges.join(", or ")
 }
 
 #[cfg(test)]
@@ -160,6 +165,27 @@ mod tests {
         at("busan-02", 0.9)
             .under(&policy)
             .gets(&[&format!("{ERROR} channel prod requires sensitivity")]);
+    }
+
+    #[test]
+    fn two_limits_on_a_long_table_leave_what_both_accept() {
+        let row = |index: i32| json!({"threshold": f64::from(index + 1) / 20_000.0, "alertsPer100PatientDays": ([1, 1, 6, 9][index as usize % 4])});
+        let table = json!({"outcome": "o", "rows": Vec::from_iter((0..16_000).map(row))});
+        let policy = json!({"spec": {
+            "channels": {"prod": {"maxAlertsPer100PatientDays": 7}},
+            "sites": {"seoul-01": {"maxAlertsPer100PatientDays": 5}},
+            "releases": [{"name": "R", "modelVersion": "risk-24h-1.4.0", "operatingPoints": table}],
+        }});
+        let problem = at("seoul-01", 0.8)
+            .under(&policy.to_string())
+            .findings()
+            .remove(0)
+            .problem;
+        assert!(
+            problem.contains("accepted: 0.00005 to 0.0001, or 0.00025 to 0.0003, or"),
+            "{problem}"
+        );
+        assert!(problem.ends_with(", or 3990 higher ranges"), "{problem}");
     }
 
     #[test]
