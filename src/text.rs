@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
+use regex::Regex;
 
 /// How much of a value a message quotes: enough for an image digest.
 const QUOTED_CHARS: usize = 80;
@@ -51,6 +53,19 @@ pub fn escape(text: &str) -> Cow<'_, str> {
             }
         })
     }
+}
+
+/// A CI runner trims each line of its log, and obeys one that then starts with two colons. This spells out the first.
+pub fn inert_lines(text: &str) -> Cow<'_, str> {
+    // A terminal's colours may come first, and are taken out where they are not wanted.
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^((?:[\s\x{feff}&&[^\n]]|\x1b\[[0-9;]*m)*)::")
+            .expect("the pattern is valid")
+    });
+    if !text.contains("::") {
+        return text.into();
+    }
+    COMMAND.replace_all(text, r"${1}\u{3a}:")
 }
 
 /// The same JSON, with every deceptive character in its strings as `\uXXXX`.

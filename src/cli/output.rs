@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::Exit;
 use crate::report::style::BAD;
 use crate::report::{Run, github, json, junit, markdown, policy_report, sarif};
-use crate::text::escape;
+use crate::text::{escape, inert_lines};
 use crate::unseen::Unseen;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -43,7 +43,11 @@ pub fn print_report(run: &Run<'_>, format: Format, text: fn(&Run<'_>) -> String)
         Format::Markdown => markdown::render,
         Format::Policyreport => policy_report::render,
     };
-    print(&render(run))?;
+    if format == Format::Github {
+        print_with(|stdout| stdout.write_all(render(run).as_bytes()))?;
+    } else {
+        print(&render(run))?;
+    }
     if matches!(format, Format::Sarif | Format::Junit | Format::Policyreport) {
         // These formats go to a file, so the job's log would not say why the command failed.
         complain_of(&run.report.unseen);
@@ -51,8 +55,9 @@ pub fn print_report(run: &Run<'_>, format: Format, text: fn(&Run<'_>) -> String)
     Ok(Exit::of(run.failures() > 0, &run.report.unseen))
 }
 
-/// Writes to stdout, with colour only where it is wanted.
+/// Writes to stdout, with colour only where it is wanted, and with no line that a CI runner would obey.
 pub fn print(text: &str) -> Result<()> {
+    let text = &*inert_lines(text);
     let wants_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
     print_with(|stdout| {
         if wants_colour {

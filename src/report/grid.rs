@@ -4,6 +4,9 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::text::escape;
 
+/// A wider cell juts out of its column, so that one value cannot make every row as long.
+const MAX_COLUMN_WIDTH: usize = 300;
+
 pub(super) struct Grid {
     header: Vec<&'static str>,
     /// Each cell, escaped, and then a tab. One text takes a fraction of the memory that a text for each cell would.
@@ -26,7 +29,7 @@ impl Grid {
         for (cell, width) in cells.iter().zip(&mut self.widths) {
             let cell = escape(cell);
             if !cell.is_empty() {
-                *width = (*width).max(Some(cell.width()));
+                *width = (*width).max(Some(cell.width().min(MAX_COLUMN_WIDTH)));
             }
             self.cells.extend([&cell, "\t"]);
         }
@@ -47,7 +50,9 @@ impl Grid {
             let cell = if cell.is_empty() { "-" } else { cell };
             match self.widths[column] {
                 Some(_) if column == last => text.extend([cell.trim_end(), "\n"]),
-                Some(width) => text += &padded(cell, width.max(self.header[column].width()) + 3),
+                Some(width) => {
+                    text += &(padded(cell, width.max(self.header[column].width())) + "   ")
+                }
                 None => {}
             }
         }

@@ -126,7 +126,11 @@ fn notification(run: &Run<'_>, error: &FileError) -> Value {
 
 /// In SARIF's plain text, square brackets make a link unless they are escaped.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]")})
+    let without_links = text
+        .replace('\\', r"\\")
+        .replace('[', r"\[")
+        .replace(']', r"\]");
+    json!({"text": without_links.replace('{', "{{").replace('}', "}}")})
 }
 
 /// Code scanning refuses a whole report if one result has no file, or a URI of a scheme other than `file`. So a stored

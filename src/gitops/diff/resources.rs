@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use similar::{ChangeTag, TextDiff};
+use similar::TextDiff;
 
 use super::ignore::Ignore;
 use super::outcome::{Change, ResourceDiff};
@@ -177,11 +177,7 @@ fn unified(old: &str, new: &str) -> String {
     {
         out += &format!("{}\n", hunk.header());
         for change in hunk.iter_changes() {
-            let mut line = escape(change.value().trim_end_matches('\n'));
-            // A CI runner trims each line of its log, and obeys one that then starts with two colons.
-            if change.tag() == ChangeTag::Equal && line.trim_start().starts_with("::") {
-                line = line.replacen(':', r"\u{3a}", 1).into();
-            }
+            let line = escape(change.value().trim_end_matches('\n'));
             out += &format!("{}{line}\n", change.tag());
         }
     }
