@@ -10,7 +10,7 @@ mod tests;
 pub mod warnings;
 
 pub use effect::Effect;
-pub use policy_trial::try_policies;
+pub use policy_trial::{count_sites, try_policies};
 pub use running::runs_a_recalled_version;
 pub use runtime_edit::{MonitorOf, RuntimeEdit, judge_runtime_edit};
 

@@ -13,16 +13,36 @@ pub fn try_policies<'a>(
     monitors: impl IntoIterator<Item = (&'a Monitor, Option<Runtime>)>,
     now: Timestamp,
 ) {
+    let judge = |monitor: &Monitor, runtime: Option<&Runtime>| {
+        [old, new].map(|policy| broken_rules(policy, monitor, runtime, now))
+    };
+    add_monitors(diff, monitors, judge);
+}
+
+/// Says in `diff` how many sites each change is about, and runs no rule.
+pub fn count_sites<'a>(
+    diff: &mut PolicyDiff,
+    monitors: impl IntoIterator<Item = (&'a Monitor, Option<Runtime>)>,
+) {
+    add_monitors(diff, monitors, |_, _| Default::default());
+}
+
+fn add_monitors<'a>(
+    diff: &mut PolicyDiff,
+    monitors: impl IntoIterator<Item = (&'a Monitor, Option<Runtime>)>,
+    judge: impl Fn(&Monitor, Option<&Runtime>) -> [Vec<RuleId>; 2],
+) {
     let tried = monitors.into_iter().map(|(monitor, runtime)| {
         let runtime = runtime.filter(|runtime| runtime.has_pods && monitor.has_readable_spec());
         let statements = runtime.iter().flat_map(Runtime::statements);
+        let [before, after] = judge(monitor, runtime.as_ref());
         TriedMonitor {
             monitor,
             running: statements
                 .map(|statement| statement.values.clone())
                 .collect(),
-            before: broken_rules(old, monitor, runtime.as_ref(), now),
-            after: broken_rules(new, monitor, runtime.as_ref(), now),
+            before,
+            after,
         }
     });
     diff.add_monitors(&Vec::from_iter(tried));

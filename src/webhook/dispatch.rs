@@ -41,7 +41,7 @@ impl Admission {
         match route {
             Route::Monitor => monitor_admission::decide(self, request, now),
             Route::Runtime => runtime_admission::decide(self, request, now),
-            // It judges every stored monitor twice, so other requests move to another thread.
+            // Its preview may take seconds, so other requests move to another thread.
             Route::Policy => {
                 tokio::task::block_in_place(|| policy_admission::decide(self, request, now))
             }

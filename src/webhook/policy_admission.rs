@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::admission::Admission;
 use super::metrics::Decision;
-use super::policy_preview;
+use super::policy_preview::Preview;
 use super::record::answer_to;
 use super::reply::Reply;
 use super::review::{AdmissionRequest, Verb};
@@ -83,7 +83,7 @@ pub(super) fn decide(
     };
     let reply = match (outcome, &submitted) {
         (Ok(Some(policy)), Some(manifest)) => {
-            let lines = preview(admission, manifest, &policy, now);
+            let lines = preview(admission, manifest, policy, now);
             Reply::admit(Decision::Allowed)
                 .with_warnings(warnings::about(&clip(name, MAX_NAME_CHARS), &lines))
         }
@@ -129,7 +129,7 @@ fn judge_write(
 fn preview(
     admission: &Admission,
     manifest: &PolicyManifest,
-    new: &Policy,
+    new: Arc<Policy>,
     now: Timestamp,
 ) -> Vec<String> {
     let mut lines = Vec::new();
@@ -142,26 +142,12 @@ fn preview(
             lines.push("this is not in force, as riskgate takes its policy from a file".to_owned())
         }
     }
-    let in_force = admission.policy.get();
-    let old = in_force.as_deref();
-    match old {
-        Some(old) => lines.extend(policy_preview::loosened(
-            old,
-            new,
-            admission.cache.as_deref(),
-            now,
-        )),
-        None => lines.push("no policy is in force, so there is none to compare it with".to_owned()),
-    }
-    lines.extend(policy_preview::newly_broken(
-        old,
+    let preview = Preview {
+        in_force: admission.policy.get().clone(),
         new,
-        admission.cache.as_deref(),
+        source: manifest.source(),
+        cache: admission.cache.clone(),
         now,
-    ));
-    match new.lint(&manifest.source(), now) {
-        Ok(lints) => lines.extend(lints.into_iter().map(|lint| lint.message)),
-        Err(error) => lines.push(format!("it could not be linted: {}", error.message)),
-    }
-    lines
+    };
+    [lines, preview.lines()].concat()
 }
