@@ -8,9 +8,9 @@ use crate::text::{escape, listed, shown};
 
 pub(super) fn compare(comparison: &mut Comparison<'_>) {
     let (old, new) = (comparison.old, comparison.new);
-    // A custom rule could admit more of a monitor that is recalled, if an exception lets that through.
+    // A custom rule could admit more of a monitor that is recalled, as a freeze does that lets a site leave a recall.
     let may_cut_both_ways =
-        comparison.a_rule_reads("recalled") && comparison.excepts("release-recalled");
+        comparison.a_rule_reads("recalled") || comparison.a_rule_reads("oldRecalled");
     let if_wider = if may_cut_both_ways {
         Unclear
     } else {
@@ -31,8 +31,14 @@ pub(super) fn compare(comparison: &mut Comparison<'_>) {
             compare_recall(&mut section, [before, recall], if_wider, if_narrower);
             continue;
         }
+        let caveat = match if_wider {
+            Unclear => {
+                "; a custom rule reads whether a monitor is recalled, and may then admit more"
+            }
+            _ => "",
+        };
         let description = format!(
-            "{} recalls {}: {}",
+            "{} recalls {}: {}{caveat}",
             shown(&recall.name),
             versions(recall),
             escape(recall.reason.trim())

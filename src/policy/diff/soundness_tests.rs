@@ -4,9 +4,9 @@ use fastrand::Rng;
 
 use super::PolicyDiff;
 use crate::monitor::RuleId;
-use crate::policy::Policy;
 use crate::policy::random::{RandomEdit, RandomPolicy};
 use crate::policy::subject::Subject;
+use crate::policy::{Operation, Policy};
 
 /// Whether the new policy admits `edit` only so that a monitor that it leaves outside can get back.
 fn is_relief(
@@ -23,8 +23,12 @@ fn is_relief(
         Subject::new(new_policy, stored),
     );
     if is.is_recalled() && !was.is_recalled() {
+        let stops_it = matches!(edit.operation(), Operation::Delete(_))
+            || edit.monitor().desired().replicas() == Some(0);
         return refused_by.iter().all(|rule| {
-            rule.is_custom() || rule.as_str() == "protected" || is_about_the_step(rule)
+            (rule.is_custom() && stops_it)
+                || rule.as_str() == "protected"
+                || is_about_the_step(rule)
         });
     }
     let next = Subject::new(new_policy, edit.monitor());
