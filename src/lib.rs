@@ -13,6 +13,7 @@ mod gitops;
 mod log;
 mod manifest;
 mod monitor;
+mod pattern;
 mod policy;
 mod process;
 mod reconcile;

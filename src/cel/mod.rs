@@ -5,7 +5,6 @@
 //! refuses whatever is outside the subset, and rewrites the rest to call the guards in [`runtime`].
 
 mod compile;
-mod pattern;
 mod program;
 mod runtime;
 mod signatures;
@@ -14,6 +13,6 @@ mod tests;
 mod types;
 mod value;
 
-pub use program::Program;
+pub use program::{EvaluationError, Program};
 pub use types::Type;
 pub use value::{Value, Variables};

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use cel::{ExecutionError, IdedExpr};
 
 use super::compile::{CompileError, compile};
-use super::pattern::Pattern;
 use super::runtime::{BUDGET, metered};
 use super::types::Type;
 use super::value::Variables;
+use crate::pattern::Pattern;
 use crate::text::{clipped_and_escaped, quoted};
 
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub struct Program {
 pub enum EvaluationError {
     #[error("it costs more than the limit of {BUDGET}")]
     TooCostly,
+    #[error("it reads a field of null")]
+    FieldOfNull,
     #[error("{0}")]
     Failed(String),
 }
@@ -66,7 +68,7 @@ impl Program {
         let resolve = AssertUnwindSafe(|| variables.0.resolve(&self.tree));
         match metered(&self.patterns, || catch_unwind(resolve)) {
             Some(Ok(Ok(value))) => Ok(value),
-            Some(Ok(Err(error))) => Err(EvaluationError::Failed(describe(&error))),
+            Some(Ok(Err(error))) => Err(describe(&error)),
             Some(Err(_)) => Err(EvaluationError::Failed("the interpreter panicked".into())),
             None => Err(EvaluationError::TooCostly),
         }
@@ -78,8 +80,8 @@ fn wrong_type(value: &cel::Value, wanted: &str) -> EvaluationError {
 }
 
 /// Most of the crate's own messages print values as Rust does.
-fn describe(error: &ExecutionError) -> String {
-    match error {
+fn describe(error: &ExecutionError) -> EvaluationError {
+    EvaluationError::Failed(match error {
         ExecutionError::NoSuchKey(key) => format!("no such key: {}", quoted(key)),
         ExecutionError::IndexOutOfBounds(_) => "an index is out of bounds".into(),
         ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_) => {
@@ -88,7 +90,10 @@ fn describe(error: &ExecutionError) -> String {
         ExecutionError::Overflow(..) => "a number or a time overflows".into(),
         ExecutionError::NoSuchOverload(call) if call.function() == "_._" => {
             let operand = call.argument_types().first().map_or("this", String::as_str);
-            format!("it reads a field of {}", operand.trim_end_matches("_type"))
+            if operand == "null_type" {
+                return EvaluationError::FieldOfNull;
+            }
+            format!("it reads a field of {operand}")
         }
         ExecutionError::UnsupportedBinaryOperator(_, left, right) => {
             format!(
@@ -98,5 +103,5 @@ fn describe(error: &ExecutionError) -> String {
             )
         }
         other => clipped_and_escaped(&other.to_string(), 200).into_owned(),
-    }
+    })
 }

@@ -7,13 +7,14 @@ use std::sync::{Arc, LazyLock};
 
 use cel::common::functions::Function;
 use cel::common::types::{
-    CelBool, CelDouble, CelInt, CelList, CelMap, CelOptional, CelString, DYN_TYPE,
+    CelBool, CelDouble, CelInt, CelList, CelMap, CelOptional, CelString, CelTimestamp, DYN_TYPE,
 };
 use cel::common::value::{CowVal, Val};
 use cel::{Env, ExecutionError};
+use chrono::{DateTime, FixedOffset};
 use regex::Regex;
 
-use super::pattern::Pattern;
+use crate::pattern::Pattern;
 use crate::text::go_float;
 
 /// What one evaluation may cost. Reading a value costs 1, and 1 more for each 16 bytes of text.
@@ -30,8 +31,8 @@ pub(super) const RANGE: &str = "@range";
 pub(super) const MATCHES: &str = "@matches";
 pub(super) const REPLACE: &str = "@replace";
 pub(super) const JOIN: &str = "@join";
-/// `@go_double(value)` turns a double into text as Go does, and returns anything else as it is.
-pub(super) const GO_DOUBLE: &str = "@go_double";
+/// `@go_text(value)` turns a double or a timestamp into text as Go does, and returns anything else as it is.
+pub(super) const GO_TEXT: &str = "@go_text";
 /// `@rfc3339(text)` returns its text if Go would read it as a time.
 pub(super) const RFC3339: &str = "@rfc3339";
 
@@ -43,7 +44,7 @@ pub(super) static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
         (MATCHES, 2, matches),
         (REPLACE, 3, replace),
         (JOIN, 2, join),
-        (GO_DOUBLE, 1, go_double),
+        (GO_TEXT, 1, go_text),
         (RFC3339, 1, rfc3339),
     ];
     let mut environment = Env::stdlib();
@@ -175,10 +176,11 @@ fn matches<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
         let pattern = patterns.as_ref().and_then(|patterns| patterns.get(index));
         let pattern =
             pattern.ok_or_else(|| ExecutionError::function_error(MATCHES, "no such pattern"))?;
-        spend(subject.len().saturating_mul(pattern.size) / BYTES_PER_UNIT)?;
-        Ok(CowVal::owned(CelBool::from(
-            pattern.regex.is_match(subject),
-        )))
+        spend(subject.len().saturating_mul(pattern.size()) / BYTES_PER_UNIT)?;
+        if !subject.is_ascii() {
+            spend(pattern.steps_to_compile() / BYTES_PER_UNIT)?;
+        }
+        Ok(CowVal::owned(CelBool::from(pattern.is_match(subject))))
     })
 }
 
@@ -215,14 +217,23 @@ fn join<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
     Ok(CowVal::owned(CelString::from(parts.join(separator))))
 }
 
-fn go_double<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
-    let Some(&value) = arguments[0]
-        .downcast_ref::<CelDouble>()
-        .map(CelDouble::inner)
-    else {
+fn go_text<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+    let text = if let Some(number) = arguments[0].downcast_ref::<CelDouble>() {
+        go_float(*number.inner())
+    } else if let Some(time) = arguments[0].downcast_ref::<CelTimestamp>() {
+        go_time(time.inner())
+    } else {
         return Ok(arguments.swap_remove(0));
     };
-    Ok(CowVal::owned(CelString::from(go_float(value))))
+    Ok(CowVal::owned(CelString::from(text)))
+}
+
+/// With the offset that it was written with, where the crate would give UTC.
+fn go_time(time: &DateTime<FixedOffset>) -> String {
+    let fraction = time.format("%.9f").to_string();
+    let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
+    let offset = time.offset().to_string().replace("+00:00", "Z");
+    format!("{}{fraction}{offset}", time.format("%Y-%m-%dT%H:%M:%S"))
 }
 
 /// The crate would also take a space for the `T`, small letters, and a leap second.

@@ -82,6 +82,12 @@ fn generic_result(name: &str, arguments: &[Type]) -> Option<Type> {
         (op::ADD, [left @ Type::List(_), right]) => left.join(right),
         ("optional.of", [value]) => Some(value.clone().optional()),
         ("value", [Type::Optional(inner)]) => Some((**inner).clone()),
+        // `labels.orValue([])` is a common idiom, which the API server takes since its objects have no types.
+        ("orValue", [Type::Optional(inner), Type::List(item)])
+            if matches!((&**inner, &**item), (Type::Map(_), Dyn)) =>
+        {
+            Some(Dyn)
+        }
         ("orValue", [Type::Optional(inner), fallback]) => inner.join(fallback),
         _ => None,
     }

@@ -3,7 +3,6 @@ use proptest::sample::select;
 use serde_json::{Value as Json, json};
 
 use super::compile::CompileError;
-use super::program::EvaluationError;
 use super::*;
 use crate::testing::seeded;
 
@@ -183,6 +182,13 @@ fn the_deepest_expression_runs_on_half_of_a_threads_usual_stack() {
     let programs = [
         deepest(|depth| format!("object{}.hasValue()", ".?a".repeat(depth))),
         deepest(|depth| format!("{}true{}", "[1].all(a, ".repeat(depth), ")".repeat(depth))),
+        deepest(|depth| {
+            format!(
+                "{}true{}",
+                "object.?a.orValue(".repeat(depth),
+                ")".repeat(depth)
+            )
+        }),
         deepest(|depth| format!("{}1{} == '1'", "string(".repeat(depth), ")".repeat(depth))),
     ];
     let run = move || {
@@ -196,7 +202,7 @@ fn the_deepest_expression_runs_on_half_of_a_threads_usual_stack() {
         .unwrap()
         .join()
         .unwrap();
-    assert_eq!(answers, [Ok(false), Ok(true), Ok(true)]);
+    assert_eq!(answers, [Ok(false), Ok(true), Ok(true), Ok(true)]);
 }
 
 #[test]
@@ -217,6 +223,7 @@ fn a_costly_evaluation_is_stopped_and_an_ordinary_one_is_not() {
         r"object.big.all(a, !object.text.matches(r'^\w{1,60}$'))",
         "object.text.matches('[ab]{900}c')",
         "object.big.all(a, object.?big.hasValue() || true)",
+        r"object.big.all(a, !'한'.matches(r'(?i)\pL\pL\pL\pL\pL'))",
         "object.big.all(a, a in object.big)",
         &format!("[{}object].size() > 0", "object, ".repeat(400)),
     ] {

@@ -11,12 +11,32 @@ use jiff::Timestamp;
 use serde_json::Value as Json;
 
 use super::runtime::ENVIRONMENT;
+use super::types::Type;
 
 pub struct Value<'v>(Box<dyn Val + 'v>);
 
 impl<'v> Value<'v> {
     pub fn null() -> Self {
         Self(Box::new(CelNull))
+    }
+
+    /// Zero, false or nothing, as suits the type. An object has all its fields.
+    pub fn empty(of: &'v Type) -> Self {
+        match of.non_null() {
+            Type::Bool => false.into(),
+            Type::Int => Self(Box::new(CelInt::from(0))),
+            Type::Double => 0.0.into(),
+            Type::String => "".into(),
+            Type::Timestamp => Timestamp::UNIX_EPOCH.into(),
+            Type::List(_) => Self::list([""; 0]),
+            Type::Map(_) => Self::map([("", ""); 0]),
+            Type::Object(fields) => Self::map(
+                fields
+                    .iter()
+                    .map(|(name, field)| (name.as_str(), Self::empty(field))),
+            ),
+            _ => Self::null(),
+        }
     }
 
     pub fn list(items: impl IntoIterator<Item = impl Into<Self>>) -> Self {

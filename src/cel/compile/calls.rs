@@ -2,20 +2,19 @@
 
 use std::sync::LazyLock;
 
-use cel::common::ast::{CallExpr, Expr, LiteralValue, operators};
+use cel::common::ast::{CallExpr, ComprehensionExpr, Expr, ListExpr, LiteralValue, operators};
 use cel::{Context, IdedExpr};
 use regex::Regex;
 
 use super::CompileError;
 use super::checker::{Checked, Checker};
-use super::tree::{call, literal, number, string_literal, wrap};
-use crate::cel::pattern::Pattern;
-use crate::cel::runtime::{CHARGE, ENVIRONMENT, GO_DOUBLE, JOIN, MATCHES, REPLACE, RFC3339};
+use super::tree::{call, literal, node, number, string_literal, wrap};
+use crate::cel::runtime::{CHARGE, ENVIRONMENT, GO_TEXT, JOIN, MATCHES, REPLACE, RFC3339};
 use crate::cel::signatures::{self, CALENDAR, FUNCTIONS, METHODS};
 use crate::cel::types::Type;
+use crate::pattern::Pattern;
 use crate::text::{escape, quoted};
 
-/// Each takes up to a megabyte.
 const MAX_PATTERNS: usize = 8;
 
 impl Checker<'_> {
@@ -46,7 +45,11 @@ impl Checker<'_> {
         let Some(result) = signatures::result(name, &arguments) else {
             return Err(self.error(id, no_such_overload(name, &arguments)));
         };
-        self.insert_guards(id, call)?;
+        if name == "orValue" {
+            *node = with_a_lazy_fallback(call);
+        } else {
+            self.insert_guards(id, call)?;
+        }
         Ok(result)
     }
 
@@ -113,7 +116,7 @@ impl Checker<'_> {
                 }
                 redirect(call, JOIN);
             }
-            "string" => wrap(&mut call.args[0], GO_DOUBLE),
+            "string" => wrap(&mut call.args[0], GO_TEXT),
             "duration" => self.check_duration(id, &call.args[0])?,
             "timestamp" => {
                 let written = string_literal(&call.args[0]).map(quoted);
@@ -135,7 +138,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Returns the pattern's index. Compiling one on each call could take most of a second.
+    /// Returns the pattern's index.
     fn compile_pattern(&mut self, id: u64, argument: &IdedExpr) -> Result<usize, CompileError> {
         let Some(written) = string_literal(argument) else {
             return Err(self.error(id, "the pattern of matches must be written out as a string"));
@@ -146,7 +149,7 @@ impl Checker<'_> {
                 format!("has more patterns than the limit of {MAX_PATTERNS}"),
             ));
         }
-        let pattern = Pattern::new(written).map_err(|cause| {
+        let pattern = Pattern::of_go(written).map_err(|cause| {
             self.error(
                 argument.id,
                 format!(
@@ -196,6 +199,34 @@ impl Checker<'_> {
     }
 }
 
+/// The crate's `a.orValue(b)` evaluates `b` in any case, and so fails where the API server's does not.
+///
+/// A loop over nothing is the only way to give `a` a name, so that it is evaluated once.
+fn with_a_lazy_fallback(or_value: &mut CallExpr) -> IdedExpr {
+    const NAME: &str = "@optional";
+    let method = |name: &str| {
+        node(Expr::Call(CallExpr {
+            func_name: name.to_owned(),
+            target: Some(Box::new(node(Expr::Ident(NAME.to_owned())))),
+            args: Vec::new(),
+        }))
+    };
+    let fallback = or_value.args.remove(0);
+    node(Expr::Comprehension(Box::new(ComprehensionExpr {
+        iter_range: node(Expr::List(ListExpr::new(Vec::new()))),
+        iter_var: "@unused".to_owned(),
+        iter_var2: None,
+        accu_var: NAME.to_owned(),
+        accu_init: *or_value.target.take().unwrap_or_default(),
+        loop_cond: literal(LiteralValue::Null),
+        loop_step: literal(LiteralValue::Null),
+        result: call(
+            operators::CONDITIONAL,
+            vec![method("hasValue"), method("value"), fallback],
+        ),
+    })))
+}
+
 /// Turns `a.f(b)` or `f(a, b)` into `guard(a, b)`.
 fn redirect(call: &mut CallExpr, guard: &str) {
     if let Some(target) = call.target.take() {
@@ -216,6 +247,9 @@ fn no_such_overload(name: &str, arguments: &[Type]) -> String {
     let hint = match arguments {
         [Type::Int, Type::Double] | [Type::Double, Type::Int] => {
             "; write 100.0 for 100, or use double()"
+        }
+        [Type::Optional(_), _] if name == "orValue" => {
+            "; what a missing value counts as must have the type of the value"
         }
         [Type::Optional(_), ..] => "; add .orValue(…) to say what a missing value counts as",
         _ => "",

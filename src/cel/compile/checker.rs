@@ -7,9 +7,9 @@ use cel::common::ast::{EntryExpr, Expr, ListExpr, LiteralValue, MapExpr, SourceI
 
 use super::tree::wrap;
 use super::{CompileError, MAX_DEPTH, too_deep};
-use crate::cel::pattern::Pattern;
 use crate::cel::runtime::{BYTES_PER_UNIT, CHARGE};
 use crate::cel::types::Type;
+use crate::pattern::Pattern;
 use crate::text::{listed, nearest, shown};
 
 pub(super) type Checked = Result<Type, CompileError>;

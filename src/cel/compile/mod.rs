@@ -10,9 +10,9 @@ use std::collections::BTreeSet;
 
 use cel::{IdedExpr, ParseError};
 
-use super::pattern::Pattern;
 use super::runtime::ENVIRONMENT;
 use super::types::Type;
+use crate::pattern::Pattern;
 use crate::text::clipped_and_escaped;
 use checker::Checker;
 

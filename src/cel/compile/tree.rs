@@ -10,11 +10,12 @@ pub(super) fn string_literal(node: &IdedExpr) -> Option<&str> {
     }
 }
 
+pub(super) fn node(expr: Expr) -> IdedExpr {
+    IdedExpr { id: 0, expr }
+}
+
 pub(super) fn literal(value: LiteralValue) -> IdedExpr {
-    IdedExpr {
-        id: 0,
-        expr: Expr::Literal(value),
-    }
+    node(Expr::Literal(value))
 }
 
 pub(super) fn number(value: usize) -> IdedExpr {
@@ -22,15 +23,11 @@ pub(super) fn number(value: usize) -> IdedExpr {
 }
 
 pub(super) fn call(function: &str, args: Vec<IdedExpr>) -> IdedExpr {
-    let func_name = function.to_owned();
-    IdedExpr {
-        id: 0,
-        expr: Expr::Call(CallExpr {
-            func_name,
-            target: None,
-            args,
-        }),
-    }
+    node(Expr::Call(CallExpr {
+        func_name: function.to_owned(),
+        target: None,
+        args,
+    }))
 }
 
 /// Replaces `node` with `function(node)`.

@@ -1,7 +1,7 @@
 //! A custom rule, checked and ready to run.
 
 use super::variables::{self, ABOUT_A_CHANGE};
-use crate::cel::{Program, Type};
+use crate::cel::{EvaluationError, Program, Type};
 use crate::manifest::FieldPath;
 use crate::monitor::RuleId;
 use crate::policy::document::{CustomRule, RuleOperation};
@@ -61,9 +61,17 @@ impl CompiledRule {
         self.expression.reads(variable)
     }
 
-    /// Whether what it says of a stored monitor can change with the time alone.
+    /// Whether a stored monitor can come to break it with the time alone.
     pub fn audits_by_the_clock(&self) -> bool {
-        !self.is_about_a_change && self.reads("now")
+        !self.is_about_a_change && self.decides_by("now")
+    }
+
+    /// Whether it judges `operation`, and fails on a plain monitor since `variable` is then null.
+    pub fn fails_for_want_of(&self, variable: &str, operation: RuleOperation) -> bool {
+        self.written.operations.contains(&operation)
+            && self.decides_by(variable)
+            && (self.expression).evaluate_to_bool(&variables::plain_but_for(variable))
+                == Err(EvaluationError::FieldOfNull)
     }
 
     pub(super) fn reads(&self, variable: &str) -> bool {

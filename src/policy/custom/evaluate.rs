@@ -36,7 +36,7 @@ pub fn findings(edit: &Edit<'_>) -> Vec<Finding> {
             findings.push(not_evaluated(rule, edit));
             continue;
         }
-        let Some(problem) = problem(rule, &variables) else {
+        let Some(problem) = problem(rule, edit, &variables) else {
             continue;
         };
         let is_inherited = || {
@@ -83,11 +83,11 @@ fn is_for(rule: &CompiledRule, subject: &Subject<'_>) -> bool {
 }
 
 /// What to tell the writer, if the rule is broken. An expression that fails breaks it.
-fn problem(rule: &CompiledRule, variables: &Variables<'_>) -> Option<String> {
+fn problem(rule: &CompiledRule, edit: &Edit<'_>, variables: &Variables<'_>) -> Option<String> {
     let plain = || escape(rule.written.message.trim()).into_owned();
     match rule.expression.evaluate_to_bool(variables) {
         Ok(true) => None,
-        Ok(false) => Some(computed_message(rule, variables).unwrap_or_else(plain)),
+        Ok(false) => Some(computed_message(rule, edit, variables).unwrap_or_else(plain)),
         Err(error) => Some(format!(
             "{} (the rule could not be evaluated: {error})",
             plain()
@@ -96,12 +96,17 @@ fn problem(rule: &CompiledRule, variables: &Variables<'_>) -> Option<String> {
 }
 
 /// `None` if there is no `messageExpression`, or if it fails or is blank.
-fn computed_message(rule: &CompiledRule, variables: &Variables<'_>) -> Option<String> {
-    let message = rule
-        .message_expression
-        .as_ref()?
-        .evaluate_to_string(variables)
-        .ok()?;
+fn computed_message(
+    rule: &CompiledRule,
+    edit: &Edit<'_>,
+    variables: &Variables<'_>,
+) -> Option<String> {
+    let program = rule.message_expression.as_ref()?;
+    // An audit's message goes into a status, which would be written anew for as long as the clock runs.
+    if matches!(edit.request.operation, Operation::Audit(_)) && program.reads("now") {
+        return None;
+    }
+    let message = program.evaluate_to_string(variables).ok()?;
     let message = message.trim();
     (!message.is_empty()).then(|| clipped_and_escaped(message, MAX_MESSAGE_CHARS).into_owned())
 }

@@ -92,6 +92,24 @@ pub(super) fn of_state<'a>(edit: &Edit<'a>, subject: Option<&Subject<'a>>) -> Va
     variables
 }
 
+/// The variables of a create or a delete, with every text, number and list empty, and `missing` null.
+pub(super) fn plain_but_for(missing: &str) -> Variables<'static> {
+    let mut variables = Variables::new();
+    for (name, declared) in &*TYPES {
+        variables.bind(name, Value::empty(declared));
+    }
+    let change: [(_, Value<'_>); 2] = [("clinical", true.into()), ("step", 0.0.into())];
+    variables.bind("change", Value::map(change));
+    let of_the_missing = if missing == "object" {
+        "release"
+    } else {
+        "oldRelease"
+    };
+    variables.bind(of_the_missing, Value::null());
+    variables.bind(missing, Value::null());
+    variables
+}
+
 fn object(monitor: &Monitor) -> Value<'_> {
     let metadata = Value::map([
         ("name", monitor.name().into()),

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::enforcement::Enforcement;
-use super::pattern::Pattern;
+use super::pattern::ReferencePattern;
 use super::range::Range;
 use super::shapes::{Rate, Score, Text};
 
@@ -25,7 +25,7 @@ pub struct Channel {
     pub forbid_image_tags: Vec<String>,
     /// A regular expression that the whole change-ref annotation must match.
     #[schemars(with = "Option<Text>")]
-    pub change_ref_pattern: Option<Pattern>,
+    pub change_ref_pattern: Option<ReferencePattern>,
     /// The least sensitivity, from 0 to 1, that the release's operating points must show.
     #[schemars(with = "Option<Score>")]
     pub min_sensitivity: Option<f64>,

@@ -29,7 +29,7 @@ pub use enforcement::Enforcement;
 pub use exception::Exception;
 pub use key::ApproverKey;
 pub use operating_points::{OperatingPoints, Row};
-pub use pattern::Pattern;
+pub use pattern::{MAX_REFERENCE_BYTES, ReferencePattern};
 pub use range::Range;
 pub use recall::{ListedVersions, Recall};
 pub use release::{Release, Soak};

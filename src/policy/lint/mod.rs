@@ -6,6 +6,7 @@ mod quotes;
 mod ranges;
 mod recalls;
 mod releases;
+mod rules;
 #[cfg(test)]
 mod tests;
 
@@ -23,6 +24,7 @@ impl Policy {
                 ranges::lint(self),
                 releases::lint(self),
                 recalls::lint(self),
+                rules::lint(self),
                 exceptions::lint(&self.spec, now),
                 quotes::lint(source, document),
             ];

@@ -53,3 +53,39 @@ fn a_name_that_kubernetes_would_refuse() {
         ]
     );
 }
+
+#[test]
+fn a_rule_that_reads_the_monitor_that_is_not_there() {
+    let of = |operations: &str, expression: &str| {
+        warnings(&format!(
+            "spec:\n  channels: {{dev: {{}}}}\n  rules:\n  - {{id: r, message: m, operations: {operations}, expression: \"{expression}\"}}"
+        ))
+    };
+    let all = "[create, update, delete]";
+    assert_eq!(
+        of(all, "'owner' in object.metadata.labels"),
+        [
+            "p:4:75: spec.rules[0].expression: reads object, which is null in a delete, so a delete breaks this rule; \
+          start it with `object == null ||`, or leave delete out of its operations"
+        ]
+    );
+    let same_site = "object.spec.siteId == oldObject.spec.siteId";
+    let [create, delete] = of(all, same_site).try_into().unwrap();
+    assert!(
+        create.contains("reads oldObject, which is null in a create"),
+        "{create}"
+    );
+    assert!(
+        delete.contains("reads object, which is null in a delete"),
+        "{delete}"
+    );
+
+    assert_eq!(of("[update]", same_site), [""; 0]);
+    for guarded in [
+        "object == null || 'owner' in object.metadata.labels",
+        "oldObject.?spec.?siteId.orValue('') != 'closed'",
+        "change.step == 0.0 || oldObject.spec.rolloutChannel != object.spec.rolloutChannel",
+    ] {
+        assert_eq!(of(all, guarded), [""; 0], "{guarded}");
+    }
+}

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::part::Part;
 use crate::manifest::boolean;
 use crate::monitor::{DnsLabel, RuleId};
-use crate::policy::document::{Pattern, Range, Row};
+use crate::policy::document::{Range, ReferencePattern, Row};
 use crate::policy::rules::check_rule_id;
 use crate::schema::{Schema, Violation};
 use crate::text::{listed, quoted};
@@ -163,12 +163,7 @@ fn backward_range(owner: &Part<'_>) -> Option<Violation> {
 }
 
 fn bad_pattern(pattern: &Part<'_>) -> Option<Violation> {
-    let error = Pattern::new(pattern.text()?).err()?.to_string();
-    let cause = error
-        .lines()
-        .last()
-        .unwrap_or_default()
-        .trim_start_matches("error: ");
+    let cause = ReferencePattern::new(pattern.text()?).err()?;
     Some(pattern.mistake(format!("is not a regular expression: {cause}")))
 }
 

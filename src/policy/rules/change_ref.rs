@@ -3,6 +3,7 @@
 use super::rule::{EnforcedBy, Guards, Rule};
 use crate::manifest::FieldPath;
 use crate::monitor::{CHANGE_REF, RuleId};
+use crate::policy::document::MAX_REFERENCE_BYTES;
 use crate::policy::edit::Edit;
 use crate::schema::Violation;
 use crate::text::{quoted, shown};
@@ -41,6 +42,9 @@ fn check(edit: &Edit<'_>) -> Vec<Violation> {
                  one in the same write",
                 quoted(reference)
             )
+        }
+        Some(reference) if reference.len() > MAX_REFERENCE_BYTES => {
+            format!("is longer than the limit of {MAX_REFERENCE_BYTES} bytes")
         }
         unfit => format!(
             "is {}; channel {channel} requires a change reference that matches {}",

@@ -1,69 +1,28 @@
-//! Regular expressions that mean here what they mean in Go, and so in the API server.
+//! From Go's regular expressions to those of the regex crate.
 
 use std::ops::Range;
 
-use regex::{Regex, RegexBuilder};
 use regex_syntax::ast::{
     self, AssertionKind, Ast, ClassPerlKind, ClassSetItem, Flag, FlagsItemKind,
 };
-use regex_syntax::hir::{Hir, HirKind};
 
 /// The most characters and classes that a pattern may have, with its repetitions written out.
-const MAX_SIZE: usize = 1000;
+pub(super) const MAX_SIZE: usize = 1000;
+/// Of a pattern as it is written. Each `\pL` in it takes kilobytes to read.
+const MAX_BYTES: usize = 4096;
 
-#[derive(Debug)]
-pub(super) struct Pattern {
-    pub regex: Regex,
-    /// At worst, matching takes this many steps for each byte of text.
-    pub size: usize,
-}
-
-impl Pattern {
-    pub fn new(written: &str) -> Result<Self, String> {
-        let tree = ast::parse::Parser::new()
-            .parse(written)
-            .map_err(|error| error.kind().to_string())?;
-        let mut translated = written.to_owned();
-        for (range, replacement) in ast::visit(&tree, Translator::default())?.into_iter().rev() {
-            translated.replace_range(range, replacement);
-        }
-        let size = size(&regex_syntax::parse(&translated).map_err(|error| last_line(&error))?);
-        if size > MAX_SIZE {
-            return Err(format!(
-                "with its repetitions written out it is longer than the limit of {MAX_SIZE}"
-            ));
-        }
-        let regex = RegexBuilder::new(&translated)
-            .size_limit(1 << 20)
-            .build()
-            .map_err(|error| last_line(&error))?;
-        Ok(Self { regex, size })
+pub(super) fn translate(written: &str) -> Result<String, String> {
+    if written.len() > MAX_BYTES {
+        return Err(format!("it is longer than the limit of {MAX_BYTES} bytes"));
     }
-}
-
-/// The lines before it only point into the pattern.
-fn last_line(error: &impl ToString) -> String {
-    let text = error.to_string();
-    text.lines()
-        .last()
-        .unwrap_or_default()
-        .trim_start_matches("error: ")
-        .to_owned()
-}
-
-fn size(pattern: &Hir) -> usize {
-    match pattern.kind() {
-        HirKind::Empty | HirKind::Class(_) | HirKind::Look(_) => 1,
-        HirKind::Literal(literal) => literal.0.len(),
-        HirKind::Capture(group) => size(&group.sub),
-        HirKind::Repetition(repetition) => {
-            let times = repetition.max.unwrap_or(repetition.min).max(1);
-            size(&repetition.sub).saturating_mul(times as usize)
-        }
-        HirKind::Concat(parts) | HirKind::Alternation(parts) => {
-            parts.iter().map(size).fold(0, usize::saturating_add)
-        }
+    let tree = ast::parse::Parser::new()
+        .parse(written)
+        .map_err(|error| error.kind().to_string())?;
+    let mut translated = written.to_owned();
+    for (range, replacement) in ast::visit(&tree, Translator::default())?.into_iter().rev() {
+        translated.replace_range(range, replacement);
     }
+    Ok(translated)
 }
 
 /// Finds `\w`, `\d`, `\s` and `\b`, which are Unicode in Rust and ASCII in Go, and refuses the
