@@ -4,6 +4,10 @@ use crate::gitops::glob::{Dialect, Glob};
 
 /// How deeply expressions may nest. The limit keeps a hostile manifest from overflowing the stack.
 const MAX_DEPTH: usize = 32;
+/// How many bytes of variables and their results the expressions of one build may handle.
+const BUDGET: usize = 64 << 20;
+/// What it costs to compile the pattern of `#` or `%`, for each of its bytes.
+const COST_OF_A_PATTERN: usize = 256;
 
 /// Longer ones come first, so that each is tried before its own prefix.
 const OPERATORS: [&str; 18] = [
@@ -12,74 +16,113 @@ const OPERATORS: [&str; 18] = [
 ];
 
 #[derive(Debug, PartialEq, thiserror::Error)]
-#[error("bad substitution in {0}")]
-pub struct BadSubstitution(String);
-
-/// Replaces each `${…}` in `text`. One that needs a variable for which `lookup` has no value stays as it is.
-pub fn expand(
-    text: &str,
-    lookup: &mut dyn FnMut(&str) -> Option<String>,
-) -> Result<String, BadSubstitution> {
-    let mut scanner = Scanner::new(text, lookup);
-    let mut expanded = String::new();
-    while let Some(dollar) = scanner.rest.find('$') {
-        let (before, start) = scanner.rest.split_at(dollar);
-        expanded += before;
-        scanner.rest = start;
-        if !scanner.take("${") {
-            // `$$` is one dollar sign, and so is a `$` before anything else.
-            scanner.rest = start.strip_prefix("$$").unwrap_or(&start[1..]);
-            expanded.push('$');
-            continue;
-        }
-        scanner.is_unresolved = false;
-        let Some(value) = scanner.expression() else {
-            let excerpt = start.split_inclusive(['}', '\n']).next().unwrap_or(start);
-            return Err(BadSubstitution(
-                excerpt.trim_end().chars().take(60).collect(),
-            ));
-        };
-        expanded += if scanner.is_unresolved {
-            &start[..start.len() - scanner.rest.len()]
-        } else {
-            &value
-        };
-    }
-    Ok(expanded + scanner.rest)
+pub enum SubstitutionError {
+    #[error("bad substitution in {0}")]
+    Syntax(String),
+    #[error("{0} is nested more deeply than the limit of {MAX_DEPTH}")]
+    TooDeep(String),
+    #[error("at {0} it has handled more than the limit of {limit} MiB", limit = BUDGET >> 20)]
+    TooCostly(String),
 }
 
-/// The value of each expression in `text` on the variable `name`, also of one inside another.
-pub fn values_from(
-    name: &str,
-    text: &str,
-    lookup: &mut dyn FnMut(&str) -> Option<String>,
-) -> Vec<String> {
-    text.match_indices("${")
-        .map(|(start, opening)| &text[start + opening.len()..])
-        .filter(|rest| rest.split(ends_a_name).next() == Some(name))
-        .filter_map(|rest| Scanner::new(rest, lookup).expression())
-        .collect()
+/// Expands the texts of one build, which share a budget.
+pub struct Expander<L> {
+    /// Gives the value of a variable.
+    lookup: L,
+    spent: usize,
+}
+
+impl<L: FnMut(&str) -> Option<String>> Expander<L> {
+    pub fn new(lookup: L) -> Self {
+        Self { lookup, spent: 0 }
+    }
+
+    /// Replaces each `${…}` in `text`. One that needs a variable which has no value stays as it is.
+    pub fn expand(&mut self, text: &str) -> Result<String, SubstitutionError> {
+        let mut scanner = self.scanner(text);
+        let mut expanded = String::new();
+        while let Some(dollar) = scanner.rest.find('$') {
+            let (before, start) = scanner.rest.split_at(dollar);
+            expanded += before;
+            scanner.rest = start;
+            if !scanner.take("${") {
+                // `$$` is one dollar sign, and so is a `$` before anything else.
+                scanner.rest = start.strip_prefix("$$").unwrap_or(&start[1..]);
+                expanded.push('$');
+                continue;
+            }
+            scanner.is_unresolved = false;
+            let value = scanner.expression().ok_or_else(|| scanner.error(start))?;
+            expanded += if scanner.is_unresolved {
+                &start[..start.len() - scanner.rest.len()]
+            } else {
+                &value
+            };
+        }
+        Ok(expanded + scanner.rest)
+    }
+
+    /// The value of each expression in `text` on the variable `name`, also of one inside another.
+    pub fn values_from(
+        &mut self,
+        name: &str,
+        text: &str,
+    ) -> Result<Vec<String>, SubstitutionError> {
+        let mut values = Vec::new();
+        for (start, opening) in text.match_indices("${") {
+            let rest = &text[start + opening.len()..];
+            if rest.split(ends_a_name).next() != Some(name) {
+                continue;
+            }
+            let mut scanner = self.scanner(rest);
+            values.extend(scanner.expression());
+            if scanner.pay(rest.len() - scanner.rest.len()).is_none() {
+                return Err(scanner.error(&text[start..]));
+            }
+        }
+        Ok(values)
+    }
+
+    fn scanner<'a>(&'a mut self, text: &'a str) -> Scanner<'a> {
+        Scanner {
+            rest: text,
+            lookup: &mut self.lookup,
+            spent: &mut self.spent,
+            depth: 0,
+            is_unresolved: false,
+        }
+    }
 }
 
 fn ends_a_name(c: char) -> bool {
     !c.is_alphanumeric() && c != '_'
 }
 
-/// Each method returns `None` at a syntax error.
+/// Each method returns `None` at a syntax error, or past a limit.
 struct Scanner<'a> {
     rest: &'a str,
     lookup: &'a mut dyn FnMut(&str) -> Option<String>,
+    spent: &'a mut usize,
     depth: usize,
     is_unresolved: bool,
 }
 
-impl<'a> Scanner<'a> {
-    fn new(text: &'a str, lookup: &'a mut dyn FnMut(&str) -> Option<String>) -> Self {
-        Self {
-            rest: text,
-            lookup,
-            depth: 0,
-            is_unresolved: false,
+impl Scanner<'_> {
+    fn pay(&mut self, bytes: usize) -> Option<()> {
+        *self.spent = self.spent.saturating_add(bytes);
+        (*self.spent <= BUDGET).then_some(())
+    }
+
+    /// Why the expression that `start` begins with has no value.
+    fn error(&self, start: &str) -> SubstitutionError {
+        let excerpt = start.split_inclusive(['}', '\n']).next().unwrap_or(start);
+        let excerpt = excerpt.trim_end().chars().take(60).collect();
+        if *self.spent > BUDGET {
+            SubstitutionError::TooCostly(excerpt)
+        } else if self.depth > MAX_DEPTH {
+            SubstitutionError::TooDeep(excerpt)
+        } else {
+            SubstitutionError::Syntax(excerpt)
         }
     }
 
@@ -108,7 +151,9 @@ impl<'a> Scanner<'a> {
         self.rest = rest;
         let value = (self.lookup)(name);
         self.is_unresolved |= value.is_none();
-        Some(value.unwrap_or_default())
+        let value = value.unwrap_or_default();
+        self.pay(value.len())?;
+        Some(value)
     }
 
     fn operate(&mut self, operator: &str, value: String) -> Option<String> {
@@ -118,7 +163,13 @@ impl<'a> Scanner<'a> {
             "," => Some(change_first(&value, str::to_lowercase)),
             "^" => Some(change_first(&value, str::to_uppercase)),
             ":" => self.substring(value),
-            "#" | "##" | "%" | "%%" => Some(trim(&value, operator, &self.argument("}", false)?)),
+            "#" | "##" | "%" | "%%" => {
+                let pattern = self.argument("}", false)?;
+                // Each prefix is tried in turn.
+                let for_each_byte = value.len().pow(2) / 16 + COST_OF_A_PATTERN;
+                self.pay(pattern.len().saturating_mul(for_each_byte))?;
+                Some(trim(&value, operator, &pattern))
+            }
             "/" | "//" | "/#" | "/%" => self.replace(operator, value),
             // Unlike in a shell, `:?` and `:+` give a default too.
             _ => self.default(value),
@@ -174,6 +225,9 @@ impl<'a> Scanner<'a> {
         } else {
             Some(self.argument("}", true)?)
         };
+        if let ("//", Some(new)) = (operator, &new) {
+            self.pay(value.matches(&old).count().saturating_mul(new.len()))?;
+        }
         Some(match (operator, new) {
             ("/", new) => value.replacen(&old, &new.unwrap_or_default(), 1),
             ("//", new) => value.replace(&old, &new.unwrap_or_default()),
@@ -246,4 +300,26 @@ fn trim(value: &str, operator: &str, pattern: &str) -> String {
         ends.next_back()
     };
     oriented(&text[end.unwrap_or(0)..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_past_a_limit_is_refused() {
+        let nested = |times| "${small//a/".repeat(times) + "b" + &"}".repeat(times);
+        let too_costly = "it has handled more than the limit of 64 MiB";
+        for (text, limit) in [
+            (nested(33), "is nested more deeply than the limit of 32"),
+            (nested(30), too_costly),
+            ("${large}".repeat(100), too_costly),
+            ("${large##*b}".into(), too_costly),
+            ("${small#${large}}".into(), too_costly),
+        ] {
+            let lookup = |name: &str| Some("a".repeat(if name == "large" { 1 << 20 } else { 100 }));
+            let error = Expander::new(lookup).expand(&text).unwrap_err().to_string();
+            assert!(error.contains(limit), "{text:.40}: {error}");
+        }
+    }
 }

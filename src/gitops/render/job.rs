@@ -85,11 +85,7 @@ impl Job {
         };
         match self {
             Self::Helm(release) => release.any_input(in_text),
-            Self::Kustomize(build) => build
-                .files
-                .values()
-                .chain(build.generated.values())
-                .any(|file| in_text(&file.content)),
+            Self::Kustomize(build) => build.inputs().any(|file| in_text(&file.content)),
             Self::Manifests(files) => files.values().any(|file| in_text(&file.content)),
             Self::Generated(_) => true,
             Self::Stopped(..) => false,

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 
 use super::substitute::Substitution;
 use super::tools::Tools;
-use crate::git::Files;
+use crate::git::{File, Files};
 use crate::gitops::model::flux::CommonMetadata;
 use crate::gitops::stop::Result;
 use crate::process::{Output, Sandbox};
@@ -29,6 +29,10 @@ pub struct Build {
 }
 
 impl Build {
+    pub fn inputs(&self) -> impl Iterator<Item = &File> {
+        self.files.values().chain(self.generated.values())
+    }
+
     pub fn run(&self, tools: &Tools) -> Result<Output> {
         let sandbox = Sandbox::new()?;
         for (path, file) in self.files.iter().chain(&self.generated) {
@@ -55,9 +59,11 @@ impl Build {
             arguments.push(tools.helm.lend().as_os_str());
         }
         let output = tools.kustomize.run(&sandbox, "", &arguments)?;
-        match &self.substitution {
-            Some(substitution) => substitution.apply(output),
-            None => Ok(output),
-        }
+        let Some(substitution) = &self.substitution else {
+            return Ok(output);
+        };
+        // What could not be masked must not be made.
+        substitution.made_of_secrets(self.inputs())?;
+        substitution.apply(output)
     }
 }

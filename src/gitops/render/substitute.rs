@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use encoding_rs::UTF_8;
 
 use crate::git::File;
-use crate::gitops::envsubst;
+use crate::gitops::envsubst::{Expander, SubstitutionError};
 use crate::gitops::model::parse;
-use crate::gitops::stop::{Result, fail};
+use crate::gitops::stop::{Result, Stop};
 use crate::process::Output;
 use crate::text::listed;
 
@@ -28,22 +28,19 @@ impl Substitution {
     pub fn apply(&self, Output { stdout, mut stderr }: Output) -> Result<Output> {
         let mut substituted = String::new();
         let mut unresolved = BTreeSet::new();
-        let mut lookup = |name: &str| {
+        let mut expander = Expander::new(|name: &str| {
             let value = self.value_of(name);
             if value.is_none() {
                 unresolved.insert(name.to_owned());
             }
             value
-        };
+        });
         for document in String::from_utf8_lossy(&stdout).split_inclusive("\n---\n") {
             if is_exempt(document)? {
                 substituted += document;
                 continue;
             }
-            match envsubst::expand(document, &mut lookup) {
-                Ok(expanded) => substituted += &expanded,
-                Err(error) => fail!("variable substitution failed: {error}"),
-            }
+            substituted += &expander.expand(document)?;
         }
         if !unresolved.is_empty() {
             stderr += &format!(
@@ -63,24 +60,24 @@ impl Substitution {
         has_unknowns && text.contains("${")
     }
 
-    /// The value of each secret, and what an expression in `files` makes of it, as `${TOKEN:0:9}` does.
-    pub fn secret_values<'a>(&self, files: impl Iterator<Item = &'a File>) -> BTreeSet<String> {
-        let mut lookup = |name: &str| self.value_of(name);
-        let mut values: BTreeSet<_> = self
-            .secrets
-            .iter()
-            .filter_map(|name| lookup(name))
-            .collect();
-        if values.is_empty() {
-            return values;
-        }
-        for file in files {
+    pub fn secret_values(&self) -> impl Iterator<Item = String> {
+        self.secrets.iter().filter_map(|name| self.value_of(name))
+    }
+
+    /// What the expressions in `files` make of each secret, as `${TOKEN:0:9}` does.
+    pub fn made_of_secrets<'a>(
+        &self,
+        files: impl Iterator<Item = &'a File>,
+    ) -> Result<BTreeSet<String>> {
+        let mut expander = Expander::new(|name: &str| self.value_of(name));
+        let mut values = BTreeSet::new();
+        for file in files.filter(|_| !self.secrets.is_empty()) {
             let (text, ..) = UTF_8.decode(&file.content);
             for name in &self.secrets {
-                values.extend(envsubst::values_from(name, &text, &mut lookup));
+                values.extend(expander.values_from(name, &text)?);
             }
         }
-        values
+        Ok(values)
     }
 
     /// To Flux, a variable that is not set is empty.
@@ -90,6 +87,12 @@ impl Substitution {
             None if self.is_open_ended => None,
             None => Some(String::new()),
         }
+    }
+}
+
+impl From<SubstitutionError> for Stop {
+    fn from(error: SubstitutionError) -> Self {
+        Self::Failed(format!("variable substitution failed: {error}"))
     }
 }
 
@@ -154,11 +157,10 @@ mod tests {
         let text = "\u{feff}${s^^} ${s2^^} ${empty:-${s,,}} ${s:${empty:-${empty:-2}}} ${s";
         let utf16 = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
         for content in [text.as_bytes(), &utf16] {
-            let values = substitution.secret_values([File::new("f", content)].iter());
-            assert_eq!(
-                Vec::from_iter(values),
-                ["ABCDEF", "Abcdef", "abcdef", "cdef"]
-            );
+            let values = substitution
+                .made_of_secrets([File::new("f", content)].iter())
+                .unwrap();
+            assert_eq!(Vec::from_iter(values), ["ABCDEF", "abcdef", "cdef"]);
         }
     }
 

@@ -100,8 +100,11 @@ impl Collector {
         }
         if let Some(substitution) = &build.substitution {
             self.add_value(&json!(substitution.variables));
-            let files = build.files.values().chain(build.generated.values());
-            for value in substitution.secret_values(files) {
+            // A build for which these cannot be worked out substitutes nothing.
+            let made = substitution
+                .made_of_secrets(build.inputs())
+                .unwrap_or_default();
+            for value in substitution.secret_values().chain(made) {
                 self.add(&value);
             }
         }

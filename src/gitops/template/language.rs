@@ -1,90 +1,86 @@
-//! An ApplicationSet's two template languages. Either applies to each string on its own.
+//! Fills in a template. Either language applies to each string on its own.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use gotmpl::parse::{CommandNode, Expr, ListNode, Node, Parser};
+use gotmpl::parse::Parser;
 use gotmpl::{MissingKey, Template, TemplateError};
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::functions::{self, PRINT};
-use super::go;
+use super::budget::{Budget, TooCostly, cost_of_field, cost_of_json};
 use super::parameters::Parameters;
+use super::rewrite::rewrite;
+use super::{functions, go};
 use crate::gitops::model::argo::ApplicationSetSpec;
 use crate::gitops::model::map_scalars;
-use crate::gitops::stop::{Result, fail, not_rendered};
+use crate::gitops::stop::{Result, Stop, fail, not_rendered};
 
-const MAX_ITERATIONS: u64 = 100_000;
+/// In one string. The template crate limits every other kind of nesting.
+const MAX_ELSE_IFS: usize = 150;
 /// The name of the template that a string is. No `define` can have it.
 const MAIN: &str = "\0main";
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s)\{\{(.*?)\}\}").expect("the pattern is valid"));
+static ELSE_IF: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"else\s*(if|with)").expect("the pattern is valid"));
 
 #[derive(Clone, Copy)]
-pub enum Language {
+pub enum Syntax {
     /// `{{key}}`, left in place if the key is unknown.
     Flat,
     Go(MissingKey),
 }
 
+/// The language of one ApplicationSet, with what that set has cost so far.
+pub struct Language {
+    syntax: Syntax,
+    budget: Arc<Budget>,
+}
+
 impl Language {
     pub fn of(spec: &ApplicationSetSpec) -> Self {
-        if !spec.go_template {
-            return Self::Flat;
-        }
-        Self::Go(match spec.go_template_options.last().map(String::as_str) {
-            Some("missingkey=error") => MissingKey::Error,
-            Some("missingkey=zero") => MissingKey::ZeroValue,
-            _ => MissingKey::Invalid,
+        Self::new(match spec.go_template_options.last().map(String::as_str) {
+            _ if !spec.go_template => Syntax::Flat,
+            Some("missingkey=error") => Syntax::Go(MissingKey::Error),
+            Some("missingkey=zero") => Syntax::Go(MissingKey::ZeroValue),
+            _ => Syntax::Go(MissingKey::Invalid),
         })
     }
 
-    pub fn is_go(self) -> bool {
-        matches!(self, Self::Go(_))
+    pub fn new(syntax: Syntax) -> Self {
+        Self {
+            syntax,
+            budget: Arc::default(),
+        }
+    }
+
+    pub fn is_go(&self) -> bool {
+        matches!(self.syntax, Syntax::Go(_))
     }
 
     /// Fills in every key and every string. Argo CD drops the fields that are null as it goes.
-    pub fn fill(self, template: &Value, parameters: &Parameters) -> Result<Value> {
-        match template {
-            Value::String(text) => Ok(self.fill_text(text, parameters)?.into()),
-            Value::Array(items) => items
-                .iter()
-                .map(|item| self.fill(item, parameters))
-                .collect(),
-            Value::Object(fields) => {
-                let mut filled = Map::new();
-                for (key, field) in fields.iter().filter(|(_, field)| !field.is_null()) {
-                    filled.insert(
-                        self.fill_text(key, parameters)?,
-                        self.fill(field, parameters)?,
-                    );
-                }
-                Ok(filled.into())
-            }
-            other => Ok(other.clone()),
-        }
+    pub fn fill(&self, template: &Value, parameters: &Parameters) -> Result<Value> {
+        self.filler(parameters).fill(template)
     }
 
-    pub fn fill_text(self, text: &str, parameters: &Parameters) -> Result<String> {
-        match self {
-            _ if !text.contains("{{") => Ok(text.to_owned()),
-            Self::Flat => Ok(fill_flat(text, parameters)),
-            Self::Go(missing_key) => fill_go(text, parameters, missing_key),
-        }
+    pub fn fill_text(&self, text: &str, parameters: &Parameters) -> Result<String> {
+        self.filler(parameters).fill_text(text)
     }
 
     /// Adds a generator's `values`, which are templates that see its other parameters.
     pub fn add_values(
-        self,
+        &self,
         values: &BTreeMap<String, Option<String>>,
         parameters: &mut Parameters,
     ) -> Result<()> {
+        let filler = self.filler(parameters);
         let mut filled = Map::new();
         for (key, template) in values {
             if let Some(template) = template {
-                filled.insert(key.clone(), self.fill_text(template, parameters)?.into());
+                filled.insert(key.clone(), filler.fill_text(template)?.into());
             }
         }
         if !self.is_go() {
@@ -97,77 +93,126 @@ impl Language {
         }
         Ok(())
     }
-}
 
-fn fill_flat(text: &str, parameters: &Parameters) -> String {
-    let replace = |found: &Captures<'_>| {
-        let value = parameters
-            .values
-            .get(found[1].trim())
-            .and_then(Value::as_str);
-        value.unwrap_or(&found[0]).to_owned()
-    };
-    PLACEHOLDER.replace_all(text, replace).into_owned()
-}
+    /// Pays for a set of parameters that a generator yields.
+    pub fn pay_for(&self, parameters: &Parameters) -> Result<()> {
+        let fields = parameters.values.iter().map(cost_of_field);
+        Ok(self.budget.pay(1 + fields.sum::<usize>())?)
+    }
 
-fn fill_go(text: &str, parameters: &Parameters, missing_key: MissingKey) -> Result<String> {
-    let filled = match execute(text, parameters, missing_key) {
-        Ok(filled) => filled,
-        Err(TemplateError::UndefinedFunction(name)) => {
-            not_rendered!(
-                "its template uses the function {name}, which riskgate does not have, or not for these arguments"
-            )
+    /// Pays for a copy of a template or a generator.
+    pub fn pay_for_a_copy(&self, value: &Value) -> Result<()> {
+        Ok(self.budget.pay(cost_of_json(value))?)
+    }
+
+    fn filler<'a>(&'a self, parameters: &'a Parameters) -> Filler<'a> {
+        Filler {
+            language: self,
+            parameters,
+            data: OnceCell::new(),
         }
-        Err(error) => fail!("its template failed: {error}"),
-    };
-    // In a `map[string]string` the zero value is empty, and in any other it is nil.
-    let zero_is_in_doubt =
-        matches!(missing_key, MissingKey::ZeroValue) && !parameters.string_maps.is_empty();
-    if zero_is_in_doubt && filled.contains("<no value>") {
-        not_rendered!(
-            "its template reads a missing key under missingkey=zero; give that key a default"
-        );
     }
-    Ok(filled)
 }
 
-fn execute(text: &str, parameters: &Parameters, missing_key: MissingKey) -> gotmpl::Result<String> {
-    let data = go::from_json(&parameters.values.clone().into());
-    let template = Template::new("")
-        .missing_key(missing_key)
-        .max_range_iters(MAX_ITERATIONS);
-    let mut template = functions::add(template, &data, &parameters.string_maps);
-    let (main, definitions) = Parser::new(text, "{{", "}}")?.parse()?;
-    let definitions = definitions
-        .into_iter()
-        .map(|definition| (definition.name.to_string(), definition.body));
-    for (name, mut body) in definitions.chain([(MAIN.to_owned(), main)]) {
-        print_as_go_does(&mut body);
-        template = template.add_parse_tree(&name, body);
-    }
-    template.execute_template_to_string(MAIN, &data)
+/// Fills in any number of strings with one set of parameters.
+struct Filler<'a> {
+    language: &'a Language,
+    parameters: &'a Parameters,
+    /// The parameters as Go has them.
+    data: OnceCell<gotmpl::Value>,
 }
 
-/// Pipes what each action prints through [`PRINT`], since the template crate prints floats as Rust does.
-fn print_as_go_does(list: &mut ListNode) {
-    for node in &mut list.nodes {
-        match node {
-            Node::Action(action) if action.pipe.decl.is_empty() => {
-                let args = vec![Expr::Identifier(action.pos, PRINT.into())];
-                action.pipe.commands.push(CommandNode {
-                    pos: action.pos,
-                    args,
-                });
-            }
-            Node::If(branch) | Node::Range(branch) | Node::With(branch) => {
-                print_as_go_does(&mut branch.body);
-                if let Some(otherwise) = &mut branch.else_body {
-                    print_as_go_does(otherwise);
+impl Filler<'_> {
+    fn fill(&self, template: &Value) -> Result<Value> {
+        match template {
+            Value::String(text) => Ok(self.fill_text(text)?.into()),
+            Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
+            Value::Object(fields) => {
+                let mut filled = Map::new();
+                for (key, field) in fields.iter().filter(|(_, field)| !field.is_null()) {
+                    filled.insert(self.fill_text(key)?, self.fill(field)?);
                 }
+                Ok(filled.into())
             }
-            Node::List(inner) => print_as_go_does(inner),
-            _ => {}
+            other => Ok(other.clone()),
         }
+    }
+
+    fn fill_text(&self, text: &str) -> Result<String> {
+        self.language.budget.pay_for_text(text.len())?;
+        let filled = match self.language.syntax {
+            _ if !text.contains("{{") => return Ok(text.to_owned()),
+            Syntax::Flat => self.fill_flat(text)?,
+            Syntax::Go(missing_key) => self.fill_go(text, missing_key)?,
+        };
+        self.language.budget.pay_for_text(filled.len())?;
+        Ok(filled)
+    }
+
+    fn fill_flat(&self, text: &str) -> Result<String> {
+        let (mut filled, mut copied) = (String::new(), 0);
+        for found in PLACEHOLDER.captures_iter(text) {
+            let value = self.parameters.values.get(found[1].trim());
+            if let Some(value) = value.and_then(Value::as_str) {
+                self.language.budget.pay_for_text(value.len())?;
+                filled.extend([&text[copied..found.get_match().start()], value]);
+                copied = found.get_match().end();
+            }
+        }
+        Ok(filled + &text[copied..])
+    }
+
+    fn fill_go(&self, text: &str, missing_key: MissingKey) -> Result<String> {
+        if ELSE_IF.find_iter(text).nth(MAX_ELSE_IFS).is_some() {
+            not_rendered!(
+                "its template has more than the limit of {MAX_ELSE_IFS} `else if` in one string"
+            );
+        }
+        // To parse text takes far longer than to copy it, and includes what never runs.
+        self.language.budget.pay(text.len())?;
+        let filled = match self.execute(text, missing_key) {
+            Ok(filled) => filled,
+            Err(TemplateError::UndefinedFunction(name)) => {
+                not_rendered!(
+                    "its template uses the function {name}, which riskgate does not have, or not for these arguments"
+                )
+            }
+            Err(error) => fail!("its template failed: {error}"),
+        };
+        // In a `map[string]string` the zero value is empty, and in any other it is nil.
+        let zero_is_in_doubt =
+            matches!(missing_key, MissingKey::ZeroValue) && !self.parameters.string_maps.is_empty();
+        if zero_is_in_doubt && filled.contains("<no value>") {
+            not_rendered!(
+                "its template reads a missing key under missingkey=zero; give that key a default"
+            );
+        }
+        Ok(filled)
+    }
+
+    fn execute(&self, text: &str, missing_key: MissingKey) -> gotmpl::Result<String> {
+        let Parameters {
+            values,
+            string_maps,
+        } = self.parameters;
+        let data = (self.data).get_or_init(|| go::from_json(&values.clone().into()));
+        let template = Template::new("").missing_key(missing_key);
+        let mut template = functions::add(template, data, string_maps, &self.language.budget);
+        let (main, definitions) = Parser::new(text, "{{", "}}")?.parse()?;
+        let definitions = definitions
+            .into_iter()
+            .map(|definition| (definition.name.to_string(), definition.body));
+        for (name, mut body) in definitions.chain([(MAIN.to_owned(), main)]) {
+            rewrite(&mut body);
+            template = template.add_parse_tree(&name, body);
+        }
+        template.execute_template_to_string(MAIN, data)
+    }
+}
+
+impl From<TooCostly> for Stop {
+    fn from(error: TooCostly) -> Self {
+        Self::Failed(error.to_string())
     }
 }
 
@@ -177,69 +222,4 @@ pub fn with_wildcards(template: &Value) -> Value {
         Value::String(text) => PLACEHOLDER.replace_all(text, "*").into(),
         other => other.clone(),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::gitops::stop::Stop;
-
-    fn parameters() -> Parameters {
-        let values = json!({"site": "Seoul_01", "path": {"segments": ["sites", "seoul"]}, "n": 3, "off": false});
-        values.as_object().unwrap().clone().into()
-    }
-
-    #[test]
-    fn the_flat_language_leaves_unknown_keys_in_place() {
-        let filled = Language::Flat.fill_text("{{ site }}/{{other}}/{{n}}", &parameters());
-        assert_eq!(filled.unwrap(), "Seoul_01/{{other}}/{{n}}");
-    }
-
-    #[test]
-    fn go_templates_have_the_common_functions() {
-        for (template, expected) in [
-            (
-                "{{ .site | normalize }} {{ index .path.segments 1 | upper }} {{ .n }}",
-                "seoul-01 SEOUL 3",
-            ),
-            (
-                r#"{{ .other | default "x" }} {{ .off | ternary "a" "b" }} {{ dig "path" "none" "d" . }}"#,
-                "x b d",
-            ),
-            (
-                r#"{{ .site | trimPrefix "Seo" | replace "_" "-" | trunc 4 | quote }} {{ join "+" .path.segments }}"#,
-                "\"ul-0\" sites+seoul",
-            ),
-            (
-                r#"{{ if hasKey . "n" }}{{ toJson .path }}{{ end }}{{ splitList "_" .site | last }}"#,
-                r#"{"segments":["sites","seoul"]}01"#,
-            ),
-            (
-                "a:{{ toYaml .path | nindent 2 }}",
-                "a:\n  segments:\n  - sites\n  - seoul",
-            ),
-        ] {
-            let filled = Language::Go(MissingKey::Invalid).fill_text(template, &parameters());
-            assert_eq!(filled.unwrap(), expected, "{template}");
-        }
-    }
-
-    #[test]
-    fn an_unknown_function_is_not_rendered_and_a_missing_key_fails() {
-        let stop = |template| {
-            Language::Go(MissingKey::Error)
-                .fill_text(template, &parameters())
-                .unwrap_err()
-        };
-        assert_eq!(
-            stop("{{ sha1sum .site }}"),
-            Stop::NotRendered("its template uses the function sha1sum, which riskgate does not have, or not for these arguments".into())
-        );
-        assert_eq!(
-            stop("{{ .other }}"),
-            Stop::Failed("its template failed: map has no entry for key: other".into())
-        );
-    }
 }

@@ -21,6 +21,10 @@ pub fn integer(value: &Value) -> Option<i64> {
     }
 }
 
+pub fn size(value: &Value) -> Option<usize> {
+    usize::try_from(integer(value)?).ok()
+}
+
 pub fn list(value: &Value) -> Option<&[Value]> {
     match value {
         Value::List(items) => Some(items),

@@ -4,6 +4,7 @@
 //! not rendered, just as for a function that is missing: nothing is guessed.
 
 mod arguments;
+mod cost;
 mod data;
 mod text;
 
@@ -13,29 +14,44 @@ use gotmpl::{Template, TemplateError, Value};
 
 pub use text::normalize;
 
+use super::budget::{Budget, TooCostly, cost_of};
 use super::go;
-
-/// The function that prints the result of an action.
-pub const PRINT: &str = "_print";
+use super::rewrite::{PAY, PAY_FOR, PRINT};
 
 /// Functions that Go refuses to call with a `map[string]string`.
 const NEED_AN_UNTYPED_MAP: [&str; 6] = ["dig", "get", "hasKey", "keys", "omit", "pick"];
 
 /// `string_maps` are the paths in `data` of the maps that Argo CD holds as a `map[string]string`.
-pub fn add(mut template: Template, data: &Value, string_maps: &[&[&str]]) -> Template {
+pub(super) fn add(
+    mut template: Template,
+    data: &Value,
+    string_maps: &[&[&str]],
+    budget: &Arc<Budget>,
+) -> Template {
     let string_maps = Arc::new(StringMaps::find(data, string_maps));
     for &(name, function) in text::FUNCTIONS.iter().chain(data::FUNCTIONS) {
-        let string_maps = string_maps.clone();
+        let (string_maps, budget) = (string_maps.clone(), budget.clone());
         template = template.func(name, move |arguments| {
             if NEED_AN_UNTYPED_MAP.contains(&name) && string_maps.is_taken_apart(name, arguments) {
                 return Err(TemplateError::Exec(format!(
                     "{name} cannot take a map[string]string; use index"
                 )));
             }
+            budget.pay(cost::in_advance(name, arguments))?;
             function(arguments).ok_or_else(|| TemplateError::UndefinedFunction(name.to_owned()))
         });
     }
+    let (for_blocks, for_values) = (budget.clone(), budget.clone());
     template
+        .func(PAY, move |arguments| {
+            for_blocks.pay(arguments.first().and_then(arguments::size).unwrap_or(0))?;
+            Ok(arguments::string(""))
+        })
+        .func(PAY_FOR, move |arguments| {
+            let value = arguments.first().unwrap_or(&Value::Nil);
+            for_values.pay(cost_of(value)?)?;
+            Ok(value.clone())
+        })
         .func("index", move |arguments| index(arguments, &string_maps))
         .func(PRINT, |arguments| {
             Ok(match arguments {
@@ -43,6 +59,12 @@ pub fn add(mut template: Template, data: &Value, string_maps: &[&[&str]]) -> Tem
                 _ => Value::Nil,
             })
         })
+}
+
+impl From<TooCostly> for TemplateError {
+    fn from(error: TooCostly) -> Self {
+        Self::Exec(error.to_string())
+    }
 }
 
 /// Maps that are known by their address, since the template crate has only one type of map.

@@ -1,15 +1,19 @@
 //! Template functions on strings.
 
+use std::sync::LazyLock;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gotmpl::Value;
 use regex::{NoExpand, Regex};
 use sha2::{Digest, Sha256};
 
-use super::arguments::{Function, exactly, integer, string, strings, text, texts};
+use super::arguments::{Function, exactly, integer, size, string, strings, text, texts};
 use crate::gitops::template::go;
+use crate::pattern::Pattern;
 
-/// The longest indentation or repetition.
-const MAX_COUNT: usize = 10_000;
+/// A verb with a width or a precision of four digits, or with one from an argument.
+static WIDE_VERB: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"%[^a-zA-Z%]*(\*|[0-9]{4})").expect("the pattern is valid"));
 
 pub const FUNCTIONS: &[(&str, Function)] = &[
     ("lower", |args| {
@@ -68,7 +72,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("substr", substring),
     ("repeat", |args| {
         let [times, part] = exactly(args)?;
-        Some(string(text(part)?.repeat(count(times)?)))
+        Some(string(text(part)?.repeat(size(times)?)))
     }),
     ("indent", |args| indent(args).map(string)),
     ("nindent", |args| {
@@ -137,7 +141,7 @@ pub fn normalize(text: &str) -> String {
 /// Only for a name that needs no shortening.
 fn slugify(args: &[Value]) -> Option<Value> {
     let (name, options) = args.split_last()?;
-    let limit = options.first().map_or(Some(50), count)?;
+    let limit = options.first().map_or(Some(50), size)?;
     let normalized = normalize(text(name)?);
     let words: Vec<_> = normalized
         .split(['-', '.'])
@@ -206,31 +210,22 @@ fn substring(args: &[Value]) -> Option<Value> {
     let [start, end, whole] = exactly(args)?;
     let whole = text(whole)?;
     let end = usize::try_from(integer(end)?).map_or(whole.len(), |end| end.min(whole.len()));
-    whole.get(count(start)?..end).map(string)
+    whole.get(size(start)?..end).map(string)
 }
 
 fn indent(args: &[Value]) -> Option<String> {
     let [width, lines] = exactly(args)?;
-    let pad = " ".repeat(count(width)?);
+    let pad = " ".repeat(size(width)?);
     Some(format!(
         "{pad}{}",
         text(lines)?.replace('\n', &format!("\n{pad}"))
     ))
 }
 
-fn count(value: &Value) -> Option<usize> {
-    usize::try_from(integer(value)?)
-        .ok()
-        .filter(|&count| count <= MAX_COUNT)
-}
-
-/// Go's classes such as `\w` are ASCII and the regex crate's are not, so they agree only on ASCII text.
+/// One that is right for this `text` alone.
 fn regex(pattern: &str, text: &str) -> Option<Regex> {
-    if text.is_ascii() {
-        Regex::new(pattern).ok()
-    } else {
-        None
-    }
+    let narrowed = Pattern::of_go(pattern).ok()?.for_the_characters_of(text);
+    Regex::new(&narrowed.to_string()).ok()
 }
 
 /// Prints each argument but nil, passes it through `wrap`, and joins the results with spaces.
@@ -267,6 +262,9 @@ fn print(args: &[Value]) -> Option<Value> {
 fn printf(args: &[Value]) -> Option<Value> {
     let mut args = args.to_vec();
     let format = text(args.first()?)?.replace("%%", "");
+    if WIDE_VERB.is_match(&format) {
+        return None;
+    }
     for (verb, operand) in format.split('%').skip(1).zip(&mut args[1..]) {
         let printed = go::print(operand);
         let letter = verb.trim_start_matches(|c: char| !c.is_ascii_alphabetic());

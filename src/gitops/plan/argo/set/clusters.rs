@@ -13,7 +13,7 @@ use crate::gitops::template::{Language, Parameters, normalize};
 
 pub fn generate(
     generator: &ClusterGenerator,
-    language: Language,
+    language: &Language,
     planner: &mut Planner<'_>,
 ) -> Result<Vec<Parameters>> {
     let Some(secrets) = planner.cluster_secrets() else {
@@ -52,7 +52,7 @@ pub fn generate(
     Ok(sets)
 }
 
-fn from_secret(secret: &Object, language: Language) -> Result<Parameters> {
+fn from_secret(secret: &Object, language: &Language) -> Result<Parameters> {
     let mut parameters = identity(
         &field(secret, "name")?,
         &field(secret, "server")?,

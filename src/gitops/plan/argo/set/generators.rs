@@ -17,9 +17,10 @@ const MAX_APPLICATIONS: usize = 20_000;
 
 pub fn generate(
     written: &Value,
-    language: Language,
+    language: &Language,
     planner: &mut Planner<'_>,
 ) -> Result<Vec<Parameters>> {
+    language.pay_for_a_copy(written)?;
     let generator: Generator = typed(written, "a generator")?;
     if let Some(kind) = generator.others.keys().next() {
         not_rendered!("what its {kind} generator yields cannot be worked out from the repository");
@@ -46,11 +47,14 @@ pub fn generate(
             "one item of its generators has several kinds; give each an item of its own"
         ),
     };
+    for parameters in &sets {
+        language.pay_for(parameters)?;
+    }
     sets.retain(|parameters| selector.matches(&parameters.flattened()));
     Ok(sets)
 }
 
-fn from_list(list: &ListGenerator, language: Language) -> Result<Vec<Parameters>> {
+fn from_list(list: &ListGenerator, language: &Language) -> Result<Vec<Parameters>> {
     let mut sets = Vec::new();
     for element in &list.elements {
         sets.push(if language.is_go() {
@@ -93,7 +97,7 @@ fn flat_element(element: &Map<String, Value>) -> Result<Parameters> {
 
 fn from_matrix(
     matrix: &CombiningGenerator,
-    language: Language,
+    language: &Language,
     planner: &mut Planner<'_>,
 ) -> Result<Vec<Parameters>> {
     let [first, second] = &matrix.generators[..] else {
@@ -102,6 +106,7 @@ fn from_matrix(
     let mut sets = Vec::new();
     for outer in generate(first, language, planner)? {
         for mut inner in generate(&interpolate(second, &outer, language)?, language, planner)? {
+            language.pay_for(&outer)?;
             if language.is_go() {
                 inner.merge(&outer)?;
                 sets.push(inner);
@@ -117,7 +122,7 @@ fn from_matrix(
 }
 
 /// The second generator of a matrix, with the parameters of the first filled in.
-fn interpolate(generator: &Value, parameters: &Parameters, language: Language) -> Result<Value> {
+fn interpolate(generator: &Value, parameters: &Parameters, language: &Language) -> Result<Value> {
     if parameters.values.is_empty() {
         return Ok(generator.clone());
     }
@@ -157,7 +162,7 @@ fn combine_flat(outer: &Parameters, inner: &Parameters) -> Result<Parameters> {
 /// The sets of the first generator, each overridden by those of the others that have the same merge keys.
 fn from_merge(
     merge: &CombiningGenerator,
-    language: Language,
+    language: &Language,
     planner: &mut Planner<'_>,
 ) -> Result<Vec<Parameters>> {
     let [first, others @ ..] = &merge.generators[..] else {

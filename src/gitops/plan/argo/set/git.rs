@@ -14,7 +14,7 @@ use crate::gitops::template::{Language, Parameters, normalize};
 
 pub fn generate(
     git: &GitGenerator,
-    language: Language,
+    language: &Language,
     planner: &mut Planner<'_>,
 ) -> Result<Vec<Parameters>> {
     let snapshot = planner.repository(&git.repo_url, &git.revision)?;
@@ -85,7 +85,7 @@ fn select_files<'a>(snapshot: &'a Snapshot, rules: &[PathRule]) -> Result<BTreeS
 }
 
 /// A file holds one set of parameters, or a list of them.
-fn read_parameters(document: Value, path: &str, language: Language) -> Result<Vec<Parameters>> {
+fn read_parameters(document: Value, path: &str, language: &Language) -> Result<Vec<Parameters>> {
     let entries = match document {
         Value::Array(entries) => entries,
         single => vec![single],
@@ -115,7 +115,7 @@ fn add_path(
     prefix: &str,
     folder: &str,
     file: Option<&str>,
-    language: Language,
+    language: &Language,
 ) {
     let segments: Vec<_> = folder.split('/').collect();
     let mut names = Map::new();

@@ -33,9 +33,9 @@ pub fn plan_set(set: &Definition, planner: &mut Planner<'_>) {
             .find_map(|(_, body)| body.get("template"));
         let template = fill_blanks(own_template.unwrap_or(&Value::Null), &spec.template);
         planner.add(|planner| {
-            let generated = generators::generate(generator, language, planner).and_then(|all| {
+            let generated = generators::generate(generator, &language, planner).and_then(|all| {
                 all.iter()
-                    .map(|parameters| application(set, &spec, &template, parameters))
+                    .map(|parameters| application(set, &spec, &language, &template, parameters))
                     .collect()
             });
             let applications: Vec<Value> =
@@ -54,10 +54,11 @@ pub fn plan_set(set: &Definition, planner: &mut Planner<'_>) {
 fn application(
     set: &Definition,
     spec: &ApplicationSetSpec,
+    language: &Language,
     template: &Value,
     parameters: &Parameters,
 ) -> Result<Value> {
-    let language = Language::of(spec);
+    language.pay_for_a_copy(template)?;
     let mut body = template.clone();
     if !parameters.values.is_empty() {
         body = language.fill(template, parameters)?;
