@@ -2,6 +2,9 @@
 //!
 //! Its interfaces are the command line, the webhook and their JSON. The library exists for the binary.
 
+// Without `main`, only what the fuzzers reach is compiled.
+#![cfg_attr(fuzzing, allow(dead_code, unused_imports))]
+
 mod cel;
 mod check;
 mod cli;
@@ -28,7 +31,10 @@ mod unseen;
 mod verdict;
 mod webhook;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 #[cfg(test)]
 mod testing;
 
+#[cfg(not(fuzzing))]
 pub use cli::main;

@@ -8,6 +8,8 @@
 pub mod diff;
 mod discovery;
 mod envsubst;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod glob;
 mod inventory;
 mod model;

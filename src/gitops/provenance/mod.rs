@@ -6,7 +6,7 @@
 
 mod layers;
 mod origins;
-mod parameters;
+pub(super) mod parameters;
 mod tags;
 
 use serde::Serialize;

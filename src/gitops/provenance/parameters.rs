@@ -17,7 +17,7 @@ fn split(text: &str, separator: char) -> Vec<String> {
 }
 
 /// What `--set` makes of a value.
-pub(super) fn typed(text: &str, is_string: bool) -> Value {
+pub fn typed(text: &str, is_string: bool) -> Value {
     let scalar = |text: String| {
         if is_string {
             text.into()

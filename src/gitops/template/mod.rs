@@ -10,7 +10,7 @@ mod rewrite;
 mod tests;
 
 pub use functions::normalize;
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 pub use language::Syntax;
 pub use language::{Language, with_wildcards};
 pub use parameters::Parameters;

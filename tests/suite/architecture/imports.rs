@@ -53,7 +53,7 @@ impl Crate {
             let path: Path = name.split('/').map(str::to_owned).collect();
             let is_test = path
                 .iter()
-                .any(|part| part.ends_with("tests") || part == "testing");
+                .any(|part| part.ends_with("tests") || part == "testing" || part == "fuzzing");
             if is_test || name == "lib" || name == "main" {
                 continue;
             }
