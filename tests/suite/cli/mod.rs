@@ -2,6 +2,7 @@ mod base;
 mod check;
 mod folders;
 mod formats;
+mod limits;
 mod policy;
 mod policy_changes;
 mod reconcile;

@@ -95,6 +95,30 @@ fn a_missing_or_hanging_tool_and_an_unknown_revision_are_named() {
 }
 
 #[test]
+fn a_set_past_a_limit_is_stopped() {
+    let list = |count: usize| json!({"list": {"elements": vec![json!({"a": "b"}); count]}});
+    let matrix = json!({"matrix": {"generators": [list(150), list(150)]}});
+    let deep = "{{ $x := list }}{{ range 90000 }}{{ $x = list $x }}{{ end }}";
+    for (generator, name, code, limit) in [
+        (
+            list(1),
+            r#"{{ range 90000 }}{{ repeat 10000 "xxxxxxxxxx" }}{{ end }}"#,
+            1,
+            "cost more than the limit of 20000000",
+        ),
+        (list(1), deep, 1, "more deeply than the limit of 100"),
+        (list(1), r#"{{ printf "%9999s" "a" }}"#, 2, "printf"),
+        (matrix, "a", 1, "20000"),
+    ] {
+        let folder = Folder::repository(&[("m/c.yaml", &config_map("c", "v"))]);
+        let template = template(name, json!({"path": "m"}));
+        let spec = json!({"goTemplate": true, "generators": [generator], "template": template});
+        folder.write("set.yaml", application_set(spec));
+        folder.riskgate("diff --base main").exits(code).says(limit);
+    }
+}
+
+#[test]
 fn what_needs_a_cluster_a_plugin_or_the_network_is_not_rendered() {
     let set = |name: &str, generator: Value| {
         application_set(

@@ -207,3 +207,30 @@ fn a_controller_at_rest_still_follows_the_policy_and_the_clock() {
     await_findings(0);
     await_findings(1);
 }
+
+#[test]
+#[ignore = "needs a control plane"]
+fn a_message_that_reads_the_clock_does_not_keep_the_controller_writing() {
+    let cluster = Cluster::with_crd();
+    let rule = json!({
+        "id": "review", "expression": "now < timestamp('2020-01-01T00:00:00Z')",
+        "message": "the review is overdue", "messageExpression": "'overdue on ' + string(now)",
+    });
+    let policy = json!({"spec": {"channels": {"staging": {}}, "rules": [rule]}});
+    cluster.folder.write("policy.json", policy.to_string());
+    cluster.run_workload(&deployment("m", "v1"));
+    cluster.create(MONITORS, &monitor("m", json!({})));
+    let _controller = cluster.start_controller("--policy policy.json");
+    let findings = cluster.await_reason("m", "InSync")["policyFindings"].to_string();
+    assert!(findings.contains("the review is overdue"), "{findings}");
+
+    let version = || cluster.get(&format!("{MONITORS}/m"))["metadata"]["resourceVersion"].take();
+    let settled = version();
+    // Each of these makes the controller judge every monitor again.
+    for name in ["a", "b", "c"] {
+        cluster.run_workload(&deployment(name, "v1"));
+        cluster.create(MONITORS, &monitor(name, json!({})));
+        cluster.await_reason(name, "InSync");
+    }
+    assert_eq!(version(), settled);
+}

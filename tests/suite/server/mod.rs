@@ -2,6 +2,7 @@
 
 mod alerts;
 mod controller;
+mod costly_policy;
 mod dashboard;
 mod deletes;
 mod history;
