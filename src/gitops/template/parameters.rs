@@ -28,6 +28,23 @@ impl Parameters {
         self.values.insert(key.into(), value.into());
     }
 
+    /// Whether a placeholder in `template` has the name of one of these.
+    pub fn are_read_by(&self, template: &str) -> bool {
+        let placeholders = template
+            .split("{{")
+            .skip(1)
+            .filter_map(|rest| rest.split("}}").next());
+        let ends_a_name = |c: char| !c.is_alphanumeric() && !"_-.[]".contains(c);
+        let mut words = placeholders.flat_map(|inside| inside.split(ends_a_name));
+        words.any(|word| {
+            // `.site.name` in a Go template, or `site.name` in a flat one.
+            let first_field = word
+                .strip_prefix('.')
+                .and_then(|path| path.split('.').next());
+            self.values.contains_key(first_field.unwrap_or(word))
+        })
+    }
+
     /// Nested values as text under dotted keys.
     pub fn flattened(&self) -> BTreeMap<String, String> {
         fn add(key: String, value: &Value, flat: &mut BTreeMap<String, String>) {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::git::{Snapshot, join};
 use crate::gitops::model::argo::{Directory, Helm, Kustomize, Source, WrittenSource};
-use crate::gitops::model::{Definition, Fields, typed};
+use crate::gitops::model::{Definition, Fields, typed, with_usual_case};
 use crate::gitops::plan::chart;
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::Pull;
@@ -51,10 +51,8 @@ impl<'a> OpenSource<'a> {
         ] {
             let path = join(&folder, &name)?;
             if snapshot.is_file(&path) {
-                json = merge_patch(
-                    json,
-                    overrides(planner.read_json(&snapshot, &path)?, &path)?,
-                );
+                let overrides = overrides(planner.read_json(&snapshot, &path)?, &path)?;
+                json = with_usual_case(merge_patch(json, overrides), &path)?;
             }
         }
         Ok(Self {
@@ -191,8 +189,7 @@ fn overrides(document: Value, path: &str) -> Result<Value> {
     let Value::Object(mut fields) = document else {
         fail!("{path} is not a mapping");
     };
-    for fixed in ["repoURL", "path", "chart", "targetRevision"] {
-        fields.remove(fixed);
-    }
+    let fixed = ["repourl", "path", "chart", "targetrevision"];
+    fields.retain(|name, _| !fixed.contains(&&*name.to_lowercase()));
     Ok(fields.into())
 }

@@ -255,6 +255,23 @@ pub fn argo_cd() -> Vec<(String, Scenario)> {
         &[&umbrella[..], &values].concat(),
     );
 
+    let overrides = r#"{Helm: {releasename: r, parameters: [{Name: a, value: "9", forcestring: true}]}, Path: sub}"#;
+    add(
+        "fields of an override file in another case",
+        argo_application(json!({"path": "leaf"})),
+        &[&umbrella[..], &[("leaf/.argocd-source.yaml", overrides)]].concat(),
+    );
+    let mut patching = argo_set(true, list(json!([{"a": "b"}])), "a", "t");
+    patching["spec"]["templatePatch"] = "spec: {source: {Helm: {releasename: r}}}".into();
+    add("fields of a templatePatch in another case", patching, &[]);
+    let nested = json!({"merge": {"mergekeys": ["a"], "Generators": [{"List": {"Elements": [{"a": "b"}]}}, list(json!([{"a": "b", "c": "d"}]))]}});
+    let matrix = json!({"matrix": {"generators": [nested, list(json!([{"e": "f"}]))]}});
+    add(
+        "fields of a nested generator in another case",
+        argo_set(true, matrix, "{{ .a }}", "{{ .c }}{{ .e }}"),
+        &[],
+    );
+
     let inflating = "helmCharts: [{name: leaf, releaseName: r, namespace: ns, valuesFile: v.yaml, valuesInline: {b: 2}}]";
     let leaf = chart("leaf", "1.0.0", json!([]));
     let files = [

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{clusters, git};
 use crate::gitops::model::argo::{CombiningGenerator, Generator, ListGenerator};
-use crate::gitops::model::{Fields, parse, typed};
+use crate::gitops::model::{Fields, parse, typed, with_usual_case};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::stop::{Result, fail, not_rendered};
 use crate::gitops::template::{Language, Parameters, go};
@@ -100,7 +100,7 @@ fn from_matrix(
     language: &Language,
     planner: &mut Planner<'_>,
 ) -> Result<Vec<Parameters>> {
-    let [first, second] = &matrix.generators[..] else {
+    let [first, second] = &children(matrix)?[..] else {
         fail!("a matrix generator needs exactly two generators");
     };
     let mut sets = Vec::new();
@@ -121,10 +121,31 @@ fn from_matrix(
     Ok(sets)
 }
 
+/// The API server stores a matrix or a merge among them as it is written, so that is first read by Go.
+fn children(parent: &CombiningGenerator) -> Result<Vec<Value>> {
+    let mut children = parent.generators.clone();
+    for child in &mut children {
+        for kind in ["matrix", "merge"] {
+            if let Some(nested) = child.get_mut(kind) {
+                *nested = with_usual_case(nested.take(), "its nested generator")?;
+            }
+        }
+    }
+    Ok(children)
+}
+
 /// The second generator of a matrix, with the parameters of the first filled in.
 fn interpolate(generator: &Value, parameters: &Parameters, language: &Language) -> Result<Value> {
     if parameters.values.is_empty() {
         return Ok(generator.clone());
+    }
+    let own_values = ["git", "clusters"].map(|kind| &generator[kind]["values"]);
+    for (name, template) in own_values.into_iter().flat_map(Fields::entries) {
+        if parameters.are_read_by(&template.as_text()) {
+            not_rendered!(
+                "values.{name} of the second generator of its matrix reads a parameter of the first, which versions of Argo CD do differently; read that in the set's template"
+            );
+        }
     }
     // Argo CD leaves the selector alone, and a generator fills in its own `values` later.
     let mut template = generator.clone();
@@ -165,7 +186,7 @@ fn from_merge(
     language: &Language,
     planner: &mut Planner<'_>,
 ) -> Result<Vec<Parameters>> {
-    let [first, others @ ..] = &merge.generators[..] else {
+    let [first, others @ ..] = &children(merge)?[..] else {
         fail!("a merge generator needs at least two generators");
     };
     if others.is_empty() || merge.merge_keys.is_empty() {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::helm;
 use crate::gitops::model::argo::{ApplicationSetSpec, sources};
-use crate::gitops::model::{Definition, Fields, Object, parse, typed};
+use crate::gitops::model::{Definition, Fields, Object, parse, typed, with_usual_case};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::Job;
 use crate::gitops::stop::{Result, fail, not_rendered};
@@ -115,7 +115,7 @@ fn apply_template_patch(body: Value, mut patch: Value) -> Result<Value> {
     }
     let project = body["spec"]["project"].clone();
     Ok(merge_patch(
-        merge_patch(body, patch),
+        with_usual_case(merge_patch(body, patch), "its templatePatch")?,
         json!({"spec": {"project": project}}),
     ))
 }
