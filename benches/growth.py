@@ -93,12 +93,35 @@ def long_log(folder: Path, lines: int) -> Job:
     return Job("history --log log -o csv", "model-1", lines // 1000)
 
 
+def helm_releases(folder: Path, sites: int) -> Job:
+    """One site's values change. A plain folder holds the releases, as kustomize itself takes quadratic time."""
+    def write(path: str, content: object) -> None:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(content if isinstance(content, str) else json.dumps(content))
+
+    url = "https://git.example/cd.git"
+    write("chart/Chart.yaml", {"apiVersion": "v2", "name": "chart", "version": "1.0.0"})
+    write("chart/templates/c.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {{ toJson .Values }} }")
+    write("root.yaml", {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "root"},
+                        "spec": {"source": {"repoURL": url, "path": "releases"}, "destination": {"namespace": "flux-system"}}})
+    for number in range(sites):
+        chart = {"chart": "chart", "reconcileStrategy": "Revision", "valuesFiles": [f"sites/{number}.yaml"],
+                 "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}
+        write(f"sites/{number}.yaml", {"key": "before"})
+        write(f"releases/{number}.yaml", {"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease",
+                                          "metadata": {"name": f"site-{number}"}, "spec": {"chart": {"spec": chart}}})
+    commit_all(folder)
+    write("sites/1.yaml", {"key": "after"})
+    return Job(f"diff --base main --repo-url {url}", "+  key: after", 1)
+
+
 WORKS: dict[str, tuple[Callable[[Path, int], Job], int]] = {
     "check --base, sites in a moved folder": (moved_folder, 5000),
     "policy validate, sites": (large_policy, 5000),
     "policy diff, sites": (small_change_to_a_large_policy, 5000),
     "check, findings in a one-line List": (one_line_list, 10_000),
     "check, invalid labels left as they were": (invalid_labels, 20_000),
+    "diff, HelmReleases": (helm_releases, 2000),
     "fleet, monitors": (whole_fleet, 10_000),
     "history, lines": (long_log, 1_000_000),
 }

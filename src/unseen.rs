@@ -25,6 +25,8 @@ pub enum Cause {
     NotRendered,
     /// A changed file was read by no application that was rendered.
     Unread,
+    /// An edit was judged, but what it says will not reach the cluster.
+    NotDeployed,
     /// An edit was judged as a create, though the monitor may have existed.
     NoOldVersion,
     /// A rule needs a value that is not known, such as the writer.
@@ -51,7 +53,10 @@ impl Cause {
 
     /// A changed file is often unread because an application failed, and a finding stands whatever another rule or site says.
     fn outranks_a_failure(self) -> bool {
-        !matches!(self, Self::Unread | Self::NotEvaluated | Self::NotCompared)
+        !matches!(
+            self,
+            Self::Unread | Self::NotDeployed | Self::NotEvaluated | Self::NotCompared
+        )
     }
 }
 

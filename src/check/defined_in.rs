@@ -12,7 +12,7 @@ pub struct DefinedIn {
     pub siblings: Option<String>,
 }
 
-/// The cluster that an Argo CD Application deploys to.
+/// The cluster that an application deploys to.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Destination {
     Server(String),

@@ -73,6 +73,15 @@ impl Gate<'_> {
         }
     }
 
+    /// Adds to the `verdict` on updating a monitor to `new` what refuses creating that.
+    pub fn hold_to_a_create(&self, verdict: &mut Verdict, new: &Monitor) {
+        let as_create = self.judge(Operation::Create(new), None);
+        for mut error in further_errors(verdict, &as_create) {
+            error.problem += " (as it is created anew)";
+            verdict.findings.push(error);
+        }
+    }
+
     pub fn judge_removal(&self, monitor: &Monitor) -> Verdict {
         let mut verdict = self.judge(Operation::Delete(monitor), None);
         verdict.effects.push(Effect::Removed);

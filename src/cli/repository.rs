@@ -9,8 +9,8 @@ use super::options::duration;
 use super::output;
 use crate::git::Repository;
 use crate::gitops::{
-    Checkout, ClusterFile, KustomizeOptions, LocalSource, Program, Renderer, Revision, Roots,
-    Settings, SourceArgument, Tools,
+    Capabilities, Checkout, ClusterFile, KustomizeOptions, LocalSource, Program, Renderer,
+    Revision, Roots, Settings, SourceArgument, Tools,
 };
 use crate::process::clean_up_when_interrupted;
 
@@ -20,7 +20,7 @@ pub struct RepositoryFlags {
     /// The git checkout. Default for diff and values: the current one
     #[arg(long, value_name = "DIR")]
     pub repo: Option<PathBuf>,
-    /// A manifest, or the folder of a kustomization or a chart, to start from; repeatable. Default: each stored one that no other renders
+    /// A manifest, or the folder of a kustomization, a chart or Flux Kustomizations, to start from; repeatable. Default: each stored one that no other renders
     #[arg(long, value_name = "PATH")]
     pub root: Vec<PathBuf>,
     /// A URL that means this repository, besides its git remotes; repeatable
@@ -155,8 +155,10 @@ impl RepositoryFlags {
         Tools {
             helm: Program::new(&self.helm, self.render_timeout),
             kustomize: Program::new(&self.kustomize, self.render_timeout),
-            kube_version: self.kube_version.clone(),
-            api_versions: self.api_versions.clone(),
+            capabilities: Capabilities::of_a_cluster(
+                self.kube_version.clone(),
+                self.api_versions.clone(),
+            ),
             fetch: self.fetch,
             chart_cache: user_cache().map(|cache| cache.join("riskgate/charts")),
         }

@@ -208,6 +208,35 @@ impl Repository {
         })
     }
 
+    /// The last commit up to `commit`, on its first parents, that adds or removes a line of `files` that matches `lines`.
+    pub fn last_change(&self, commit: &str, lines: &str, files: &[String]) -> Result<String> {
+        let pickaxe = format!("-G{lines}");
+        let mut question = vec![
+            "--literal-pathspecs",
+            "log",
+            "-1",
+            "--first-parent",
+            "--no-patch",
+            "--no-textconv",
+        ];
+        question.extend([
+            "--no-show-signature",
+            "--format=%H %P",
+            &pickaxe,
+            commit,
+            "--",
+        ]);
+        question.extend(files.iter().map(String::as_str));
+        let answer = self.ask(&question)?;
+        match answer.split_once(' ') {
+            Some((_, "")) if self.is_shallow() => {
+                bail!("this clone is shallow: run `git fetch --unshallow`, or {FULL_CHECKOUT}")
+            }
+            Some((found, _)) => Ok(found.to_owned()),
+            None => Ok(commit.to_owned()),
+        }
+    }
+
     fn is_shallow(&self) -> bool {
         self.ask(&["rev-parse", "--is-shallow-repository"])
             .is_ok_and(|answer| answer == "true")

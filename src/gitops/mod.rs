@@ -31,5 +31,5 @@ pub use model::Kind;
 pub use model::Object;
 pub use plan::{ClusterFile, KustomizeOptions, Revision, Settings};
 
-pub use render::{Program, Renderer, Tools};
+pub use render::{Capabilities, Program, Renderer, Tools};
 pub use repository::{Checkout, LocalSource, SourceArgument};

@@ -16,14 +16,14 @@ use super::summary::{EditGroup, Summary};
 use super::trace::trace;
 use super::unread::ChangedFiles;
 use super::unseen::Unjudged;
-use super::{policies, resources, status, unseen};
+use super::{policies, releases, resources, status, unseen};
 use crate::check::{Checked, Gate, PolicyEdit, Removals};
-use crate::gitops::discovery::{Explorer, Forest, Roots, Scope, none_found};
+use crate::gitops::discovery::{Explorer, Forest, Roots, Scope, Stages, none_found};
 use crate::gitops::plan::{Revision, unreadable_warning};
 use crate::gitops::render::Renderer;
 use crate::gitops::secrets::{Collector, SecretPaths, Secrets};
 use crate::gitops::stop::Stop;
-use crate::monitor::KIND;
+use crate::monitor::{KIND, Monitor};
 use crate::text::counted;
 use crate::unseen::{Cause, Unseen};
 use crate::verdict::Effect;
@@ -58,7 +58,12 @@ impl Comparison<'_> {
         let runtime_edits = runtimes.edits();
         let monitors = monitors::changes_of_all_apps(&pairs, &applications);
         let removed = monitors.iter().flat_map(|changes| &changes.removed);
-        let removals = Removals::new(removed.map(|removed| &removed.monitor));
+        let kept = monitors.iter().flat_map(|changes| &changes.kept);
+        let removals = Removals::new(
+            removed
+                .map(|removed| &removed.monitor)
+                .chain(kept.map(|(kept, _)| kept)),
+        );
         let across_apps = AcrossApps {
             removals,
             head_monitors: &runtimes.head_monitors,
@@ -139,22 +144,43 @@ impl Comparison<'_> {
             rayon::join(|| find_roots(self.base), || find_roots(self.head));
         let (base_roots, head_roots) = (base_roots?, head_roots?);
         let mut differing = HashSet::new();
+        let (mut base_stages, mut head_stages) = (Stages::new(), Stages::new());
         loop {
             let scope = Scope::DiscoveryAnd(&differing);
-            let grow = |revision, roots| {
+            let grow = |revision, roots, stages| {
                 Explorer {
                     revision,
                     renderer,
                     scope,
                 }
-                .grow(roots)
+                .grow_with(roots, stages)
             };
             let (base, head) = rayon::join(
-                || grow(self.base, &base_roots),
-                || grow(self.head, &head_roots),
+                || grow(self.base, &base_roots, &base_stages),
+                || grow(self.head, &head_roots, &head_stages),
             );
             let (base, head) = (base?, head?);
             let pairs = pairing::pair(&base, &head);
+            let at_the_base = |pair: &Pair<'_>| releases::stage_at_the_base(pair, self.base);
+            let news = [
+                releases::add_stages(
+                    &mut base_stages,
+                    &base,
+                    &pairs,
+                    |pair| pair.base,
+                    at_the_base,
+                ),
+                releases::add_stages(
+                    &mut head_stages,
+                    &head,
+                    &pairs,
+                    |pair| pair.head,
+                    releases::stage_at_the_head,
+                ),
+            ];
+            if news.contains(&true) {
+                continue;
+            }
             // A change to the policy bears on the monitors of every application, and any may already deploy one that seems new.
             let needs_all =
                 self.gate.edits_the_policy() || pairs.iter().any(monitors::gains_a_monitor);
@@ -239,11 +265,21 @@ impl Comparison<'_> {
         for resource in &app.resources {
             if resource.kind == KIND && resource.status == Change::Removed {
                 let (namespace, name) = (&resource.namespace, &resource.name);
+                let is_this = |kept: &Monitor| {
+                    kept.name() == name && (namespace.is_empty() || kept.namespace() == namespace)
+                };
+                let fate = match monitors.kept.iter().find(|(kept, _)| is_this(kept)) {
+                    Some((_, setting)) => {
+                        format!(", which stays in the cluster because of {setting}")
+                    }
+                    None => String::new(),
+                };
                 app.warnings.push(format!(
-                    "it no longer deploys the {KIND} {namespace}/{name}"
+                    "it no longer deploys the {KIND} {namespace}/{name}{fate}"
                 ));
             }
         }
+        releases::add_warnings(app, pair, runtime_edits, self.renderer);
         let edits_a_monitor = !monitors.written.is_empty() || !monitors.removed.is_empty();
         // `--ignore` hides a difference from the report, but not from the verdict.
         if app.resources.is_empty()

@@ -65,6 +65,9 @@ impl Judge<'_> {
             if let (None, Some(twin)) = (old, &written.twin) {
                 self.gate.hold_to_twin(&mut verdict, twin, &new.monitor);
             }
+            if old.is_some() && written.may_be_created {
+                self.gate.hold_to_a_create(&mut verdict, &new.monitor);
+            }
             self.leave_variables_to_the_webhook(new.resource, &mut verdict, app);
             let mut checked = self.locate(new, verdict);
             let is_this_one =

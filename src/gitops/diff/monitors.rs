@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::kept::kept_by;
 use super::outcome::{AppDiff, Change};
-use super::pairing::Pair;
-use crate::check::{DefinedIn, Destination, OldMonitor, OldMonitors, Outline};
+use super::pairing::{Pair, destination};
+use crate::check::{DefinedIn, OldMonitor, OldMonitors, Outline};
 use crate::git;
 use crate::gitops::discovery::App;
-use crate::gitops::model::argo::IN_CLUSTER;
-use crate::gitops::model::{Definition, Fields};
+use crate::gitops::model::Kind;
 use crate::gitops::render::Resource;
 use crate::monitor::{Monitor, ObjectKey};
 
@@ -25,6 +25,8 @@ pub(super) struct Written<'a> {
     pub old: Result<Option<Monitor>, String>,
     /// For a create: the same object, as another application still deploys it.
     pub twin: Option<OldMonitor>,
+    /// It has an old version, but that may not be in its cluster when it is applied.
+    pub may_be_created: bool,
 }
 
 /// What a change does to the monitors of one application. `--ignore` does not hide any of it.
@@ -33,6 +35,8 @@ pub(super) struct MonitorChanges<'a> {
     pub written: Vec<Written<'a>>,
     /// As they were at the base. One that moves to another application is not among them.
     pub removed: Vec<RenderedMonitor<'a>>,
+    /// Those that it no longer deploys but that stay in the cluster, each with the setting that keeps it.
+    pub kept: Vec<(Monitor, String)>,
 }
 
 /// The changes of each of the `pairs`. `app_diffs` has their statuses, in the same order.
@@ -41,17 +45,38 @@ pub(super) fn changes_of_all_apps<'a>(
     app_diffs: &[AppDiff],
 ) -> Vec<MonitorChanges<'a>> {
     let old_monitors = monitors_at_the_base(pairs);
+    let mut uninstalled = HashMap::<ObjectKey, Vec<Monitor>>::new();
+    for pair in pairs
+        .iter()
+        .zip(app_diffs)
+        .filter(|(pair, app)| is_uninstalled(pair, app))
+        .map(|(pair, _)| pair)
+    {
+        for old in monitors(pair.base) {
+            if kept_by(&old.resource.object, pair, pairs).is_none() {
+                uninstalled
+                    .entry(old.monitor.key())
+                    .or_default()
+                    .push(old.monitor);
+            }
+        }
+    }
+    let is_uninstalled = |old: &Monitor| {
+        uninstalled
+            .get(&old.key())
+            .is_some_and(|all| all.contains(old))
+    };
     let mut all = Vec::new();
     // The old versions of monitors that moved to another application. They were not removed.
     let mut moved = HashMap::<ObjectKey, Vec<Monitor>>::new();
     for (pair, app_diff) in pairs.iter().zip(app_diffs) {
         let mut changes = MonitorChanges::default();
         if pair.inputs_changed {
-            changes = changes_of_app(pair, app_diff, &old_monitors, &mut moved);
+            changes = changes_of_app(pair, app_diff, &old_monitors, &is_uninstalled, &mut moved);
         }
         all.push(changes);
     }
-    for changes in &mut all {
+    for (changes, pair) in all.iter_mut().zip(pairs) {
         changes.removed.retain(|removed| {
             let same_name = moved.entry(removed.monitor.key()).or_default();
             let position = same_name.iter().position(|old| *old == removed.monitor);
@@ -60,14 +85,27 @@ pub(super) fn changes_of_all_apps<'a>(
             }
             position.is_none()
         });
+        for old in std::mem::take(&mut changes.removed) {
+            match kept_by(&old.resource.object, pair, pairs) {
+                Some(setting) => changes.kept.push((old.monitor, setting)),
+                None => changes.removed.push(old),
+            }
+        }
     }
     all
+}
+
+/// Helm then deletes what the release has, even if the next one, or another application, deploys it too.
+fn is_uninstalled(pair: &Pair<'_>, app_diff: &AppDiff) -> bool {
+    pair.is_reinstalled()
+        || (pair.definition.kind == Kind::HelmRelease && app_diff.status == Change::Removed)
 }
 
 fn changes_of_app<'a>(
     pair: &Pair<'a>,
     app_diff: &AppDiff,
     old_monitors: &OldMonitors,
+    is_uninstalled: &dyn Fn(&Monitor) -> bool,
     moved: &mut HashMap<ObjectKey, Vec<Monitor>>,
 ) -> MonitorChanges<'a> {
     let mut before = monitors(pair.base);
@@ -78,38 +116,50 @@ fn changes_of_app<'a>(
         .map(|old| (old.monitor.key(), &old.monitor))
         .collect();
 
-    let is_deployed_anew = may_be_deployed_anew(pair);
+    let is_deployed_anew = pair.may_be_new_to_its_cluster();
     let mut written = Vec::new();
     for new in after {
         let key = new.monitor.key();
         let own_old = own_old_monitors.get(&key);
-        if own_old == Some(&&new.monitor) && !is_deployed_anew {
+        if own_old == Some(&&new.monitor) && !is_deployed_anew && !is_uninstalled(&new.monitor) {
             continue;
         }
         let mut old = match old_monitors.pair(&defined_in(pair), &new.monitor) {
             Ok(old) => Ok(old.cloned()),
             Err(why) => Err(format!("{key}: {why}")),
         };
-        if let (None, Ok(Some(old))) = (own_old, &old) {
-            moved.entry(key).or_default().push(old.clone());
+        let mut may_be_created = is_deployed_anew;
+        match &old {
+            Ok(Some(old)) if is_uninstalled(old) => may_be_created = true,
+            Ok(Some(old)) if own_old.is_none() => moved.entry(key).or_default().push(old.clone()),
+            _ => {}
         }
         // Judge it as a create, since an update that changes nothing is always admitted.
-        if is_deployed_anew && matches!(&old, Ok(Some(old)) if *old == new.monitor) {
+        if may_be_created && matches!(&old, Ok(Some(old)) if *old == new.monitor) {
             old = Ok(None);
         }
         let twin = match own_old {
             None => old_monitors.twin(&defined_in(pair), &new.monitor).cloned(),
             Some(_) => None,
         };
-        written.push(Written { new, old, twin });
+        written.push(Written {
+            new,
+            old,
+            twin,
+            may_be_created,
+        });
     }
 
     // What did not render at the head is not known to be gone.
     let head_is_known = !matches!(app_diff.status, Change::Failed | Change::NotRendered);
-    before.retain(|old| head_is_known && !remaining.contains(&old.monitor.key()));
+    let is_gone = |old: &Monitor| {
+        !remaining.contains(&old.key()) || (pair.is_reinstalled() && is_uninstalled(old))
+    };
+    before.retain(|old| head_is_known && is_gone(&old.monitor));
     MonitorChanges {
         written,
         removed: before,
+        kept: Vec::new(),
     }
 }
 
@@ -147,22 +197,6 @@ pub(super) fn monitors(app: Option<&App>) -> Vec<RenderedMonitor<'_>> {
         }
     }
     found
-}
-
-/// Whether its cluster may have none of its objects: nothing deployed it before, or it went to another cluster.
-pub(super) fn may_be_deployed_anew(pair: &Pair<'_>) -> bool {
-    let has_moved =
-        |(old, new): (&App, &App)| destination(&old.definition) != destination(&new.definition);
-    pair.gained_a_parent || pair.base.zip(pair.head).is_some_and(has_moved)
-}
-
-fn destination(definition: &Definition) -> Option<Destination> {
-    let destination = &definition.spec()["destination"];
-    match (destination["server"].text(), destination["name"].text()) {
-        (_, Some("in-cluster")) => Some(Destination::Server(IN_CLUSTER.into())),
-        (Some(url), _) => Some(Destination::Server(url.trim_end_matches('/').into())),
-        (None, name) => name.map(|name| Destination::Name(name.into())),
-    }
 }
 
 pub(super) fn defined_in(pair: &Pair<'_>) -> DefinedIn {

@@ -76,6 +76,9 @@ pub struct AppDiff {
     /// Whether a changed monitor, or an object that one targets, has a field whose value only the cluster knows.
     #[serde(skip)]
     pub has_unjudged_field: bool,
+    /// Whether Flux holds back an edit of its chart to a monitor, a runtime or a policy.
+    #[serde(skip)]
+    pub holds_back_a_clinical_object: bool,
     /// It, or an application above it, did not render at the base.
     #[serde(skip)]
     pub is_unknown_at_the_base: bool,

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::check::Destination;
 use crate::gitops::discovery::{App, Forest};
-use crate::gitops::model::Definition;
+use crate::gitops::model::argo::IN_CLUSTER;
+use crate::gitops::model::{Definition, Fields};
 
 /// An application on one side or both.
 pub(super) struct Pair<'a> {
@@ -33,6 +35,44 @@ struct Match {
     old: Option<usize>,
     new: Option<usize>,
     shares_its_name: bool,
+}
+
+impl Pair<'_> {
+    /// Whether it goes to another cluster than at the base.
+    pub fn has_moved(&self) -> bool {
+        let differ =
+            |(old, new): (&App, &App)| destination(&old.definition) != destination(&new.definition);
+        self.base.zip(self.head).is_some_and(differ)
+    }
+
+    /// Whether it is a HelmRelease that Flux uninstalls and installs again.
+    pub fn is_reinstalled(&self) -> bool {
+        let [old, new] = [self.base, self.head].map(|app| app?.plan.installation.as_ref());
+        old.zip(new).is_some_and(|(old, new)| new.replaces(old))
+    }
+
+    /// Whether its cluster may have none of its objects: nothing deployed it before, or it went to another cluster.
+    pub fn may_be_new_to_its_cluster(&self) -> bool {
+        self.gained_a_parent || self.has_moved()
+    }
+}
+
+/// `None` for the cluster in which Flux runs.
+pub(super) fn destination(definition: &Definition) -> Option<Destination> {
+    let kube_config = &definition.spec()["kubeConfig"];
+    let references = ["secretRef", "configMapRef"].map(|field| &kube_config[field]);
+    if let Some(name) = references
+        .iter()
+        .find_map(|reference| reference["name"].text())
+    {
+        return Some(Destination::Name(name.into()));
+    }
+    let destination = &definition.spec()["destination"];
+    match (destination["server"].text(), destination["name"].text()) {
+        (_, Some("in-cluster")) => Some(Destination::Server(IN_CLUSTER.into())),
+        (Some(url), _) => Some(Destination::Server(url.trim_end_matches('/').into())),
+        (None, name) => name.map(|name| Destination::Name(name.into())),
+    }
 }
 
 /// The indexes of the applications that have one kind, namespace and name.

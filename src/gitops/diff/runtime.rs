@@ -1,8 +1,7 @@
 //! The Deployments and ConfigMaps of all rendered applications, since one may move, or have its monitor elsewhere.
 
-use super::monitors::{
-    RenderedMonitor, defined_in, may_be_deployed_anew, monitors, monitors_at_the_base,
-};
+use super::kept::kept_by;
+use super::monitors::{RenderedMonitor, defined_in, monitors, monitors_at_the_base};
 use super::outcome::{AppDiff, Change};
 use super::pairing::Pair;
 use crate::check::{
@@ -40,11 +39,17 @@ impl<'a> Runtimes<'a> {
         for (pair, app_diff) in pairs.iter().zip(app_diffs) {
             let (index, place) = (pair.index, &runtimes.places[pair.index]);
             // What did not render at the head is not known to be gone.
-            let if_missing = match app_diff.status {
-                Change::Failed | Change::NotRendered => IfMissing::Stays,
-                _ => IfMissing::Deleted,
-            };
-            for (part, _) in parts(pair.base.filter(|_| !may_be_deployed_anew(pair)), place) {
+            let is_unknown = matches!(app_diff.status, Change::Failed | Change::NotRendered);
+            for (part, resource) in parts(
+                pair.base.filter(|_| !pair.may_be_new_to_its_cluster()),
+                place,
+            ) {
+                let if_missing = match kept_by(&resource.object, pair, pairs) {
+                    None if pair.is_reinstalled() => continue,
+                    _ if is_unknown => IfMissing::Stays,
+                    Some(_) => IfMissing::NotGiven,
+                    None => IfMissing::Deleted,
+                };
                 runtimes
                     .old_monitors
                     .runtime_parts

@@ -5,6 +5,7 @@
 use super::outcome::{AppDiff, Change};
 use super::pairing::Pair;
 use crate::gitops::discovery::App;
+use crate::gitops::model::Definition;
 use crate::gitops::plan::Revision;
 use crate::gitops::stop::Stop;
 
@@ -52,6 +53,7 @@ pub(super) fn initial_app_diff(
         runtimes: Vec::new(),
         lacks_a_monitor: false,
         has_unjudged_field: false,
+        holds_back_a_clinical_object: false,
         is_unknown_at_the_base: unrendered_at_the_base(pair, pairs).is_some(),
     }
 }
@@ -66,6 +68,19 @@ fn own_warnings(pair: &Pair<'_>) -> Vec<String> {
         if let Some(rendered) = &head.rendered {
             warnings.extend_from_slice(&rendered.warnings);
         }
+        if head.definition.spec()["suspend"] == true {
+            warnings.push(
+                "it has suspend: true, so Flux deploys no change to it until it is resumed".into(),
+            );
+        }
+    }
+    if pair.is_reinstalled() {
+        warnings.push(
+            "its release has another name, namespace, storage namespace or chart, so Flux uninstalls it and installs it anew".into(),
+        );
+    }
+    if pair.has_moved() {
+        warnings.push("it goes to another cluster, where all that it deploys is new; what it deployed stays in the old one".into());
     }
     match pair.base.map(|base| (base.parent, head.parent)) {
         Some((None, Some(_))) => warnings.push(
@@ -133,8 +148,30 @@ fn status_when_absent(pair: &Pair<'_>, pairs: &[Pair<'_>], head_revision: &Revis
     {
         Some(error) if top.index == pair.index => (Change::Failed, Some(error.to_string())),
         Some(_) => hidden(),
-        None => (Change::Removed, None),
+        None => match unrendered_adopter(top, pairs, head_revision) {
+            Some(adopter) => {
+                let reason = format!("it may now come from {}, which did not render", adopter.key);
+                (Change::NotRendered, Some(reason))
+            }
+            None => (Change::Removed, None),
+        },
     }
+}
+
+/// A root that is still stored is no root once another application reads its file, even if that one then stops.
+fn unrendered_adopter<'a>(
+    root: &Pair<'_>,
+    pairs: &[Pair<'a>],
+    head_revision: &Revision<'_>,
+) -> Option<&'a Definition> {
+    let is_the_root = |object| {
+        Definition::of(object, None)
+            .is_some_and(|stored| stored.identity() == root.definition.identity())
+    };
+    let mut stopped = (pairs.iter().filter(|pair| pair.inputs_changed))
+        .filter_map(|pair| pair.head.filter(|head| head.stop().is_some()));
+    let adopter = stopped.find(|head| head.definition.kind.is_in_trees())?;
+    (head_revision.stored.iter().any(is_the_root)).then_some(&adopter.definition)
 }
 
 /// The application as the base has it, or else the nearest above it that the base has, if that did not render.

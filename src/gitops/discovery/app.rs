@@ -67,3 +67,12 @@ impl App {
 pub(super) fn lineage(apps: &[App], index: usize) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(index), |&index| apps[index].parent)
 }
+
+/// The file of the root above the application at `index`, then the names on the way down.
+pub(super) fn address(apps: &[App], index: usize) -> String {
+    let name = |index: usize| apps[index].definition.key.name.as_str();
+    let mut parts: Vec<_> = lineage(apps, index).map(name).collect();
+    parts.extend(apps[apps[index].root].definition.object.file());
+    parts.reverse();
+    parts.join("/")
+}

@@ -1,17 +1,18 @@
 //! Applications, and those that they render, to any depth.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::app::{App, lineage};
+use super::app::{App, address, lineage};
 use super::catalog::{Index, View};
 use super::recursion::Recursion;
 use crate::git::join;
 use crate::gitops::model::flux::sources_in;
-use crate::gitops::model::{Definition, Fields, Kind, Object};
+use crate::gitops::model::{Definition, Fields, Kind, Object, Stage};
 use crate::gitops::plan::{Catalog, Need, NothingRendered, Plan, Revision};
 use crate::gitops::render::{Job, Rendered, Renderer, Resource};
 use crate::monitor::ObjectKey;
@@ -26,11 +27,7 @@ pub struct Forest {
 impl Forest {
     /// The file of the root above an application, then the names on the way down. It tells apart those of one name.
     pub fn address(&self, index: usize) -> String {
-        let name = |index: usize| self.apps[index].definition.key.name.as_str();
-        let mut parts: Vec<_> = lineage(&self.apps, index).map(name).collect();
-        parts.extend(self.apps[self.apps[index].root].definition.object.file());
-        parts.reverse();
-        parts.join("/")
+        address(&self.apps, index)
     }
 
     /// The paths of the files whose objects end up in some application's output, or shape those that do.
@@ -41,6 +38,9 @@ impl Forest {
             .collect()
     }
 }
+
+/// The stages of HelmReleases, by address and key. One that is not among them is upgraded.
+pub type Stages = HashMap<(String, ObjectKey), Stage>;
 
 /// Which applications to follow, and which of them to render.
 #[derive(Clone, Copy)]
@@ -68,7 +68,11 @@ impl Explorer<'_> {
     ///
     /// An application that names an object which nothing has rendered yet waits, for as long as others make progress.
     pub fn grow(self, roots: &[Definition]) -> Result<Forest> {
-        let mut growth = Growth::new(self, roots);
+        self.grow_with(roots, &Stages::new())
+    }
+
+    pub fn grow_with(self, roots: &[Definition], stages: &Stages) -> Result<Forest> {
+        let mut growth = Growth::new(self, roots, stages);
         loop {
             if !growth.unplanned.is_empty() {
                 growth.plan_new()?;
@@ -103,12 +107,13 @@ impl Explorer<'_> {
 /// A forest while it grows. Applications are named by their index.
 struct Growth<'a> {
     explorer: Explorer<'a>,
+    stages: &'a Stages,
     apps: Vec<App>,
     index: Index,
     recursion: Recursion,
     /// The applications of each root, kind and key.
     by_name: HashMap<(usize, Kind, ObjectKey), Vec<usize>>,
-    /// The stored definitions and patches, by their file.
+    /// The stored HelmReleases and their patches, by name.
     stored: HashMap<&'a str, Vec<&'a Arc<Object>>>,
     unplanned: Vec<usize>,
     /// Those whose plan has a need.
@@ -116,9 +121,10 @@ struct Growth<'a> {
 }
 
 impl<'a> Growth<'a> {
-    fn new(explorer: Explorer<'a>, roots: &[Definition]) -> Self {
+    fn new(explorer: Explorer<'a>, roots: &[Definition], stages: &'a Stages) -> Self {
         let mut growth = Self {
             explorer,
+            stages,
             apps: Vec::new(),
             index: Index::default(),
             recursion: Recursion::default(),
@@ -128,8 +134,8 @@ impl<'a> Growth<'a> {
             waiting: Vec::new(),
         };
         for object in &explorer.revision.stored {
-            if let Some(file) = object.file() {
-                growth.stored.entry(file).or_default().push(object);
+            if object.kind() == Kind::HelmRelease.name() {
+                growth.stored.entry(object.name()).or_default().push(object);
             }
         }
         for (index, root) in roots.iter().enumerate() {
@@ -140,9 +146,13 @@ impl<'a> Growth<'a> {
 
     fn push(&mut self, app: App) {
         let name = (app.root, app.definition.kind, app.definition.key.clone());
-        self.by_name.entry(name).or_default().push(self.apps.len());
-        self.unplanned.push(self.apps.len());
+        let (index, key) = (self.apps.len(), app.definition.key.clone());
+        self.by_name.entry(name).or_default().push(index);
+        self.unplanned.push(index);
         self.apps.push(app);
+        if let Some(stage) = self.stages.get(&(address(&self.apps, index), key)) {
+            self.apps[index].definition.stage = stage.clone();
+        }
     }
 
     fn view(&self, viewer: usize, sees_other_roots: bool) -> View<'_> {
@@ -275,9 +285,10 @@ impl<'a> Growth<'a> {
     fn add_children(&mut self, parent: usize) -> Result<()> {
         let app = &self.apps[parent];
         let root = app.root;
+        let files = LazyCell::new(|| HashSet::<_>::from_iter(app.plan.manifests()));
         let children: Vec<_> = app
             .resources()
-            .filter_map(|(_, resource)| self.child(resource, app))
+            .filter_map(|(_, resource)| self.child(resource, app, |file| files.contains(file)))
             .collect();
         if !children.is_empty() {
             self.recursion.check(&self.apps, parent)?;
@@ -296,25 +307,26 @@ impl<'a> Growth<'a> {
         Ok(())
     }
 
-    fn child(&self, resource: &Resource, parent: &App) -> Option<Definition> {
+    /// `is_read` says whether the parent's output is made from a file.
+    fn child(
+        &self,
+        resource: &Resource,
+        parent: &App,
+        is_read: impl Fn(&str) -> bool,
+    ) -> Option<Definition> {
         let mut child = Definition::of(&resource.object, parent.definition.destination())?;
         if !self.explorer.follows(child.kind) {
             return None;
         }
         child.has_unresolved_variables = resource.job.leaves_unresolved(&child.spec().to_string());
         if child.kind == Kind::HelmRelease {
-            let stored = resource
-                .job
-                .manifests()
-                .filter_map(|file| self.stored.get(file.origin.as_str()))
+            let same_name = self
+                .stored
+                .get(child.key.name.as_str())
+                .into_iter()
                 .flatten();
-            let is_a_form_of_it = |object: &&&Arc<Object>| {
-                object.kind() == resource.object.kind() && object.name() == child.key.name
-            };
-            child.made_from = stored
-                .filter(is_a_form_of_it)
-                .map(|&object| object.clone())
-                .collect();
+            let forms = same_name.filter(|object| object.file().is_some_and(&is_read));
+            child.made_from = forms.map(|&object| object.clone()).collect();
         }
         Some(child)
     }

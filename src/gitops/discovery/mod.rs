@@ -9,6 +9,6 @@ mod recursion;
 mod roots;
 
 pub use app::App;
-pub use forest::{Explorer, Forest, Scope};
+pub use forest::{Explorer, Forest, Scope, Stages};
 pub use independent::independent;
 pub use roots::{Roots, none_found, stored_definitions};

@@ -62,7 +62,7 @@ impl Roots {
             }
             ensure!(
                 is_found,
-                "--root {path} does not exist, is ignored by git, or is neither a kustomization, a chart nor a file with an Application, ApplicationSet or Flux Kustomization"
+                "--root {path} does not exist, is ignored by git, or is neither a kustomization, a chart nor a file or folder with an Application, ApplicationSet or Flux Kustomization"
             );
         }
         Ok(())
@@ -175,7 +175,15 @@ fn read_inside(path: &str, revision: &Revision<'_>) -> Result<Vec<Definition>> {
     if snapshot.is_file(path) {
         return Ok(definitions(&Object::read(snapshot.source(path)?)?));
     }
-    if file_in(snapshot, path).is_some() || snapshot.is_file(&join(path, "Chart.yaml")?) {
+    let holds_a_definition = || {
+        let stored = stored_definitions(revision);
+        let mut files = stored.iter().filter_map(|stored| stored.object.file());
+        files.any(|file| Path::new(file).starts_with(path))
+    };
+    if file_in(snapshot, path).is_some()
+        || snapshot.is_file(&join(path, "Chart.yaml")?)
+        || holds_a_definition()
+    {
         return Ok(vec![Definition::folder(path)]);
     }
     Ok(Vec::new())

@@ -123,6 +123,9 @@ pub struct Kustomize {
     pub patches: Vec<Value>,
     pub components: Vec<String>,
     pub ignore_missing_components: bool,
+    #[serde(deserialize_with = "scalar_as_text")]
+    pub kube_version: String,
+    pub api_versions: Vec<String>,
     version: String,
 }
 

@@ -54,6 +54,16 @@ impl Kind {
     }
 }
 
+/// Where a HelmRelease stands in its life, which only a comparison of two revisions can tell.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Stage {
+    Install,
+    #[default]
+    Upgrade,
+    /// It is upgraded with its chart as of this commit. An error says why git could not tell which that is.
+    PackagedAt(Result<String, String>),
+}
+
 #[derive(Clone, Debug)]
 pub struct Definition {
     pub kind: Kind,
@@ -65,6 +75,7 @@ pub struct Definition {
     pub has_unresolved_variables: bool,
     /// The folder of an overlay that patches it. As it is stored, it is then not what a cluster has.
     pub patched_by: Option<String>,
+    pub stage: Stage,
 }
 
 impl Definition {
@@ -100,6 +111,7 @@ impl Definition {
             made_from: Vec::new(),
             has_unresolved_variables: false,
             patched_by: None,
+            stage: Stage::default(),
         }
     }
 

@@ -141,18 +141,22 @@ pub struct HelmReleaseSpec {
     pub chart_ref: Option<Reference>,
     pub release_name: String,
     pub target_namespace: String,
+    pub storage_namespace: String,
     pub values: Option<Map<String, Value>>,
     pub values_from: Vec<DataReference>,
     pub post_renderers: Vec<PostRenderer>,
+    pub post_render_strategy: Option<PostRenderStrategy>,
     pub common_metadata: CommonMetadata,
-    pub install: Install,
+    pub install: Action,
+    pub upgrade: Action,
     pub test: Test,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct HelmChartTemplate {
-    pub spec: HelmChartSpec,
+    /// A [`HelmChartSpec`].
+    pub spec: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -164,6 +168,16 @@ pub struct HelmChartSpec {
     pub source_ref: Reference,
     pub values_files: Vec<String>,
     pub ignore_missing_values_files: bool,
+    pub reconcile_strategy: String,
+}
+
+/// Whether post renderers get a release's hooks.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PostRenderStrategy {
+    NoHooks,
+    Combined,
+    Separate,
 }
 
 #[derive(Default, Deserialize)]
@@ -182,14 +196,17 @@ pub struct KustomizePostRenderer {
     pub patches_json6902: Vec<Value>,
 }
 
+/// How a release is installed or upgraded.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Install {
+pub struct Action {
     pub crds: String,
     #[serde(rename = "skipCRDs")]
     pub skip_crds: bool,
     pub disable_hooks: bool,
     pub disable_schema_validation: bool,
+    pub preserve_values: bool,
+    pub chart_name_change_strategy: String,
 }
 
 #[derive(Default, Deserialize)]

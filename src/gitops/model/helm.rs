@@ -62,5 +62,7 @@ pub struct InflatedChart {
     pub values_file: Option<String>,
     #[serde(rename = "additionalvaluesfiles")]
     pub additional_values_files: Vec<String>,
+    #[serde(rename = "apiversions")]
+    pub api_versions: Vec<String>,
     pub debug: bool,
 }

@@ -9,7 +9,7 @@ mod json;
 mod object;
 mod typed;
 
-pub use definition::{Definition, Kind};
+pub use definition::{Definition, Kind, Stage};
 pub use go_fields::with_usual_case;
 pub use json::{Fields, at, each_leaf, map_scalars, parse, scalars, with_go_escapes};
 pub use object::Object;

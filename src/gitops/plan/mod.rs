@@ -5,7 +5,7 @@ mod catalog;
 mod chart;
 mod flux;
 mod folder;
-
+mod installation;
 pub mod kustomize;
 mod matching_files;
 mod planner;
@@ -14,6 +14,7 @@ mod schema;
 mod settings;
 
 pub use catalog::{Catalog, Need, NothingRendered};
+pub use installation::Package;
 pub use planner::Plan;
 pub use revision::{Revision, unreadable_warning};
 pub use settings::{ClusterFile, KustomizeOptions, Settings};

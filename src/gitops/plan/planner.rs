@@ -6,10 +6,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::catalog::{Catalog, Need};
+use super::installation::Installation;
 use super::revision::Revision;
 use super::settings::Settings;
 use crate::git::{File, Files, Snapshot, join};
-use crate::gitops::model::flux::{Reference, sources_in};
+use crate::gitops::model::flux::Reference;
 use crate::gitops::model::{Definition, Object, parse};
 use crate::gitops::render::{Job, Renderer, Resource};
 use crate::gitops::repository::{Checkout, LocalSource, without_credentials};
@@ -26,6 +27,8 @@ pub struct Plan {
     pub reads: BTreeSet<String>,
     /// What it looked for among other applications' objects, and may yet get.
     pub needs: Vec<Need>,
+    /// For a HelmRelease.
+    pub installation: Option<Installation>,
 }
 
 impl Plan {
@@ -47,6 +50,8 @@ pub struct Planner<'a> {
     pub revision: &'a Revision<'a>,
     pub settings: &'a Settings,
     pub renderer: &'a Renderer,
+    /// What a source that follows the change has. It is the revision's, unless a chart is read as of an older commit.
+    pub newest: Arc<Snapshot>,
     definition: &'a Definition,
     catalog: &'a dyn Catalog,
     plan: Plan,
@@ -67,6 +72,7 @@ impl<'a> Planner<'a> {
             revision,
             settings: revision.settings,
             renderer,
+            newest: revision.snapshot.clone(),
             definition,
             catalog,
             plan: Plan::default(),
@@ -104,6 +110,15 @@ impl<'a> Planner<'a> {
         }
     }
 
+    pub fn installs(&mut self, installation: Installation) {
+        self.plan.installation = Some(installation);
+    }
+
+    /// Whether it has read this file, and that is under review.
+    pub fn has_read(&self, path: &str) -> bool {
+        self.plan.reads.contains(path)
+    }
+
     /// The files that `url` has at `revision`.
     pub fn repository(&mut self, url: &str, revision: &str) -> Result<Arc<Snapshot>> {
         if let Some(local) = self.settings.sources.iter().find(|local| local.is_at(url)) {
@@ -115,7 +130,7 @@ impl<'a> Planner<'a> {
                 "its source is another repository, {url} (if that is this one, give --repo-url; if you have a checkout of it, give --source)"
             );
         }
-        self.at_revision(self.revision.checkout, &self.revision.snapshot, revision)
+        self.at_revision(self.revision.checkout, &self.newest.clone(), revision)
     }
 
     /// The source that `--source` gives this name.
@@ -130,7 +145,7 @@ impl<'a> Planner<'a> {
     pub fn local_source(&mut self, local: &LocalSource, revision: &str) -> Result<Arc<Snapshot>> {
         let whole = match &local.other {
             Some((checkout, working_tree)) => self.at_revision(checkout, working_tree, revision)?,
-            None => self.at_revision(self.revision.checkout, &self.revision.snapshot, revision)?,
+            None => self.at_revision(self.revision.checkout, &self.newest.clone(), revision)?,
         };
         if local.folder.is_empty() {
             return Ok(whole);
@@ -169,12 +184,7 @@ impl<'a> Planner<'a> {
         if let Some(resource) = self.find_rendered(reference) {
             return Some(resource.object);
         }
-        let stored = self.revision.stored.iter().filter(|object| {
-            sources_in(object).contains(&(&reference.kind, &reference.name))
-                && object
-                    .namespace()
-                    .is_none_or(|namespace| namespace == reference.namespace)
-        });
+        let stored = self.revision.stored_sources(reference);
         // A repository may hold one of this name for each cluster, and patches to it. The nearest whole one is this cluster's.
         let nearest = stored.max_by_key(|object| {
             (

@@ -10,6 +10,7 @@ use super::settings::{ClusterFile, Settings};
 use crate::files;
 use crate::git::Snapshot;
 use crate::gitops::model::Object;
+use crate::gitops::model::flux::{Reference, sources_in};
 use crate::gitops::repository::Checkout;
 use crate::gitops::stop::Stop;
 use crate::manifest::FileError;
@@ -20,6 +21,8 @@ const GROUPS: [&str; 3] = ["argoproj.io/", ".fluxcd.io/", "fluxcd.controlplane.i
 pub struct Revision<'a> {
     pub checkout: &'a Checkout,
     pub settings: &'a Settings,
+    /// `None` for the working tree.
+    pub commit: Option<String>,
     pub snapshot: Arc<Snapshot>,
     /// The Argo CD and Flux objects that are stored as plain YAML or JSON.
     pub stored: Vec<Arc<Object>>,
@@ -27,6 +30,8 @@ pub struct Revision<'a> {
     pub unreadable: Vec<FileError>,
     /// The cluster Secrets in the files of `--clusters`.
     pub clusters: Vec<Arc<Object>>,
+    /// The sources among the `stored`, by kind and name.
+    sources: HashMap<(String, String), Vec<Arc<Object>>>,
     derived: Mutex<HashMap<String, Arc<Snapshot>>>,
 }
 
@@ -51,6 +56,13 @@ impl<'a> Revision<'a> {
                 Err(error) => unreadable.push(error),
             }
         }
+        let mut sources = HashMap::<_, Vec<_>>::new();
+        for object in &stored {
+            for (kind, name) in sources_in(object) {
+                let key = (kind.to_owned(), name.to_owned());
+                sources.entry(key).or_default().push(object.clone());
+            }
+        }
         let mut clusters = Vec::new();
         for file in &settings.cluster_files {
             match file {
@@ -65,11 +77,24 @@ impl<'a> Revision<'a> {
         Ok(Self {
             checkout,
             settings,
+            commit: commit.map(str::to_owned),
             snapshot: Arc::new(snapshot),
             stored,
             unreadable,
             clusters,
+            sources,
             derived: Mutex::default(),
+        })
+    }
+
+    /// Each stored source that `reference` may mean.
+    pub fn stored_sources(&self, reference: &Reference) -> impl Iterator<Item = &Arc<Object>> {
+        let key = (reference.kind.clone(), reference.name.clone());
+        let named = self.sources.get(&key).into_iter().flatten();
+        named.filter(|object| {
+            object
+                .namespace()
+                .is_none_or(|own| own == reference.namespace)
         })
     }
 

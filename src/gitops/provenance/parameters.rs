@@ -2,19 +2,7 @@
 
 use serde_json::Value;
 
-/// Splits at each `separator` that no backslash escapes, and drops the backslashes.
-fn split(text: &str, separator: char) -> Vec<String> {
-    let (mut parts, mut part, mut chars) = (Vec::new(), String::new(), text.chars());
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' => part.extend(chars.next()),
-            _ if c == separator => parts.push(std::mem::take(&mut part)),
-            _ => part.push(c),
-        }
-    }
-    parts.push(part);
-    parts
-}
+use crate::gitops::render::split_escaped;
 
 /// What `--set` makes of a value.
 pub fn typed(text: &str, is_string: bool) -> Value {
@@ -29,8 +17,8 @@ pub fn typed(text: &str, is_string: bool) -> Value {
         .strip_prefix('{')
         .and_then(|text| text.strip_suffix('}'))
     {
-        Some(list) => split(list, ',').into_iter().map(scalar).collect(),
-        None => scalar(split(text, ',').join(",")),
+        Some(list) => split_escaped(list, ',').into_iter().map(scalar).collect(),
+        None => scalar(split_escaped(text, ',').join(",")),
     }
 }
 
@@ -52,7 +40,7 @@ pub fn nest(name: &str, mut value: Value) -> Value {
     // For all the indexes together.
     let mut padding_left = 65_536;
     // It is built from the inside out.
-    for part in split(name, '.').iter().take(MAX_KEYS).rev() {
+    for part in split_escaped(name, '.').iter().take(MAX_KEYS).rev() {
         let (key, indexes) = part.split_once('[').unwrap_or((part, ""));
         for index in indexes.rsplit('[').take(MAX_INDEXES) {
             if let Ok(index) = index.trim_end_matches(']').parse::<usize>() {

@@ -63,7 +63,7 @@ impl Job {
                 let is_remote = |input: &ValuesInput| matches!(input, ValuesInput::Url(_));
                 release.inputs.iter().any(is_remote) || self.mentions(&PATTERN)
             }
-            Self::Kustomize(build) => build.enable_helm,
+            Self::Kustomize(build) => build.helm.is_some(),
             Self::Manifests(_) | Self::Generated(_) | Self::Stopped(..) => false,
         }
     }

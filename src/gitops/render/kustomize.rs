@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 
+use super::capabilities::Capabilities;
 use super::substitute::Substitution;
 use super::tools::Tools;
 use crate::git::{File, Files};
@@ -23,7 +24,8 @@ pub struct Build {
     pub edits: Vec<Vec<String>>,
     /// Whether a kustomization may load a file from outside its own folder.
     pub unrestricted: bool,
-    pub enable_helm: bool,
+    /// `None` unless it inflates a chart.
+    pub helm: Option<Capabilities>,
     pub substitution: Option<Substitution>,
     pub common_metadata: CommonMetadata,
 }
@@ -54,7 +56,9 @@ impl Build {
         let folder = format!("./{}", self.folder);
         let mut arguments =
             Vec::from(["build", "--load-restrictor", restrictor, &folder].map(OsStr::new));
-        if self.enable_helm {
+        let capabilities = self.helm.as_ref().map(|helm| helm.flags("--helm-"));
+        if let Some(capabilities) = &capabilities {
+            arguments.extend(capabilities.iter().map(OsStr::new));
             arguments.extend(["--enable-helm", "--helm-command"].map(OsStr::new));
             arguments.push(tools.helm.lend().as_os_str());
         }

@@ -2,16 +2,17 @@
 
 use anyhow::Context;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use memchr::memmem;
 use serde_json::{Value, json};
 
 use super::chart::Chart;
-use super::kustomize::Build;
+use super::post_render::PostRendering;
 use super::tools::Tools;
 use crate::git::{Content, File};
-use crate::gitops::model::flux::{CommonMetadata, KustomizePostRenderer};
+use crate::gitops::model::flux::CommonMetadata;
 use crate::gitops::model::parse;
-use crate::gitops::stop::{Result, fail};
-use crate::manifest::to_yaml;
+use crate::gitops::stop::{Result, Stop, fail, not_rendered};
+use crate::manifest::{Source, to_yaml};
 use crate::process::{Output, ProcessError, Sandbox};
 
 /// A template that prints the values, in a form that no YAML parser can change.
@@ -24,7 +25,8 @@ pub struct Release {
     pub inputs: Vec<ValuesInput>,
     /// Whole arguments that set no value, each starting with `--`.
     pub flags: Vec<String>,
-    pub post_renderers: Vec<KustomizePostRenderer>,
+    /// Only Flux has any.
+    pub post_rendering: Option<PostRendering>,
     pub common_metadata: CommonMetadata,
     /// The texts among its inputs that come from a Secret.
     pub from_secrets: Vec<String>,
@@ -51,6 +53,8 @@ pub enum ValuesInput {
 }
 
 impl Release {
+    pub const IS_UPGRADE: &str = "--is-upgrade";
+
     /// The flags that give a release its name and its namespace.
     pub fn name_flags(name: &str, namespace: &str) -> Result<Vec<String>> {
         // Helm would run it as a template, with access to the environment.
@@ -85,30 +89,25 @@ impl Release {
 
     /// Its manifests, after each post renderer.
     pub fn run(&self, tools: &Tools) -> Result<Output> {
-        let mut output = self.template(tools)?;
-        for KustomizePostRenderer {
-            patches, images, ..
-        } in &self.post_renderers
-        {
-            let kustomization =
-                json!({"resources": ["helm.yaml"], "patches": patches, "images": images});
-            let files = [
-                ("kustomization.yaml", to_yaml(&kustomization).into_bytes()),
-                ("helm.yaml", output.stdout),
-            ];
-            let generated = files
-                .map(|(name, content)| (name.to_owned(), File::new(name, content)))
-                .into();
-            let build = Build {
-                generated,
-                ..Build::default()
-            };
-            output.stdout = build
-                .run(tools)
-                .map_err(|stop| stop.within("its post renderer"))?
-                .stdout;
+        let mut output = match self.template(tools) {
+            Err(Stop::Failed(why)) if self.may_need_its_last_release() => not_rendered!(
+                "its chart may look up what it installed, which only the cluster has, and fails as an upgrade without that: {why}"
+            ),
+            other => other?,
+        };
+        if let Some(post_rendering) = &self.post_rendering {
+            let manifests = Source::decode("the output", &output.stdout)?;
+            output.stdout = post_rendering.apply(manifests.text(), tools)?.into();
         }
         Ok(output)
+    }
+
+    fn may_need_its_last_release(&self) -> bool {
+        let mentions =
+            |word: &str| self.any_input(|text| memmem::find(text, word.as_bytes()).is_some());
+        self.flags.iter().any(|flag| flag == Self::IS_UPGRADE)
+            && mentions(".IsUpgrade")
+            && mentions("lookup")
     }
 
     fn template(&self, tools: &Tools) -> Result<Output> {
@@ -187,6 +186,20 @@ impl Release {
         }
         message.trim().to_owned()
     }
+}
+
+/// As `--set` splits: at each `separator` that no backslash escapes. It drops the backslashes.
+pub fn split_escaped(text: &str, separator: char) -> Vec<String> {
+    let (mut parts, mut part, mut chars) = (Vec::new(), String::new(), text.chars());
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => part.extend(chars.next()),
+            _ if c == separator => parts.push(std::mem::take(&mut part)),
+            _ => part.push(c),
+        }
+    }
+    parts.push(part);
+    parts
 }
 
 /// As Flux merges values: mappings merge, and anything else replaces, even a null.

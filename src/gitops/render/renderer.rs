@@ -75,7 +75,10 @@ impl Renderer {
 
     /// The objects of a release that belongs to no application.
     pub fn try_out(&self, release: Release) -> Result<Vec<Arc<Object>>> {
-        Ok(self.run(&Job::Helm(release))?.objects.clone())
+        Ok(self
+            .run_once(&Arc::new(Job::Helm(release)))?
+            .objects
+            .clone())
     }
 
     /// The values that Helm gives the templates of `release`.

@@ -7,13 +7,13 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use super::capabilities::Capabilities;
 use crate::process::{self, Output, ProcessError, Sandbox};
 
 pub struct Tools {
     pub helm: Program,
     pub kustomize: Program,
-    pub kube_version: Option<String>,
-    pub api_versions: Vec<String>,
+    pub capabilities: Capabilities,
     /// Whether remote charts, dependencies, values and bases may be downloaded.
     pub fetch: bool,
     /// Where downloaded charts are kept between runs.
@@ -21,25 +21,12 @@ pub struct Tools {
 }
 
 impl Tools {
-    /// What Helm is to assume of the cluster.
-    pub fn capability_flags(&self) -> Vec<String> {
-        let kube_version = self
-            .kube_version
-            .iter()
-            .map(|version| format!("--kube-version={version}"));
-        let api_versions = self
-            .api_versions
-            .iter()
-            .map(|version| format!("--api-versions={version}"));
-        kube_version.chain(api_versions).collect()
-    }
-
     /// The version of each program that has run, and the version of Kubernetes if one was given.
     pub fn versions(&self) -> BTreeMap<&'static str, String> {
         let versions = [
             ("helm", self.helm.version(&["version", "--short"])),
             ("kustomize", self.kustomize.version(&["version"])),
-            ("kubernetes", self.kube_version.clone()),
+            ("kubernetes", self.capabilities.kube_version.clone()),
         ];
         versions
             .into_iter()

@@ -17,7 +17,7 @@ struct Case {
     expect: Expectation,
     #[serde(default)]
     base: BTreeMap<String, Entry>,
-    /// The files that change.
+    /// The files that change. `null` removes one.
     head: BTreeMap<String, Entry>,
 }
 
@@ -26,6 +26,7 @@ struct Case {
 enum Entry {
     File(String),
     Link { link: String },
+    Removed,
 }
 
 /// The exit code, a pattern that the output has, and one that it lacks.
@@ -47,6 +48,7 @@ impl Case {
                 match entry {
                     Entry::File(text) => drop(folder.write(path, text)),
                     Entry::Link { link } => folder.link(path, link),
+                    Entry::Removed => std::fs::remove_file(folder.path(path)).unwrap(),
                 }
             }
             folder.commit();
@@ -85,7 +87,7 @@ fn each_case_ends_as_it_does_in_argo_cd_or_flux() {
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.is_file())
         .collect();
-    assert!(paths.len() >= 34, "found only {} cases", paths.len());
+    assert!(paths.len() >= 51, "found only {} cases", paths.len());
     let faults: Vec<_> = paths
         .par_iter()
         .filter_map(|path| {

@@ -3,7 +3,7 @@
 use super::chart_server::ChartServer;
 use super::*;
 
-fn release(spec: Value) -> String {
+pub(super) fn release(spec: Value) -> String {
     let metadata = json!({"name": "risk", "namespace": "ward"});
     format!(
         "{:#}",
@@ -11,10 +11,11 @@ fn release(spec: Value) -> String {
     )
 }
 
-fn local_chart(fields: Value) -> Value {
+pub(super) fn local_chart(fields: Value) -> Value {
     let source =
         json!({"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"});
-    json!({"spec": patched(json!({"chart": "./chart", "sourceRef": source}), fields)})
+    let spec = json!({"chart": "./chart", "reconcileStrategy": "Revision", "sourceRef": source});
+    json!({"spec": patched(spec, fields)})
 }
 
 fn source(kind: &str, spec: Value) -> String {
@@ -22,7 +23,7 @@ fn source(kind: &str, spec: Value) -> String {
 }
 
 /// A Kustomization of the folder `apps`, a chart that prints its values, and `files`.
-fn repository(files: &[(&str, &str)]) -> Folder {
+pub(super) fn repository(files: &[(&str, &str)]) -> Folder {
     let sync = kustomization("apps", json!({}));
     let common = [
         ("sync.yaml", &*sync),

@@ -189,6 +189,26 @@ fn a_root_may_be_an_overlay_or_a_chart() {
 
 #[test]
 #[ignore = "needs kustomize"]
+fn a_root_may_be_a_plain_folder_of_flux_kustomizations() {
+    let folder = Folder::repository(&[
+        ("clusters/prod/a.yaml", &kustomization("a", json!({}))),
+        ("clusters/prod/more/b.yaml", &kustomization("b", json!({}))),
+        ("clusters/test/c.yaml", &kustomization("c", json!({}))),
+    ]);
+    for name in ["a", "b", "c"] {
+        folder.write(&format!("{name}/c.yaml"), config_map(name, "old"));
+    }
+    folder.commit();
+    for name in ["a", "b", "c"] {
+        folder.edit(&format!("{name}/c.yaml"), "old", "new");
+    }
+    let diff = diff(&folder, "--root clusters/prod", 0);
+    assert_eq!(diff.affected(), ["a changed", "b changed"]);
+    assert_eq!(diff.app("b")["parent"], "./clusters/prod");
+}
+
+#[test]
+#[ignore = "needs kustomize"]
 fn a_folder_that_bootstraps_flux_is_built_by_its_own_kustomization() {
     let sync = kustomization(
         "cluster",

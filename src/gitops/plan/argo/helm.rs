@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use super::capabilities;
 use super::source::OpenSource;
 use crate::git::{Snapshot, join};
 use crate::gitops::model::argo::{Helm, Source, WrittenSource, sources};
@@ -95,19 +96,9 @@ fn flags(application: &Definition, helm: &Helm, tools: &Tools) -> Result<Vec<Str
         .or(application.destination())
         .unwrap_or("default");
     let mut flags = Release::name_flags(name, namespace)?;
-    if let Some(version) = non_empty(&helm.kube_version).or(tools.kube_version.as_deref()) {
-        flags.push(format!("--kube-version={}", numeric_version(version)?));
-    }
-    let api_versions = if helm.api_versions.is_empty() {
-        &tools.api_versions
-    } else {
-        &helm.api_versions
-    };
-    flags.extend(
-        api_versions
-            .iter()
-            .map(|version| format!("--api-versions={version}")),
-    );
+    let capabilities =
+        capabilities::of_source(&helm.kube_version, &helm.api_versions, &tools.capabilities)?;
+    flags.extend(capabilities.flags("--"));
     if !helm.skip_crds {
         flags.push("--include-crds".into());
     }
@@ -122,16 +113,6 @@ fn flags(application: &Definition, helm: &Helm, tools: &Tools) -> Result<Vec<Str
 
 fn non_empty(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
-}
-
-/// Argo CD strips a vendor's suffix: `v1.30.2-eks-abc` is `1.30.2`.
-fn numeric_version(version: &str) -> Result<&str> {
-    static NUMBERS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^\s*v?([0-9]+(?:\.[0-9]+)+)").expect("the pattern is valid"));
-    match NUMBERS.captures(version).and_then(|found| found.get(1)) {
-        Some(numbers) => Ok(numbers.as_str()),
-        None => fail!("the Kubernetes version {version} does not start with MAJOR.MINOR"),
-    }
 }
 
 fn value_files(

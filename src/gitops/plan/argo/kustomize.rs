@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::capabilities;
 use super::source::OpenSource;
 use crate::git::join;
 use crate::gitops::model::Fields;
@@ -45,6 +46,9 @@ pub fn plan(open: &OpenSource<'_>, block: &Kustomize, planner: &mut Planner<'_>)
         add_patches_and_components,
     )?;
     build.edits = edits(open, block);
+    if let Some(helm) = &mut build.helm {
+        *helm = capabilities::of_source(&block.kube_version, &block.api_versions, helm)?;
+    }
     Ok(Job::Kustomize(build))
 }
 

@@ -1,5 +1,6 @@
 //! How Argo CD renders an Application, and what an ApplicationSet generates.
 
+mod capabilities;
 mod directory;
 mod helm;
 mod kustomize;

@@ -47,6 +47,9 @@ fn with_includes(
         .map(|object| object.json["spec"].clone())
         .unwrap_or_default();
     let spec: SourceSpec = typed(&written, &format!("the {reference}"))?;
+    if written["suspend"] == true {
+        planner.warn(format!("its {reference} has suspend: true, so Flux takes no new commit from it until it is resumed"));
+    }
     let checked_out = check_out(reference, object.is_some(), &spec, planner)?;
 
     let mut included = Vec::new();
@@ -62,7 +65,13 @@ fn with_includes(
     let artifact = planner.revision.derive(&parts, &written.to_string(), || {
         assemble(&checked_out, &included, &spec)
     })?;
-    for path in checked_out.files().filter(|path| is_ignore_file(path)) {
+    // Thousands of releases may share a source, so its files are searched only once.
+    let ignore_files = planner.revision.derive(&[&checked_out], IGNORE_FILE, || {
+        let mut files = checked_out.subfolder("");
+        files.retain(is_ignore_file);
+        Ok(files)
+    })?;
+    for path in ignore_files.files() {
         planner.read(&checked_out, path)?;
     }
     Ok(artifact)
@@ -130,7 +139,7 @@ fn check_out(
     match (kind.as_str(), is_defined) {
         ("GitRepository", true) => planner.repository(&spec.url, revision),
         // `flux bootstrap` gives this name to the repository that it bootstraps from.
-        ("GitRepository", false) if name == "flux-system" => Ok(planner.revision.snapshot.clone()),
+        ("GitRepository", false) if name == "flux-system" => Ok(planner.newest.clone()),
         ("GitRepository", false) => not_rendered!(
             "its {reference} is not defined in this repository; give --source {name}=DIR"
         ),

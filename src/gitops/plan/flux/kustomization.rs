@@ -54,7 +54,7 @@ pub fn plan_kustomization(definition: &Definition, planner: &mut Planner<'_>) ->
 }
 
 /// What Flux lists for a folder with no kustomization: every YAML file, but a folder that has one as a whole.
-fn scan(snapshot: &Snapshot, folder: &str) -> Result<Vec<String>> {
+pub fn scan(snapshot: &Snapshot, folder: &str) -> Result<Vec<String>> {
     let mut resources = Vec::new();
     for path in snapshot.paths_under(folder) {
         let ends = path
@@ -135,9 +135,27 @@ fn add_overrides(
             .items()
             .position(|old| old["name"] == image["name"]);
         match same_name {
-            Some(index) => kustomization["images"][index] = image.clone(),
+            Some(index) => {
+                refuse_a_partial_image(&kustomization["images"][index], image)?;
+                kustomization["images"][index] = image.clone();
+            }
             None => append(kustomization, "images", [image.clone()]),
         }
+    }
+    Ok(())
+}
+
+/// Flux 2.8 drops what the `new` entry leaves out, and later versions keep it from the `old`.
+fn refuse_a_partial_image(old: &Value, new: &Value) -> Result<()> {
+    let drops = |fields: &[&str]| {
+        fields.iter().any(|field| old[field].is_set())
+            && !fields.iter().any(|field| new[field].is_set())
+    };
+    if drops(&["newName"]) || drops(&["newTag", "digest"]) || drops(&["tagSuffix"]) {
+        not_rendered!(
+            "its spec.images and its kustomization each set a part of the image {}, which versions of Flux combine differently; set it in one place",
+            new["name"].as_text()
+        );
     }
     Ok(())
 }

@@ -2,9 +2,11 @@
 
 mod artifact;
 mod generator;
+mod helm_chart;
 mod kustomization;
 mod release;
+mod values_from;
 mod variables;
 
-pub use kustomization::plan_kustomization;
+pub use kustomization::{plan_kustomization, scan};
 pub use release::plan_release;

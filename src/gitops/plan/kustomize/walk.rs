@@ -82,7 +82,7 @@ struct Walk<'a, 'p> {
 
 impl Walk<'_, '_> {
     fn finish(mut self) -> Result<Build> {
-        if self.has_generated_plugins && self.build.enable_helm {
+        if self.has_generated_plugins && self.build.helm.is_some() {
             not_rendered!(
                 "it builds the configuration of a plugin and inflates a chart, so it could run Helm with any arguments"
             );
@@ -261,7 +261,10 @@ impl Walk<'_, '_> {
         for (name, file) in chart::without_remote_schemas(chart, self.planner).files {
             self.build.files.insert(join(&path, &name)?, file);
         }
-        self.build.enable_helm = true;
+        // kustomize lets the flags replace what a chart declares.
+        let of_the_cluster = || self.planner.renderer.tools.capabilities.clone();
+        let capabilities = self.build.helm.get_or_insert_with(of_the_cluster);
+        capabilities.api_versions.extend(inflated.api_versions);
         Ok(())
     }
 
