@@ -1,9 +1,10 @@
-//! riskgate's renders beside those of a real Argo CD and of `flux build`.
+//! riskgate's renders beside those of a real Argo CD, of `flux build` and of `flux debug`.
 //!
 //! `RISKGATE_TEST_SEEDS=0..500` runs more random repositories than the sample that runs by default.
 
 mod argo_cd;
 mod flux_cli;
+mod flux_values;
 mod random;
 mod tables;
 
@@ -17,7 +18,7 @@ use argo_cd::ArgoCd;
 /// Objects by kind and name, or the reason why there are none.
 type Render = Result<BTreeMap<String, Value>, String>;
 
-/// A repository, and one Application, ApplicationSet or Kustomization that is kept outside it.
+/// A repository, and one Application, ApplicationSet, Kustomization or HelmRelease that is kept outside it.
 #[derive(Clone, Debug)]
 struct Scenario {
     /// `REPO` stands for the repository's URL.
@@ -278,4 +279,10 @@ fn renders_equal_argo_cds_and_no_deployed_edit_passes_unseen() {
 fn renders_equal_fluxs_and_no_deployed_edit_passes_unseen() {
     check_table(&flux_cli::FluxCli, tables::flux());
     check_random(&flux_cli::FluxCli, random::flux);
+}
+
+#[test]
+#[ignore = "needs flux, an API server, Helm and kustomize"]
+fn a_helm_releases_values_equal_fluxs_and_no_deployed_edit_passes_unseen() {
+    check_random(&flux_values::FluxValues::start(), random::helm_release);
 }

@@ -4,7 +4,7 @@ use super::*;
 use crate::gitops::oracle::tables::{VALUES_TEMPLATE, argo_application, chart};
 
 impl Maker {
-    fn values(&self, from: &str) -> Value {
+    pub(super) fn values(&self, from: &str) -> Value {
         let scalar = || {
             self.pick(&[
                 json!(from),

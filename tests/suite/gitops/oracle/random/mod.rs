@@ -3,6 +3,7 @@
 mod application_set;
 mod directory;
 mod helm;
+mod helm_release;
 mod kustomize;
 
 use std::cell::RefCell;
@@ -37,6 +38,12 @@ pub fn argo_cd(seed: u64) -> Scenario {
 pub fn flux(seed: u64) -> Scenario {
     let maker = Maker::new(seed);
     let definition = maker.flux();
+    maker.finish(definition)
+}
+
+pub fn helm_release(seed: u64) -> Scenario {
+    let maker = Maker::new(seed);
+    let definition = maker.helm_release(&format!("seed-{seed}"));
     maker.finish(definition)
 }
 
