@@ -41,6 +41,15 @@ impl TreeEntry {
     }
 }
 
+/// What a commit does to a file.
+pub enum Event {
+    Added,
+    /// A move or a copy is not one.
+    AddedUnderAnyName,
+    /// It adds or removes a line that matches this pattern.
+    LineEdited(&'static str),
+}
+
 impl Repository {
     pub fn containing(folder: &Path) -> Result<Self> {
         let somewhere_inside = Self {
@@ -208,32 +217,34 @@ impl Repository {
         })
     }
 
-    /// The last commit up to `commit`, on its first parents, that adds or removes a line of `files` that matches `lines`.
-    pub fn last_change(&self, commit: &str, lines: &str, files: &[String]) -> Result<String> {
-        let pickaxe = format!("-G{lines}");
-        let mut question = vec![
-            "--literal-pathspecs",
-            "log",
-            "-1",
-            "--first-parent",
-            "--no-patch",
-            "--no-textconv",
-        ];
-        question.extend([
-            "--no-show-signature",
-            "--format=%H %P",
-            &pickaxe,
-            commit,
-            "--",
-        ]);
-        question.extend(files.iter().map(String::as_str));
+    /// The last commit up to `commit`, on its first parents, in which any of the `events` befell its file.
+    pub fn latest(&self, commit: &str, events: &[(Event, &String)]) -> Result<String> {
+        let mut commits = Vec::new();
+        for (event, path) in events {
+            let filter = match event {
+                Event::Added => "--no-follow --diff-filter=A".to_owned(),
+                Event::AddedUnderAnyName => "--follow --diff-filter=A".to_owned(),
+                Event::LineEdited(pattern) => format!("--no-follow -G{pattern}"),
+            };
+            let log = "--literal-pathspecs log -1 --first-parent --no-patch --no-textconv --no-show-signature --format=%H";
+            let mut question = Vec::from_iter(log.split(' '));
+            question.extend(filter.splitn(2, ' ').chain([commit, "--", path]));
+            commits.push(self.ask(&question)?);
+        }
+        let mut question = vec!["rev-list", "-1", "--topo-order", "--parents"];
+        question.extend(
+            commits
+                .iter()
+                .map(String::as_str)
+                .filter(|found| !found.is_empty()),
+        );
         let answer = self.ask(&question)?;
         match answer.split_once(' ') {
-            Some((_, "")) if self.is_shallow() => {
+            Some((found, _parents)) => Ok(found.to_owned()),
+            None if self.is_shallow() => {
                 bail!("this clone is shallow: run `git fetch --unshallow`, or {FULL_CHECKOUT}")
             }
-            Some((found, _)) => Ok(found.to_owned()),
-            None => Ok(commit.to_owned()),
+            None => Ok(answer),
         }
     }
 

@@ -236,7 +236,7 @@ mod tests {
                     runtimes: Vec::new(),
                     lacks_a_monitor: false,
                     has_unjudged_field: false,
-                    holds_back_a_clinical_object: false,
+                    unseen: Vec::new(),
                     is_unknown_at_the_base: false,
                 }
             },

@@ -16,7 +16,7 @@ use super::summary::{EditGroup, Summary};
 use super::trace::trace;
 use super::unread::ChangedFiles;
 use super::unseen::Unjudged;
-use super::{policies, releases, resources, status, unseen};
+use super::{policies, releases, resources, status, undeployed, unseen};
 use crate::check::{Checked, Gate, PolicyEdit, Removals};
 use crate::gitops::discovery::{Explorer, Forest, Roots, Scope, Stages, none_found};
 use crate::gitops::plan::{Revision, unreadable_warning};
@@ -279,7 +279,7 @@ impl Comparison<'_> {
                 ));
             }
         }
-        releases::add_warnings(app, pair, runtime_edits, self.renderer);
+        undeployed::add(app, pair, runtime_edits, self.renderer);
         let edits_a_monitor = !monitors.written.is_empty() || !monitors.removed.is_empty();
         // `--ignore` hides a difference from the report, but not from the verdict.
         if app.resources.is_empty()

@@ -3,14 +3,11 @@
 use serde_json::Value;
 
 use super::pairing::Pair;
+use crate::gitops::model::flux::{has_switch, switch};
 use crate::gitops::model::{Fields, Kind, Object};
 
 const HELM_POLICY: &str = "helm.sh/resource-policy";
 const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
-const FLUX_SWITCHES: [&str; 2] = [
-    "kustomize.toolkit.fluxcd.io/prune",
-    "kustomize.toolkit.fluxcd.io/reconcile",
-];
 
 /// The setting that keeps `object`, which the application of `pair` deployed at the base.
 pub(super) fn kept_by<'a>(
@@ -61,18 +58,16 @@ fn own_setting(object: &Object, pair: &Pair<'_>) -> Option<String> {
         Kind::HelmRelease | Kind::Kustomization if is_deleted && spec["suspend"] == true => {
             "suspend: true"
         }
-        Kind::Kustomization => return flux_setting(metadata, spec, is_deleted),
+        Kind::Kustomization => return flux_setting(&object.json, spec, is_deleted),
         _ => return None,
     };
     Some(setting.to_owned())
 }
 
-fn flux_setting(metadata: &Value, spec: &Value, is_deleted: bool) -> Option<String> {
-    let is_disabled = |switch: &&str| {
-        metadata["labels"][switch] == "disabled" || metadata["annotations"][switch] == "disabled"
-    };
-    if let Some(switch) = FLUX_SWITCHES.into_iter().find(is_disabled) {
-        return Some(format!("{switch}: disabled"));
+fn flux_setting(object: &Value, spec: &Value, is_deleted: bool) -> Option<String> {
+    let is_disabled = |name: &&str| has_switch(object, name, "disabled");
+    if let Some(name) = ["prune", "reconcile"].into_iter().find(is_disabled) {
+        return Some(format!("{}: disabled", switch(name)));
     }
     match spec["deletionPolicy"].text().filter(|_| is_deleted) {
         Some("Orphan") => Some("deletionPolicy: Orphan".to_owned()),

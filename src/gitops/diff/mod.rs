@@ -15,6 +15,7 @@ mod runtime;
 mod status;
 mod summary;
 mod trace;
+mod undeployed;
 mod unread;
 mod unseen;
 

@@ -116,7 +116,7 @@ fn changes_of_app<'a>(
         .map(|old| (old.monitor.key(), &old.monitor))
         .collect();
 
-    let is_deployed_anew = pair.may_be_new_to_its_cluster();
+    let is_deployed_anew = pair.may_be_new_to_its_cluster;
     let mut written = Vec::new();
     for new in after {
         let key = new.monitor.key();

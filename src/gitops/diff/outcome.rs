@@ -11,7 +11,7 @@ use crate::check::{Checked, PolicyEdit};
 use crate::gitops::model::Kind;
 use crate::policy::PolicyId;
 use crate::schema::vocabulary;
-use crate::unseen::Unseen;
+use crate::unseen::{Cause, Unseen};
 
 vocabulary! {
     /// What a change does to an application or an object.
@@ -76,9 +76,9 @@ pub struct AppDiff {
     /// Whether a changed monitor, or an object that one targets, has a field whose value only the cluster knows.
     #[serde(skip)]
     pub has_unjudged_field: bool,
-    /// Whether Flux holds back an edit of its chart to a monitor, a runtime or a policy.
+    /// Each way in which Flux will deploy another monitor, runtime or policy than the one that was judged.
     #[serde(skip)]
-    pub holds_back_a_clinical_object: bool,
+    pub unseen: Vec<(Cause, String)>,
     /// It, or an application above it, did not render at the base.
     #[serde(skip)]
     pub is_unknown_at_the_base: bool,

@@ -20,8 +20,8 @@ pub(super) struct Pair<'a> {
     /// Given if another application has the same name.
     pub address: Option<String>,
     pub inputs_changed: bool,
-    /// It or an ancestor was a root at the base, and now has a parent. Such a root may never have been applied.
-    pub gained_a_parent: bool,
+    /// It or an ancestor goes to another cluster, or was a root and now has a parent. Such a root may never have been applied.
+    pub may_be_new_to_its_cluster: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -40,9 +40,7 @@ struct Match {
 impl Pair<'_> {
     /// Whether it goes to another cluster than at the base.
     pub fn has_moved(&self) -> bool {
-        let differ =
-            |(old, new): (&App, &App)| destination(&old.definition) != destination(&new.definition);
-        self.base.zip(self.head).is_some_and(differ)
+        (self.base.zip(self.head)).is_some_and(|(old, new)| has_moved(old, new))
     }
 
     /// Whether it is a HelmRelease that Flux uninstalls and installs again.
@@ -50,11 +48,10 @@ impl Pair<'_> {
         let [old, new] = [self.base, self.head].map(|app| app?.plan.installation.as_ref());
         old.zip(new).is_some_and(|(old, new)| new.replaces(old))
     }
+}
 
-    /// Whether its cluster may have none of its objects: nothing deployed it before, or it went to another cluster.
-    pub fn may_be_new_to_its_cluster(&self) -> bool {
-        self.gained_a_parent || self.has_moved()
-    }
+fn has_moved(old: &App, new: &App) -> bool {
+    destination(&old.definition) != destination(&new.definition)
 }
 
 /// `None` for the cluster in which Flux runs.
@@ -96,15 +93,14 @@ pub(super) fn pair<'a>(base: &'a Forest, head: &'a Forest) -> Vec<Pair<'a>> {
     }
 
     // One pass is enough, as parents come before their children.
-    let mut gained_a_parent: Vec<bool> = Vec::with_capacity(head.apps.len());
+    let mut may_be_new: Vec<bool> = Vec::with_capacity(head.apps.len());
     for (app, &index) in head.apps.iter().zip(&pair_of_new) {
-        let was_a_root = matches[index]
-            .old
-            .is_some_and(|old| base.apps[old].parent.is_none());
-        gained_a_parent.push(
-            app.parent
-                .is_some_and(|parent| was_a_root || gained_a_parent[parent]),
-        );
+        let is_new_itself = |old: usize| {
+            let old = &base.apps[old];
+            has_moved(old, app) || (old.parent.is_none() && app.parent.is_some())
+        };
+        let inherits_it = app.parent.is_some_and(|parent| may_be_new[parent]);
+        may_be_new.push(inherits_it || matches[index].old.is_some_and(is_new_itself));
     }
 
     let mut pairs = Vec::new();
@@ -120,7 +116,7 @@ pub(super) fn pair<'a>(base: &'a Forest, head: &'a Forest) -> Vec<Pair<'a>> {
             old.definition.object.json == new.definition.object.json
                 && old.plan.has_same_inputs(&new.plan)
         });
-        let gained_a_parent = matched.new.is_some_and(|new| gained_a_parent[new]);
+        let may_be_new_to_its_cluster = matched.new.is_some_and(|new| may_be_new[new]);
         let app = &forest.apps[position];
         pairs.push(Pair {
             base: old,
@@ -129,8 +125,8 @@ pub(super) fn pair<'a>(base: &'a Forest, head: &'a Forest) -> Vec<Pair<'a>> {
             index,
             parent: app.parent.map(|parent| pair_of[parent]),
             address: matched.shares_its_name.then(|| forest.address(position)),
-            inputs_changed: gained_a_parent || !has_same_inputs,
-            gained_a_parent,
+            inputs_changed: may_be_new_to_its_cluster || !has_same_inputs,
+            may_be_new_to_its_cluster,
         });
     }
     pairs

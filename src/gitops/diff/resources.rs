@@ -71,7 +71,7 @@ pub(super) fn compare(
         let mut unstable = Vec::new();
         if let (Some(first), Some(second)) = (&difference.new, second_render.get(&difference.key)) {
             let second = without_ignored(second.object.json.clone());
-            differing_fields(first, &second, FieldPath::default(), &mut unstable);
+            unstable = differing_fields(first, &second);
         }
         diffs.push(describe(difference, unstable, secrets));
     }
@@ -134,7 +134,13 @@ fn objects(app: &App, pair: &Pair<'_>) -> BTreeMap<ResourceKey, Value> {
     objects
 }
 
-fn differing_fields(first: &Value, second: &Value, path: FieldPath, found: &mut Vec<String>) {
+pub(super) fn differing_fields(first: &Value, second: &Value) -> Vec<String> {
+    let mut found = Vec::new();
+    add_differing_fields(first, second, FieldPath::default(), &mut found);
+    found
+}
+
+fn add_differing_fields(first: &Value, second: &Value, path: FieldPath, found: &mut Vec<String>) {
     match (first, second) {
         _ if first == second => {}
         (Value::Object(first_fields), Value::Object(second_fields)) => {
@@ -143,12 +149,12 @@ fn differing_fields(first: &Value, second: &Value, path: FieldPath, found: &mut 
                 .chain(second_fields.keys())
                 .collect::<BTreeSet<_>>()
             {
-                differing_fields(&first[key], &second[key], path.clone().key(key), found);
+                add_differing_fields(&first[key], &second[key], path.clone().key(key), found);
             }
         }
         (Value::Array(first), Value::Array(second)) if first.len() == second.len() => {
             for (index, (first, second)) in first.iter().zip(second).enumerate() {
-                differing_fields(first, second, path.clone().index(index), found);
+                add_differing_fields(first, second, path.clone().index(index), found);
             }
         }
         _ => found.push(path.to_string()),

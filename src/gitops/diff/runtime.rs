@@ -40,10 +40,9 @@ impl<'a> Runtimes<'a> {
             let (index, place) = (pair.index, &runtimes.places[pair.index]);
             // What did not render at the head is not known to be gone.
             let is_unknown = matches!(app_diff.status, Change::Failed | Change::NotRendered);
-            for (part, resource) in parts(
-                pair.base.filter(|_| !pair.may_be_new_to_its_cluster()),
-                place,
-            ) {
+            for (part, resource) in
+                parts(pair.base.filter(|_| !pair.may_be_new_to_its_cluster), place)
+            {
                 let if_missing = match kept_by(&resource.object, pair, pairs) {
                     None if pair.is_reinstalled() => continue,
                     _ if is_unknown => IfMissing::Stays,

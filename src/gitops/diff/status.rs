@@ -53,7 +53,7 @@ pub(super) fn initial_app_diff(
         runtimes: Vec::new(),
         lacks_a_monitor: false,
         has_unjudged_field: false,
-        holds_back_a_clinical_object: false,
+        unseen: Vec::new(),
         is_unknown_at_the_base: unrendered_at_the_base(pair, pairs).is_some(),
     }
 }

@@ -52,10 +52,7 @@ pub(super) fn of_verdicts(diff: &Diff, new_roots: &[&String]) -> Vec<Unseen> {
             .any(|checked| checked.verdict.allowed())
     };
     for app in &diff.applications {
-        if app.holds_back_a_clinical_object {
-            let why = "Flux will not deploy the edit to its monitor, runtime or policy, as the chart's version stays; raise that, or set reconcileStrategy: Revision";
-            unseen.push(Cause::NotDeployed.of(name(app), why));
-        }
+        unseen.extend((app.unseen.iter()).map(|(cause, why)| cause.of(name(app), why)));
         if app.is_unknown_at_the_base && passes_a_monitor(app) {
             let why = "did not render at the base, so the old versions of its monitors are unknown; give --base a commit at which it rendered";
             unseen.push(Cause::NoOldVersion.of(name(app), why));

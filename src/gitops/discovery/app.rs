@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::gitops::model::{Definition, Object};
-use crate::gitops::plan::Plan;
+use crate::gitops::plan::{Package, Plan};
 use crate::gitops::render::{Job, Rendered, Resource, ResourceKey};
 use crate::gitops::stop::Stop;
 
@@ -37,6 +37,11 @@ impl App {
         self.rendered
             .iter()
             .flat_map(|rendered| &rendered.resources)
+    }
+
+    /// For a HelmRelease whose chart Flux keeps until its version changes.
+    pub fn package(&self) -> Option<&Package> {
+        self.plan.installation.as_ref()?.package.as_ref()
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Arc<Object>> {

@@ -25,6 +25,34 @@ pub fn sources_in(object: &Object) -> Vec<(&str, &str)> {
     }
 }
 
+/// The label or annotation by which an object tells its Kustomization how to treat it.
+pub fn switch(name: &str) -> String {
+    format!("kustomize.toolkit.fluxcd.io/{name}")
+}
+
+pub fn has_switch(object: &Value, name: &str, value: &str) -> bool {
+    let key = switch(name);
+    let is_in = |map: &&str| {
+        object["metadata"][map][&key]
+            .as_text()
+            .eq_ignore_ascii_case(value)
+    };
+    ["labels", "annotations"].iter().any(is_in)
+}
+
+pub fn without_switches(object: &Value) -> Value {
+    let (mut bare, prefix) = (object.clone(), switch(""));
+    for map in ["labels", "annotations"] {
+        let entries = object["metadata"][map].entries();
+        let others = entries.filter(|(key, _)| !key.starts_with(&prefix));
+        let others = Value::from_iter(others.map(|(key, value)| (key, value.clone())));
+        if let Some(Value::Object(metadata)) = bare.get_mut("metadata") {
+            metadata.insert(map.to_owned(), others);
+        }
+    }
+    bare
+}
+
 /// Names another object: a source, a ConfigMap or a Secret.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]

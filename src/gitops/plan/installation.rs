@@ -1,6 +1,9 @@
 //! What decides whether Flux installs a HelmRelease anew, and whether it packages its chart anew.
 
+use anyhow::Result;
 use serde_json::Value;
+
+use crate::git::{Event, Repository};
 
 #[derive(Default)]
 pub struct Installation {
@@ -31,8 +34,8 @@ impl Installation {
 /// for as long as its `label` stays, whatever happens to the files.
 pub struct Package {
     pub label: Label,
-    /// The files under review that the label is written in.
-    pub label_files: Vec<String>,
+    /// `None` if the chart is not among the files under review.
+    pub files: Option<PackageFiles>,
     /// The commit that it was made at, if it is rendered as of then and has been edited since.
     pub made_at: Option<String>,
 }
@@ -45,7 +48,32 @@ pub struct Label {
     pub spec: Option<Value>,
 }
 
-impl Package {
-    /// Matches a line of the `label_files` whose change may give a new package.
-    pub const LABEL_LINES: &str = r#"^"?(name|version)"? *:|(chart|chartRef|valuesFiles|reconcileStrategy)"? *:|^ *- [^ ]*\.ya?ml"#;
+/// The paths of the files whose history bounds a package's age.
+pub struct PackageFiles {
+    pub chart_yaml: String,
+    pub values: Vec<String>,
+    /// Those in which the HelmRelease names its chart.
+    pub releases: Vec<String>,
+}
+
+impl PackageFiles {
+    /// The earliest commit up to `base` at which Flux can have made the package that it has.
+    ///
+    /// An edit to a HelmChart's spec may have made a later one. To assume the earliest hides no edit.
+    pub fn packaged_at(&self, repository: &Repository, base: &str) -> Result<String> {
+        let mut events = vec![
+            (Event::Added, &self.chart_yaml),
+            (
+                Event::LineEdited(r#"^"?(name|version)"? *:"#),
+                &self.chart_yaml,
+            ),
+        ];
+        events.extend(self.values.iter().map(|path| (Event::Added, path)));
+        events.extend(
+            self.releases
+                .iter()
+                .map(|path| (Event::AddedUnderAnyName, path)),
+        );
+        repository.latest(base, &events)
+    }
 }

@@ -1,4 +1,4 @@
-//! Monitors that leave git and stay in the cluster.
+//! Monitors that stay as they are in the cluster, whatever happens to them in git.
 
 use super::*;
 
@@ -85,5 +85,28 @@ fn a_monitor_that_is_kept_is_not_judged_as_a_delete() {
                 .says(&format!("stays in the cluster because of {setting}")),
             None => ran.exits(1).says("it stays").omits("stays in the cluster"),
         };
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_edit_to_a_monitor_that_flux_leaves_alone_does_not_pass() {
+    for (name, value) in [
+        ("reconcile", "disabled"),
+        ("ssa", "Ignore"),
+        ("ssa", "IfNotPresent"),
+    ] {
+        let folder = Folder::repository(&[
+            ("sync.yaml", &kustomization("site", json!({}))),
+            ("site/m.yaml", MONITOR),
+        ]);
+        let switch = format!("kustomize.toolkit.fluxcd.io/{name}: {value}");
+        let annotated = format!("  name: m\n  annotations: {{{switch}}}");
+        folder.edit("site/m.yaml", "  name: m", &annotated);
+        folder.riskgate("diff --base main").exits(0);
+        folder.edit("site/m.yaml", "0.8", "0.82");
+        folder.riskgate("diff --base main").exits(2).says(&format!(
+            "Flux will not deploy the edit to RiskMonitor m, which has {switch}"
+        ));
     }
 }

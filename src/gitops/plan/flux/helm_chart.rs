@@ -5,11 +5,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::artifact;
-use crate::git::join;
+use crate::git::{File, join};
 use crate::gitops::model::flux::{HelmChartSpec, HelmReleaseSpec, Reference, SourceSpec};
-use crate::gitops::model::{Definition, Object, Stage, typed};
+use crate::gitops::model::{Definition, Fields, Object, Stage, typed};
 use crate::gitops::plan::chart::{self, Builder};
-use crate::gitops::plan::installation::{Label, Package};
+use crate::gitops::plan::installation::{Label, Package, PackageFiles};
 use crate::gitops::plan::planner::Planner;
 use crate::gitops::render::{Chart, Pull, Release, ValuesInput};
 use crate::gitops::stop::{Result, fail, not_rendered};
@@ -174,33 +174,40 @@ fn add_helm_chart(
     }
     let is_kept = reference.kind != "HelmRepository" && spec.reconcile_strategy != "Revision";
     let versioned_spec = (!spec.values_files.is_empty()).then(|| written.clone());
-    Ok(is_kept.then(|| package(&release.chart, versioned_spec, definition, planner)))
+    Ok(is_kept.then(|| package(release, versioned_spec, definition, planner)))
 }
 
 fn package(
-    chart: &Chart,
+    release: &Release,
     spec: Option<Value>,
     definition: &Definition,
     planner: &Planner<'_>,
 ) -> Package {
-    let metadata = chart.metadata("Chart.yaml");
-    let mut label_files = Vec::new();
-    if let Some(file) = chart
-        .files
-        .get("Chart.yaml")
-        .filter(|file| planner.has_read(&file.origin))
-    {
-        let forms = definition.made_from.iter().chain([&definition.object]);
-        label_files.push(file.origin.clone());
-        label_files.extend(forms.filter_map(|form| form.file()).map(str::to_owned));
-    }
+    let under_review =
+        |file: &File| Some(file.origin.clone()).filter(|path| planner.has_read(path));
+    let values = release.inputs.iter().filter_map(|input| match input {
+        ValuesInput::Defaults(file) => under_review(file),
+        _ => None,
+    });
+    let names_a_chart = |form: &&Arc<Object>| {
+        let spec = &form.json["spec"];
+        spec["chart"]["spec"]["chart"].is_set() || spec["chartRef"].is_set()
+    };
+    let forms = definition.made_from.iter().chain([&definition.object]);
+    let releases = forms.filter(names_a_chart).filter_map(|form| form.file());
+    let chart_yaml = release.chart.files.get("Chart.yaml").and_then(under_review);
+    let metadata = release.chart.metadata("Chart.yaml");
     Package {
         label: Label {
             name: metadata.name,
             version: metadata.version,
             spec,
         },
-        label_files,
+        files: chart_yaml.map(|chart_yaml| PackageFiles {
+            chart_yaml,
+            values: values.collect(),
+            releases: releases.map(str::to_owned).collect(),
+        }),
         made_at: None,
     }
 }
