@@ -48,6 +48,9 @@ pub struct Label {
     pub spec: Option<Value>,
 }
 
+/// Matches the lines of a Chart.yaml that have its name or its version, in YAML or in JSON.
+const LABEL_LINES: &str = r#"^[^ #]*(name|version) *:|"version" *:"#;
+
 /// The paths of the files whose history bounds a package's age.
 pub struct PackageFiles {
     pub chart_yaml: String,
@@ -63,10 +66,7 @@ impl PackageFiles {
     pub fn packaged_at(&self, repository: &Repository, base: &str) -> Result<String> {
         let mut events = vec![
             (Event::Added, &self.chart_yaml),
-            (
-                Event::LineEdited(r#"^"?(name|version)"? *:"#),
-                &self.chart_yaml,
-            ),
+            (Event::LineEdited(LABEL_LINES), &self.chart_yaml),
         ];
         events.extend(self.values.iter().map(|path| (Event::Added, path)));
         events.extend(

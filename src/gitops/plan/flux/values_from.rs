@@ -65,6 +65,7 @@ fn file_behind<'a>(resource: &'a Resource, text: &str) -> Option<&'a File> {
 
 /// Flux reads no further, where Helm 4 would merge all the documents.
 fn first_document(text: &str) -> &str {
+    let text = text.trim_start_matches('\u{feff}');
     let (mut end, mut has_begun) = (0, false);
     for line in text.split_inclusive('\n') {
         let is_a_marker = |marker| {

@@ -20,7 +20,9 @@ impl Maker {
                 self.pick(TARGET_VALUES).to_owned()
             } else {
                 let documents = self.several(2, || self.values(&map_name).to_string());
-                self.pick(&["", "---\n", "# A note\n---\n"]).to_owned() + &documents.join("\n---\n")
+                self.pick(&["", "---\n", "\u{feff}# A note\r\n---\r\n"])
+                    .to_owned()
+                    + &documents.join("\n---\n")
             };
             let key = self.pick(&["values.yaml", "other"]);
             reference["name"] = map_name.clone().into();
