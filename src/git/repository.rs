@@ -221,14 +221,14 @@ impl Repository {
     pub fn latest(&self, commit: &str, events: &[(Event, &String)]) -> Result<String> {
         let mut commits = Vec::new();
         for (event, path) in events {
-            let filter = match event {
-                Event::Added => "--no-follow --diff-filter=A".to_owned(),
-                Event::AddedUnderAnyName => "--follow --diff-filter=A".to_owned(),
-                Event::LineEdited(pattern) => format!("--no-follow -G{pattern}"),
+            let (follow, filter) = match event {
+                Event::Added => ("--no-follow", "--diff-filter=A".to_owned()),
+                Event::AddedUnderAnyName => ("--follow", "--diff-filter=A".to_owned()),
+                Event::LineEdited(pattern) => ("--no-follow", format!("-G{pattern}")),
             };
             let log = "--literal-pathspecs log -1 --first-parent --no-patch --no-textconv --no-show-signature --format=%H";
             let mut question = Vec::from_iter(log.split(' '));
-            question.extend(filter.splitn(2, ' ').chain([commit, "--", path]));
+            question.extend([follow, &filter, commit, "--", path]);
             commits.push(self.ask(&question)?);
         }
         let mut question = vec!["rev-list", "-1", "--topo-order", "--parents"];
