@@ -31,6 +31,7 @@ cp Cargo.lock fuzz/
 for target in "${all[@]}" "$@"; do
   [[ -d fuzz/corpus/$target ]] || seed "$target" "fuzz/corpus/$target"
   # riskgate has no unsafe code for a sanitizer to watch, and without one stable Rust will do.
+  # With control of length, libFuzzer spends ten minutes on inputs too short to be deep or costly.
   cargo fuzz run --sanitizer none --codegen-units 16 "$target" -- \
-    -max_total_time="${FUZZ_SECONDS:-600}" -timeout=10 -rss_limit_mb=1024 -max_len=8192 -print_final_stats=1
+    -max_total_time="${FUZZ_SECONDS:-600}" -timeout=10 -rss_limit_mb=1024 -max_len=8192 -len_control=0 -print_final_stats=1
 done
