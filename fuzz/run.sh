@@ -21,7 +21,8 @@ seed() {
   [[ -f fuzz/seeds/$target ]] || return 0
   # Each line is one input, in which \n stands for a line break.
   while IFS= read -r line; do
-    printf '%s' "${line//\\n/$'\n'}" >"$corpus/seed-$((++number))"
+    number=$((number + 1))
+    printf '%s' "${line//\\n/$'\n'}" >"$corpus/seed-$number"
   done <"fuzz/seeds/$target"
 }
 
