@@ -15,8 +15,12 @@ const SITES: usize = 12;
 const CHANGES_IN_A_PHASE: usize = 14;
 const PAUSE: Duration = Duration::from_millis(300);
 const MODELS: [&str; 3] = ["model-a", "model-b", "model-c"];
-/// By how much an entry may be late for its change, or be dated early by a corrected clock.
+/// By how much an entry is usually late for its change at most, or dated early by a corrected clock.
 const SLACK: SignedDuration = SignedDuration::from_millis(1500);
+/// The leader does not look while it writes. These are its longest pauses that the record need not name: if a runtime
+/// changes meanwhile, and if a monitor is created.
+const PAUSE_OVER_A_CHANGE: SignedDuration = SignedDuration::from_secs(2);
+const PAUSE_OVER_A_CREATE: SignedDuration = SignedDuration::from_secs(5);
 const BINDINGS: &str = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings";
 
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +28,8 @@ enum Fault {
     KillTheLeader,
     StopTheLeader,
     LoseReplies,
+    /// For so many milliseconds.
+    HoldWrites(i64),
     RestartTheApiServer,
     Revoke(&'static str),
     MoveTheClocks(i64),
@@ -31,12 +37,14 @@ enum Fault {
     MoveTheClocksAndKill(i64),
 }
 
-const FAULTS: [Fault; 11] = [
+const FAULTS: [Fault; 13] = [
     Fault::KillTheLeader,
     Fault::KillTheLeader,
     Fault::StopTheLeader,
     Fault::LoseReplies,
     Fault::LoseReplies,
+    Fault::HoldWrites(1900),
+    Fault::HoldWrites(7000),
     Fault::RestartTheApiServer,
     Fault::Revoke("riskgate-record"),
     Fault::Revoke("riskgate-observe"),
@@ -102,6 +110,8 @@ impl World {
         world.add_a_replica();
         world.add_a_replica();
         world.cluster.route_to(&world.replicas[1]);
+        // As the API server does with the first object of a CRD that is only seconds old.
+        world.front.hold_record_writes(SignedDuration::from_secs(3));
         for site in (0..SITES).map(|number| format!("site-{number}")) {
             let before = Timestamp::now();
             world.cluster.run_workload(&deployment(&site, "v1"));
@@ -216,6 +226,7 @@ impl World {
     }
 
     fn suffer(&mut self, fault: Fault) {
+        println!("{}: {fault:?}", Timestamp::now());
         match fault {
             Fault::KillTheLeader => self.kill_the_leader(),
             Fault::StopTheLeader => {
@@ -225,6 +236,9 @@ impl World {
                 self.add_a_replica();
             }
             Fault::LoseReplies => self.front.lose_replies(5),
+            Fault::HoldWrites(time) => self
+                .front
+                .hold_record_writes(SignedDuration::from_millis(time)),
             Fault::RestartTheApiServer => self.cluster.restart_the_api_server(),
             Fault::Revoke(name) => {
                 let binding = self.cluster.get(&format!("{BINDINGS}/{name}"));
@@ -299,11 +313,15 @@ fn every_moment_is_right_or_a_named_gap_and_no_entry_is_lost_or_repeated() {
             > 1
     );
 
-    let (right, in_gaps) = check_the_moments(&world, &history);
+    let Moments {
+        right,
+        late,
+        in_gaps,
+    } = check_the_moments(&world, &history);
     let (cited, credited) = check_the_citations(&world, &history);
     let changes = check_the_entries(&world, &export, &history);
     println!(
-        "{} changes of runtimes, {} entries. Moments: {right} right, {in_gaps} in named gaps. Of {} writes, {changes} have an entry. \
+        "{} changes of runtimes, {} entries. Moments: {right} right, {late} late, {in_gaps} in named gaps. Of {} writes, {changes} have an entry. \
          {cited} periods cite a change, and {credited} an author.",
         world.changes,
         export.lines().count(),
@@ -311,6 +329,7 @@ fn every_moment_is_right_or_a_named_gap_and_no_entry_is_lost_or_repeated() {
     );
     // A record of nothing but gaps would be right too.
     assert!(right > in_gaps / 2 && in_gaps > 0);
+    assert!(late < right / 10);
     assert!(credited > world.writes.len() / 4);
 }
 
@@ -327,30 +346,49 @@ fn touches_a_gap(history: &Value, site: &str, start: Timestamp, end: Timestamp) 
     })
 }
 
-/// Looks at every tenth of a second, and returns how many were right and how many are in a gap.
-fn check_the_moments(world: &World, history: &Value) -> (usize, usize) {
-    let (mut right, mut in_gaps) = (0, 0);
+#[derive(Default)]
+struct Moments {
+    right: usize,
+    /// The record still has what ran before, for no longer than a pause that it need not name.
+    late: usize,
+    in_gaps: usize,
+}
+
+/// Looks at every tenth of a second.
+fn check_the_moments(world: &World, history: &Value) -> Moments {
+    let mut moments = Moments::default();
     for (site, steps) in &world.steps {
+        let mut earlier_model = None;
         for pair in steps.windows(2) {
+            let pause = earlier_model.map_or(PAUSE_OVER_A_CREATE, |_| PAUSE_OVER_A_CHANGE);
+            let due = pair[0].began[1] + pause + SLACK / 2;
             let mut moment = pair[0].began[1] + SLACK;
             while moment < pair[1].began[0] - SLACK / 2 {
                 let holds = |period: &&Value| {
                     (time(&period["from"])..=time(&period["lastSeen"])).contains(&moment)
                 };
+                let periods = of_site(&history["periods"], site).filter(holds);
+                let claimed =
+                    Vec::from_iter(periods.map(|period| &period["running"]["modelVersion"]));
                 if touches_a_gap(history, site, moment, moment) {
-                    in_gaps += 1;
+                    moments.in_gaps += 1;
+                } else if moment < due && claimed == earlier_model.as_slice() {
+                    moments.late += 1;
                 } else {
-                    let periods = of_site(&history["periods"], site).filter(holds);
-                    let claimed =
-                        Vec::from_iter(periods.map(|period| &period["running"]["modelVersion"]));
-                    assert_eq!(claimed, [pair[0].model], "{site} at {moment}");
-                    right += 1;
+                    let began = &pair[0].began;
+                    assert_eq!(
+                        claimed,
+                        [pair[0].model],
+                        "{site} at {moment}, after {began:?}"
+                    );
+                    moments.right += 1;
                 }
                 moment += SignedDuration::from_millis(100);
             }
+            earlier_model = Some(pair[0].model);
         }
     }
-    (right, in_gaps)
+    moments
 }
 
 /// Returns how many periods cite a change, and how many name its author.

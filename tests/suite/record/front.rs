@@ -1,9 +1,12 @@
-//! A proxy before the API server that can lose the reply to a write which the server has stored.
+//! A proxy before the API server that can hold up a write, or lose the reply to one which the server has stored.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::thread::sleep;
+
+use jiff::{SignedDuration, Timestamp};
 
 use super::*;
 
@@ -17,6 +20,8 @@ pub struct Front {
 struct Replies {
     to_lose: AtomicUsize,
     lost: AtomicUsize,
+    /// No write of a RiskRecord is passed on before this.
+    held_until: Mutex<Timestamp>,
 }
 
 impl Front {
@@ -45,6 +50,10 @@ impl Front {
     pub fn lost_replies(&self) -> usize {
         self.replies.lost.load(SeqCst)
     }
+
+    pub fn hold_record_writes(&self, time: SignedDuration) {
+        *self.replies.held_until.lock().unwrap() = Timestamp::now() + time;
+    }
 }
 
 fn forward(
@@ -61,12 +70,16 @@ fn forward(
         .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     let body = io::read_to_string(reader.take(length.unwrap_or(0)))?;
     let request = head.first().ok_or(io::ErrorKind::UnexpectedEof)?;
+    let writes = |resource: &str| !request.starts_with("GET") && request.contains(resource);
+    if writes("riskrecords") {
+        let held_until = *replies.held_until.lock().unwrap();
+        let wait = held_until.duration_since(Timestamp::now());
+        sleep(wait.try_into().unwrap_or_default());
+    }
     let added = format!("Authorization: Bearer {token}\r\nConnection: close");
     server.write_all(format!("{}\r\n{added}\r\n\r\n{body}", head.join("\r\n")).as_bytes())?;
 
-    let is_a_write = !request.starts_with("GET")
-        && (request.contains("riskrecords") || request.contains("/status"));
-    if is_a_write
+    if (writes("riskrecords") || writes("/status"))
         && replies
             .to_lose
             .try_update(SeqCst, SeqCst, |left| left.checked_sub(1))
