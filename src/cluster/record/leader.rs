@@ -131,7 +131,8 @@ impl Leader {
         }
 
         look.until = now;
-        if round == Round::Last || self.look_stored_on != today() {
+        let is_stored = look.from == now;
+        if !is_stored && (round == Round::Last || self.look_stored_on != today()) {
             writer
                 .append(vec![Entry::Look(look.clone())], self.context.now().await?)
                 .await?;

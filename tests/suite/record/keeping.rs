@@ -215,6 +215,26 @@ fn an_entry_whose_reply_is_lost_is_stored_and_logged_once() {
 }
 
 #[test]
+#[ignore = "needs a control plane"]
+fn a_look_that_begins_as_the_leader_stops_is_stored_once() {
+    let cluster = cluster_with_a_site();
+    let front = Front::new(&cluster, &cluster.folder.read("token"));
+    let mut server = start_controller(&cluster, &format!("--kubeconfig {}", front.kubeconfig));
+    await_period(&cluster, "m", "model-1");
+    // So long a pause ends the look, and the next round is the last.
+    front.hold_record_writes(SignedDuration::from_secs(8));
+    claim(&cluster, "m", "model-version", "second");
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    server.stop();
+
+    let looks = entries(&cluster, "look");
+    let last = looks.last().unwrap();
+    assert_eq!(last["from"], last["until"]);
+    let of_the_last = looks.iter().filter(|look| look["from"] == last["from"]);
+    assert_eq!(of_the_last.count(), 1, "{looks:?}");
+}
+
+#[test]
 #[ignore = "needs a control plane and a C compiler"]
 fn a_clock_that_jumps_moves_no_entry_and_hides_no_later_outage() {
     let (cluster, skew, began) = (cluster_with_a_site(), Skew::new(), Timestamp::now());
