@@ -480,11 +480,19 @@ webhooks:
               object.metadata.?annotations[?'samd.tirosh.ai/' + name] != oldObject.metadata.?annotations[?'samd.tirosh.ai/' + name]) ||
             ['modelVersion', 'policyVersion', 'preprocessingVersion', 'highRiskThreshold', 'rolloutChannel', 'siteId'].exists(key,
               object.?data[?key] != oldObject.?data[?key]) ||
+            object.metadata.?annotations[?'samd.tirosh.ai/keys'].orValue('').split(',').exists(pair,
+              pair.split('=').exists(key, object.?data[?key.trim()] != oldObject.?data[?key.trim()])) ||
             (request.kind.kind == 'Deployment' && (
               (oldObject.spec.?replicas.orValue(1) == 0 && object.spec.?replicas.orValue(1) != 0) ||
               ['containers', 'initContainers'].exists(list,
                 object.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue('')) !=
-                oldObject.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue(''))))))
+                oldObject.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue('')) ||
+                object.spec.template.spec[?list].orValue([]).map(c, c.?envFrom.orValue([]).filter(source, has(source.configMapRef)) + c.?env.orValue([]).filter(entry,
+                  c.?envFrom.orValue([]).exists(source, has(source.configMapRef)) ||
+                  object.metadata.?annotations[?'samd.tirosh.ai/keys'].orValue('').contains(entry.name))) !=
+                oldObject.spec.template.spec[?list].orValue([]).map(c, c.?envFrom.orValue([]).filter(source, has(source.configMapRef)) + c.?env.orValue([]).filter(entry,
+                  c.?envFrom.orValue([]).exists(source, has(source.configMapRef)) ||
+                  object.metadata.?annotations[?'samd.tirosh.ai/keys'].orValue('').contains(entry.name)))))))
     clientConfig:
       service: {namespace: "riskgate", name: riskgate, port: 443, path: /validate/runtime}
   # Everything else in a cluster needs these kinds too, so their other edits pass while the webhook is down.
@@ -530,10 +538,18 @@ webhooks:
                 object.metadata.?annotations[?'samd.tirosh.ai/' + name] != oldObject.metadata.?annotations[?'samd.tirosh.ai/' + name]) ||
               ['modelVersion', 'policyVersion', 'preprocessingVersion', 'highRiskThreshold', 'rolloutChannel', 'siteId'].exists(key,
                 object.?data[?key] != oldObject.?data[?key]) ||
+              object.metadata.?annotations[?'samd.tirosh.ai/keys'].orValue('').split(',').exists(pair,
+                pair.split('=').exists(key, object.?data[?key.trim()] != oldObject.?data[?key.trim()])) ||
               (request.kind.kind == 'Deployment' && (
                 (oldObject.spec.?replicas.orValue(1) == 0 && object.spec.?replicas.orValue(1) != 0) ||
                 ['containers', 'initContainers'].exists(list,
                   object.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue('')) !=
-                  oldObject.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue('')))))))
+                  oldObject.spec.template.spec[?list].orValue([]).map(c, c.name + ' ' + c.?image.orValue('')) ||
+                  object.spec.template.spec[?list].orValue([]).map(c, c.?envFrom.orValue([]).filter(source, has(source.configMapRef)) + c.?env.orValue([]).filter(entry,
+                    c.?envFrom.orValue([]).exists(source, has(source.configMapRef)) ||
+                    object.metadata.?annotations[?'samd.tirosh.ai/keys'].orValue('').contains(entry.name))) !=
+                  oldObject.spec.template.spec[?list].orValue([]).map(c, c.?envFrom.orValue([]).filter(source, has(source.configMapRef)) + c.?env.orValue([]).filter(entry,
+                    c.?envFrom.orValue([]).exists(source, has(source.configMapRef)) ||
+                    object.metadata.?annotations[?'samd.tirosh.ai/keys'].orValue('').contains(entry.name))))))))
     clientConfig:
       service: {namespace: "riskgate", name: riskgate, port: 443, path: /validate/runtime}

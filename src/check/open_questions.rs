@@ -35,7 +35,7 @@ impl OpenQuestions {
             }
         };
         let lacks_a_source =
-            runtime.misspelling.is_some() || runtime.version_url == VersionUrl::Skipped;
+            runtime.unreadable.is_some() || runtime.version_url == VersionUrl::Skipped;
         let rules = doubt.clone().filter(|_| has_recalls || lacks_a_source);
         let rules = rules.or_else(|| runtime.pods.failure.clone().filter(|_| has_recalls));
         Self {

@@ -7,7 +7,7 @@ use super::outcome::Checked;
 use super::runtime_parts::RuntimePart;
 use crate::manifest::FieldPath;
 use crate::monitor::{
-    CONFIG_MAP, DEPLOYMENT, Finding, Monitor, ObjectKey, RuleId, RuntimeObject, Values,
+    CONFIG_MAP, DEPLOYMENT, Field, Finding, Monitor, ObjectKey, RuleId, RuntimeObject, Values,
 };
 use crate::schema::Violation;
 use crate::verdict::{Effect, MonitorOf, RuntimeEdit, Verdict};
@@ -130,12 +130,17 @@ impl<'a> PartEdit<'a> {
             || self.old.is_none_or(|old| old.object != self.part.object)
     }
 
-    /// The container that its monitor names.
-    pub fn container(&self) -> Option<&'a str> {
-        self.next_monitor()
-            .or(self.stored_monitor())?
-            .target()
-            .container
+    /// Each place in `object`, the part's own, from which a value is read.
+    pub fn paths_of_values(&self, object: &RuntimeObject) -> Vec<FieldPath> {
+        let monitor = self.next_monitor().or(self.stored_monitor());
+        let container = monitor.and_then(|monitor| monitor.target().container);
+        let mut paths = Vec::new();
+        for position in 0..object.statements(self.other_after, container).len() {
+            for &field in Field::ALL {
+                paths.push(object.path_of(field, self.other_after, container, position));
+            }
+        }
+        paths
     }
 
     /// What its monitor in the input would observe after the change.

@@ -14,8 +14,7 @@ use super::site_pods::SitePods;
 use super::store::{Store, StoreConfig};
 use super::watch::keep_current;
 use crate::monitor::{
-    Monitor, ObjectKey, Observation, Observer, Problem, StoredConfig, Target, Values, Workload,
-    assemble,
+    Monitor, ObjectKey, Observation, Observer, Problem, StoredConfig, Target, Workload, assemble,
 };
 use crate::record::Namespaces;
 
@@ -285,11 +284,11 @@ impl Cache {
         scope.workloads.look_up(key)
     }
 
-    pub fn config_map(&self, key: &ObjectKey) -> Result<Values, Problem> {
+    pub fn config_map(&self, key: &ObjectKey) -> Result<Arc<StoredConfig>, Problem> {
         let scope = self
             .scope(&key.namespace)
             .ok_or(Problem::NamespaceNotWatched)?;
-        Ok(scope.config_maps.look_up(key)?.values.clone())
+        scope.config_maps.look_up(key)
     }
 
     pub fn workloads_where(

@@ -32,11 +32,11 @@ impl Cacheable for StoredConfig {
     const RESOURCE: Resource = Resource::CONFIG_MAPS;
 
     fn from_object(object: &RawValue) -> serde_json::Result<Self> {
-        Self::read(&mut Deserializer::from_str(object.get()))
+        Self::read(object)
     }
 
     fn heap_bytes(&self) -> usize {
-        self.values.weight()
+        self.weight()
     }
 }
 

@@ -152,10 +152,7 @@ fn apply_record<'a>(monitor: &'a Monitor, runtime: &mut Runtime) -> Result<&'a S
 }
 
 fn hear(runtime: &mut Runtime, status: &Status, period: &Period) {
-    for &field in Field::ALL
-        .iter()
-        .filter(|field| field.names().annotation.is_some())
-    {
+    for field in Field::stated() {
         // Only a drift keeps what a period does not, such as a threshold that is no number.
         let drift = status.drifts.iter().find(|drift| drift.field == field);
         let heard = drift

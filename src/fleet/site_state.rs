@@ -64,7 +64,10 @@ pub(super) fn by_what_runs(
     if let Some(versions) = question.covered(&runtime.template) {
         return Some((State::Running, format!("its runtime states {versions}")));
     }
-    for OwnPod { pod, statements } in runtime.pods.iter() {
+    for OwnPod {
+        pod, statements, ..
+    } in runtime.pods.iter()
+    {
         if let Some(versions) = question.covered(statements) {
             return Some((
                 State::Running,
@@ -128,9 +131,7 @@ fn has_a_pod_of(period: &Period, runtime: &Runtime, question: &Question<'_>) -> 
     let name = question.covering(&period.running)?;
     let end = latest_end(period);
     let was_there = |own: &&OwnPod| {
-        let read_since = runtime.pods.read_at_start_by(&own.pod);
-        let has_read_others =
-            read_since.is_some_and(|read| question.covering(&read.or(&period.running)).is_none());
+        let has_read_others = question.covering(&own.given.or(&period.running)).is_none();
         let mut images = own.statements.iter();
         let has_its_image = images.any(|ours| {
             ours.values

@@ -7,7 +7,7 @@ use super::evidence::Evidence;
 use super::question::{Answer, Question, State};
 use super::readings::{Inventory, Runtimes};
 use super::site_state::by_what_runs;
-use crate::monitor::{Field, ObjectKey, Observer, Pod, Runtime, Statement, Target, Values};
+use crate::monitor::{Field, Keys, ObjectKey, Observer, Pod, Runtime, Statement, Target, Values};
 use crate::text::listed;
 
 /// A Deployment or a pod that may be scoring patients.
@@ -24,6 +24,8 @@ pub(super) struct Unmonitored {
 pub(super) struct Sites {
     /// Those of their runtimes' images.
     repositories: HashSet<Arc<str>>,
+    /// Each set of names that a site gives its variables. A pod that has lost its Deployment may use any.
+    keys: Vec<Keys>,
     /// By address, as two clusters may each have a pod of one name.
     pods: HashSet<*const Pod>,
 }
@@ -35,6 +37,11 @@ impl Sites {
             let Some(runtimes) = &inventory.runtimes else {
                 continue;
             };
+            for (_, workload) in BTreeMap::from_iter(runtimes.exports.workloads()) {
+                if !sites.keys.contains(&workload.marks.keys) {
+                    sites.keys.push(workload.marks.keys.clone());
+                }
+            }
             for listed in &inventory.monitors {
                 let target = Target {
                     config_map: None,
@@ -126,7 +133,7 @@ impl Sites {
                 .iter()
                 .any(|container| is_of_a_runtime(container.repository()));
             if has_a_runtimes_image || pod.claims.is_some() {
-                let claims = pod.claims.as_deref().cloned().unwrap_or_default();
+                let claims = pod.values_under(self.keys.iter());
                 let statements = Statement::of_pod(pod, &claims, |container| {
                     has_a_runtimes_image && !is_of_a_runtime(container.repository())
                 });

@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use super::containers::Container;
+use super::environment::Environment;
+use super::field::Field;
 use super::key::ObjectKey;
-use super::names::DEPLOYMENT;
+use super::names::{CONFIG_MAP, DEPLOYMENT};
 use super::observed::{Health, Observation, Rollout, Runtime, Target, VersionUrl};
 use super::own_pods::{Config, OwnPod, OwnPods, Statement};
-use super::pod::Pod;
+use super::pod::{Pod, PodContainer};
+use super::pod_json::Consumed;
+use super::reading::{NamedConfig, Reading};
 use super::stored_config::StoredConfig;
 use super::unavailable::Problem;
 use super::values::Values;
@@ -40,7 +45,7 @@ impl Probes {
     };
 }
 
-/// Combines a runtime's objects. The version URL outranks the ConfigMap, which outranks annotations.
+/// Combines a runtime's objects.
 ///
 /// `selected` has the unfinished pods that the Deployment's selector matches.
 pub fn assemble(
@@ -62,20 +67,19 @@ pub fn assemble(
         rollout => rollout,
     };
 
-    let mut values = match config_map {
-        Some(config_map) => config_map.values.or(&workload.marks.claims),
-        None => workload.marks.claims.clone(),
-    };
+    let named_config =
+        (target.config_map.zip(config_map)).map(|(name, stored)| NamedConfig { name, stored });
+    let mut reading = workload.reading(Some(compared), named_config);
     let version_url = match &workload.marks.version_url {
         None => VersionUrl::None,
         Some(_) if !workload.available => VersionUrl::NoPodToAsk,
         Some(_) if !has_settled => {
-            values = Values::default();
+            reading = Reading::default();
             VersionUrl::Unsettled
         }
         Some(_) => match probes.versions {
             Probe::Answered(answer) => {
-                values = answer.or(&values);
+                reading = reading.with(&answer);
                 VersionUrl::Answered
             }
             Probe::Silent(why) => return Err(unavailable(Problem::VersionUrl(why))),
@@ -97,27 +101,32 @@ pub fn assemble(
             Probe::Silent(why) => Health::Unknown(unavailable(Problem::ReadinessUrl(why))),
         },
     };
-    let values = workload.states(values, target);
+    let unreadable = (workload.misspelling().map(unavailable))
+        .or_else(|| {
+            let NamedConfig { name, stored } = named_config?;
+            let problem = Problem::UnreadableKeys(stored.keys.mistake()?.to_owned());
+            Some(ObjectKey::new(target.namespace, name).unavailable(CONFIG_MAP, problem))
+        })
+        .or_else(|| Some(unavailable(reading.unknown.first()?.problem())));
+    let values = workload.states(reading.values, target);
 
     let mut template = vec![Statement::new(&values, &compared.image, false)];
     for other in containers.iter().filter(|other| *other != compared) {
         let is_sidecar = !compared.is_like(&other.name, &other.image);
         template.push(Statement::new(&values, &other.image, is_sidecar));
     }
-    let mut own = Vec::new();
-    for pod in selected.unwrap_or_default() {
-        if !workload.disowns(target.workload, pod) {
-            let claims = (pod.claims.as_ref()).filter(|_| version_url == VersionUrl::None);
-            let stated = claims.map_or_else(|| values.clone(), |claims| claims.or(&values));
-            let statements = Statement::of_pod(pod, &stated, |container| {
-                !compared.is_like(&container.name, &container.image)
-            });
-            own.push(OwnPod {
-                pod: pod.clone(),
-                statements,
-            });
-        }
-    }
+    let site = Site {
+        workload,
+        compared,
+        config: named_config,
+        values: &values,
+        has_a_version_url: version_url != VersionUrl::None,
+    };
+    let pods = selected.unwrap_or_default().iter();
+    let mut own = Vec::from_iter(
+        pods.filter(|pod| !workload.disowns(target.workload, pod))
+            .map(|pod| site.own_pod(pod)),
+    );
     if target.container.is_some() {
         let of_pods = own.iter_mut().map(|own| &mut own.statements);
         of_pods
@@ -149,6 +158,55 @@ pub fn assemble(
         rollout,
         health,
         version_url,
-        misspelling: workload.misspelling().map(unavailable),
+        unreadable,
     })
+}
+
+/// What a pod is read against.
+struct Site<'a> {
+    workload: &'a Workload,
+    compared: &'a Container,
+    config: Option<NamedConfig<'a>>,
+    values: &'a Values,
+    has_a_version_url: bool,
+}
+
+impl Site<'_> {
+    fn own_pod(&self, pod: &Arc<Pod>) -> OwnPod {
+        let is_sidecar =
+            |container: &PodContainer| !self.compared.is_like(&container.name, &container.image);
+        let containers = || pod.containers.iter();
+        let scoring = (containers().find(|container| *container.name == self.compared.name))
+            .or_else(|| containers().find(|container| !is_sidecar(container)));
+        let no_env = Environment::default();
+        let env = scoring.map_or(&no_env, |container| &container.environment);
+        let with_its_env = |reading: Reading| {
+            (reading.with_environment(env, &self.workload.marks.keys, self.config)).values
+        };
+
+        let read_once =
+            (self.config).filter(|config| pod.consumes(config.name) == Some(Consumed::AtStart));
+        let read_once = Reading::default().with_config_map(read_once.map(|config| config.stored));
+        let given = with_its_env(read_once);
+
+        let mut stated = self.values.clone();
+        let mut odd_variable = None;
+        // A version URL tells what was loaded, however it was.
+        if !self.has_a_version_url {
+            let mut reading = self.workload.reading(None, self.config);
+            let alike = with_its_env(reading.clone());
+            odd_variable = Field::stated().find(|&field| alike.get(field) != stated.get(field));
+            if let Some(claims) = &pod.claims {
+                reading = reading.with(claims);
+            }
+            let own = with_its_env(reading);
+            stated = own.with(Field::DesiredReplicas, stated.get(Field::DesiredReplicas));
+        }
+        OwnPod {
+            statements: Statement::of_pod(pod, &stated, is_sidecar),
+            pod: pod.clone(),
+            given,
+            odd_variable,
+        }
+    }
 }

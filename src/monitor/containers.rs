@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
+use super::environment::{EnvFromJson, EnvJson, Environment};
 use super::image::Image;
+use super::keys::Keys;
 use super::marks::Annotations;
 use super::unavailable::Problem;
 use crate::manifest::FieldPath;
@@ -17,6 +19,7 @@ pub(super) struct Containers(Box<[Container]>);
 pub(super) struct Container {
     pub name: String,
     pub image: Image,
+    pub environment: Environment,
     is_init: bool,
     /// In its own list.
     position: usize,
@@ -43,21 +46,34 @@ struct PodSpec {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct ContainerSpec {
     name: String,
     image: String,
+    env: Option<Vec<EnvJson>>,
+    env_from: Option<Vec<EnvFromJson>>,
 }
 
-impl From<PodTemplate> for Containers {
-    fn from(PodTemplate { metadata, spec }: PodTemplate) -> Self {
+impl Containers {
+    /// `keys` are those that the Deployment names.
+    pub fn new(PodTemplate { metadata, spec }: PodTemplate, keys: &Keys) -> Self {
         let mut all = Vec::new();
         for (is_init, list) in [
             (false, spec.containers),
             (true, spec.init_containers.unwrap_or_default()),
         ] {
             for (position, container) in list.into_iter().enumerate() {
+                let environment = Environment::new(
+                    &container.env.unwrap_or_default(),
+                    &container.env_from.unwrap_or_default(),
+                );
+                let may_state_a_value = !keys.is_empty() || !environment.imports().is_empty();
                 all.push(Container {
+                    environment: if may_state_a_value {
+                        environment
+                    } else {
+                        Environment::default()
+                    },
                     image: Image::parse(&container.image),
                     name: container.name,
                     is_init,
@@ -71,9 +87,7 @@ impl From<PodTemplate> for Containers {
         }
         Self(all.into())
     }
-}
 
-impl Containers {
     /// The one that is compared with the monitor: the `named` one, or without a name the default one.
     pub fn compared(&self, named: Option<&str>) -> Result<&Container, Problem> {
         let mut regular = self.0.iter().filter(|container| !container.is_init);
@@ -102,7 +116,10 @@ impl Containers {
     /// Roughly the bytes that this holds on the heap.
     pub fn weight(&self) -> usize {
         let each = self.0.iter().map(|container| {
-            size_of_val(container) + container.name.len() + container.image.weight()
+            size_of_val(container)
+                + container.name.len()
+                + container.image.weight()
+                + container.environment.weight()
         });
         each.sum()
     }
@@ -114,15 +131,13 @@ impl Container {
         self.name == name || self.image.repository() == image.repository()
     }
 
-    /// Where its Deployment gives its image.
-    pub fn image_path(&self) -> FieldPath {
+    /// Where its Deployment gives it.
+    pub fn path(&self) -> FieldPath {
         let list = if self.is_init {
             "initContainers"
         } else {
             "containers"
         };
-        FieldPath::of(["spec", "template", "spec", list])
-            .index(self.position)
-            .key("image")
+        FieldPath::of(["spec", "template", "spec", list]).index(self.position)
     }
 }

@@ -45,6 +45,12 @@ impl Field {
         Self::HighRiskThreshold,
     ];
 
+    /// Those that annotations, a ConfigMap, `env` and a version URL can state.
+    pub fn stated() -> impl Iterator<Item = Self> + Clone {
+        let all = Self::ALL.iter().copied();
+        all.filter(|field| field.names().annotation.is_some())
+    }
+
     pub const fn names(self) -> Names {
         match self {
             Self::DesiredModelVersion => Names {

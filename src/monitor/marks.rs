@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use super::field::Field;
-use super::names::{ANNOTATION_PREFIX, MONITOR_ANNOTATIONS};
+use super::keys::Keys;
+use super::names::{ANNOTATION_PREFIX, KEYS, MONITOR_ANNOTATIONS};
 use super::stated::stated;
 use super::values::Values;
 use crate::text::visible;
 
 const READINESS_URL: &str = "readiness-url";
 const VERSION_URL: &str = "version-url";
-const KEYS: &str = "keys";
 
 pub(super) type Annotations = HashMap<String, String>;
 
@@ -21,7 +21,7 @@ pub struct Marks {
     pub(super) claims: Values,
     pub readiness_url: Option<String>,
     pub version_url: Option<String>,
-    keys: Option<String>,
+    pub keys: Keys,
 }
 
 impl Marks {
@@ -41,7 +41,7 @@ impl Marks {
             claims,
             readiness_url: text(READINESS_URL),
             version_url: text(VERSION_URL),
-            keys: text(KEYS),
+            keys: (annotations.get(KEYS)).map_or_else(Keys::default, |text| Keys::parse(text)),
         }
     }
 
@@ -51,8 +51,10 @@ impl Marks {
 
     /// Roughly the bytes that this holds on the heap.
     pub(super) fn weight(&self) -> usize {
-        let texts = [&self.readiness_url, &self.version_url, &self.keys];
-        self.claims.weight() + texts.into_iter().flatten().map(String::len).sum::<usize>()
+        let texts = [&self.readiness_url, &self.version_url];
+        self.claims.weight()
+            + self.keys.weight()
+            + texts.into_iter().flatten().map(String::len).sum::<usize>()
     }
 }
 
@@ -67,8 +69,8 @@ pub(super) fn known_annotations() -> impl Iterator<Item = &'static str> {
     let of_values = Field::ALL
         .iter()
         .filter_map(|field| field.names().annotation);
-    let of_monitors = MONITOR_ANNOTATIONS.map(|key| &key[ANNOTATION_PREFIX.len()..]);
+    let others = MONITOR_ANNOTATIONS.into_iter().chain([KEYS]);
     of_values
         .chain([READINESS_URL, VERSION_URL])
-        .chain(of_monitors)
+        .chain(others.map(|key| &key[ANNOTATION_PREFIX.len()..]))
 }

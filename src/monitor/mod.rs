@@ -3,6 +3,7 @@
 mod assemble;
 mod containers;
 mod crd;
+mod environment;
 mod exports;
 mod field;
 mod finding;
@@ -10,6 +11,9 @@ mod generated_name;
 mod history;
 mod image;
 mod key;
+mod keys;
+#[cfg(test)]
+mod keys_tests;
 mod marks;
 mod metadata;
 mod names;
@@ -19,6 +23,7 @@ mod packed_periods;
 mod pod;
 mod pod_json;
 mod pod_selector;
+mod reading;
 mod resource;
 mod rule_id;
 mod runtime_object;
@@ -44,9 +49,10 @@ pub use generated_name::stem_of_generated;
 pub use history::{Period, Unobserved};
 pub use image::{ImageNames, is_digest, repository_of};
 pub use key::ObjectKey;
+pub use keys::Keys;
 pub use names::{
     ANNOTATION_PREFIX, API_VERSION, CHANGE_REF, CONFIG_MAP, DEPLOYMENT, GROUP, KIND,
-    MONITOR_ANNOTATIONS, PLURAL, RETIRE, VERSION,
+    MONITOR_ANNOTATIONS, PLURAL, RETIRE, UNVERSIONED, VERSION,
 };
 pub use observed::{Health, Observation, Observer, Rollout, Runtime, Target, VersionUrl};
 pub use own_pods::{OwnPod, Restart, Statement};
@@ -56,7 +62,7 @@ pub use pod_selector::{PodSelector, PodsByDeployment, Selectors};
 pub use resource::RiskMonitor;
 pub use resource::{ApiVersion, ObjectName};
 pub use rule_id::RuleId;
-pub use runtime_object::{ConfigMap, RuntimeObject};
+pub use runtime_object::{ConfigMap, RuntimeObject, Unreadable};
 pub use spec::{DnsLabel, TagOrDigest};
 pub use status::{
     Action, Condition, ConditionStatus, ConditionType, Drift, PolicyFinding, Reason, Status,

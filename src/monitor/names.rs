@@ -23,6 +23,12 @@ pub const RUNTIME_CONTAINER: &str = "samd.tirosh.ai/runtime-container-name";
 /// The annotation that gives the reason for stopping or deleting a protected monitor.
 pub const RETIRE: &str = "samd.tirosh.ai/retire";
 
+/// The annotation that gives a runtime's own names for its values.
+pub const KEYS: &str = "samd.tirosh.ai/keys";
+
+/// What a runtime states for a version that it does not have.
+pub const UNVERSIONED: &str = "unversioned";
+
 pub const ANNOTATION_PREFIX: &str = "samd.tirosh.ai/";
 /// Every annotation that means something on a monitor.
 pub const MONITOR_ANNOTATIONS: [&str; 5] = [

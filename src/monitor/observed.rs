@@ -75,8 +75,8 @@ pub struct Runtime {
     pub rollout: Rollout,
     pub health: Health,
     pub version_url: VersionUrl,
-    /// The Deployment has an annotation that is probably a misspelt value, which would then be missing from `values`.
-    pub misspelling: Option<Unavailable>,
+    /// Why `values` may lack something that it means to state, as with a misspelt annotation or a missing key.
+    pub unreadable: Option<Unavailable>,
 }
 
 /// What became of a runtime's version URL, whose answer outranks every other source.
@@ -126,12 +126,12 @@ impl Runtime {
     pub fn lacks_only_its_url(&self) -> bool {
         self.version_url == VersionUrl::Skipped
             && self.rollout == Rollout::Finished
-            && self.misspelling.is_none()
+            && self.unreadable.is_none()
     }
 
     /// Why some pod may be running other values than these. `stored` is the status that its monitor has.
     pub fn doubt(&self, stored: Option<&Status>) -> Option<String> {
-        if let Some(why) = &self.misspelling {
+        if let Some(why) = &self.unreadable {
             return Some(why.to_string());
         }
         if let Some(why) = &self.pods.odd_one {
@@ -219,7 +219,7 @@ impl Observer for RuntimeState {
                 Health::CheckFailed("runtimeState says healthy: false".into())
             },
             version_url: VersionUrl::None,
-            misspelling: None,
+            unreadable: None,
         })
     }
 }

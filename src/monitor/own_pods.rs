@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::containers::{Container, Containers};
+use super::field::Field;
 use super::generated_name::stem_of_generated;
 use super::image::Image;
 use super::pod::{Pod, PodContainer};
@@ -71,6 +72,10 @@ impl Statement {
 pub struct OwnPod {
     pub pod: Arc<Pod>,
     pub statements: Vec<Statement>,
+    /// What it was given as it started: by its `env`, and by the ConfigMap if it reads that only once.
+    pub given: Values,
+    /// The first field in which its `env` is not its Deployment's.
+    pub(super) odd_variable: Option<Field>,
 }
 
 /// A ConfigMap that is taken at its word, for want of a version URL.
@@ -145,25 +150,27 @@ impl OwnPods {
     pub(super) fn look_for_an_odd_one(&mut self, compared: &Container, template: &Containers) {
         // No rollout replaces a Job's pod.
         let odd_one = self
-            .staying()
-            .filter(|pod| !pod.is_of_another_kind())
-            .find_map(|pod| {
+            .iter()
+            .filter(|own| !own.pod.is_terminating && !own.pod.is_of_another_kind())
+            .find_map(|own| {
+                let pod = &own.pod;
                 let how = has_another_image(pod, compared, template)
-                    .or_else(|| reads_another_version(pod, &self.config.as_ref()?.name))?;
+                    .or_else(|| reads_another_version(pod, &self.config.as_ref()?.name))
+                    .or_else(|| {
+                        let key = own.odd_variable?.names().key;
+                        Some(format!("has another {key} in its env than its Deployment"))
+                    })?;
                 Some(format!("the pod {} {how}", shown(&pod.name)))
             });
         self.odd_one = odd_one;
     }
 
-    /// What the ConfigMap states, if `pod` read it as it started.
-    pub fn read_at_start_by(&self, pod: &Pod) -> Option<&Values> {
-        let config = self.config.as_ref()?;
-        (pod.consumes(&config.name) == Some(Consumed::AtStart)).then_some(&config.stored.values)
-    }
-
+    /// Those that read the ConfigMap as they started.
     fn readers(&self) -> impl Iterator<Item = &Pod> {
-        self.staying()
-            .filter(|pod| self.read_at_start_by(pod).is_some())
+        let config = self.config.as_ref();
+        self.staying().filter(move |pod| {
+            config.is_some_and(|config| pod.consumes(&config.name) == Some(Consumed::AtStart))
+        })
     }
 
     /// `stored` is the monitor's status, which may know more exactly than Kubernetes' own times do.

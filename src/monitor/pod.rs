@@ -7,7 +7,9 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Deserializer};
 
+use super::environment::{Environment, Source};
 use super::image::{Image, is_digest};
+use super::keys::Keys;
 use super::marks::Marks;
 use super::pod_json::{Consumed, ContainerStatus, Owner, PodJson};
 use super::string_map::StringMap;
@@ -41,6 +43,7 @@ pub struct PodContainer {
     pub(super) name: Box<str>,
     /// As the pod's spec names it.
     pub(super) image: Image,
+    pub(super) environment: Environment,
     /// The digest in its `imageID`, once it has started.
     build: Option<Arc<str>>,
     /// An image that came from no registry has only the node's own id, which no digest in a policy can be told from.
@@ -65,11 +68,16 @@ impl Pod {
             let started = status.and_then(ContainerStatus::started_at);
             starts.extend(scheduled.map(|scheduled| time_of_start(scheduled, started)));
             let id = status.and_then(|status| status.image_id.as_deref());
-            containers.push(PodContainer::new(&container.name, &container.image, id));
-            for (name, how) in container.config_maps(&spec) {
+            let environment = container.environment();
+            let of_environment = (environment.config_maps()).map(|name| (name, Consumed::AtStart));
+            for (name, how) in of_environment.chain(container.mounted_config_maps(&spec)) {
                 let known = config_maps.entry(Box::<str>::from(name)).or_insert(how);
                 *known = how.max(*known);
             }
+            containers.push(PodContainer {
+                environment,
+                ..PodContainer::new(&container.name, &container.image, id)
+            });
         }
         config_maps.remove(ROOT_CERTIFICATE);
 
@@ -114,6 +122,19 @@ impl Pod {
         Some(*how)
     }
 
+    /// What its annotations state, and over that the entries of its containers' `env` that `keys` name.
+    pub fn values_under<'a>(&self, keys: impl Iterator<Item = &'a Keys>) -> Values {
+        let mut values = self.claims.as_deref().cloned().unwrap_or_default();
+        for (field, name) in keys.flat_map(Keys::iter) {
+            let mut containers = self.containers.iter();
+            let entry = containers.find_map(|container| container.environment.entry(name));
+            if let Some((_, Source::Literal(value))) = entry {
+                values.set(field, Some(value.clone()));
+            }
+        }
+        values
+    }
+
     pub fn consumes_a_config_map(&self) -> bool {
         !self.config_maps.is_empty()
     }
@@ -125,7 +146,11 @@ impl Pod {
         let claims = (self.claims.iter()).map(|claims| size_of::<Values>() + claims.weight());
         let containers = self.containers.iter().map(|container| {
             let build = container.build.as_deref().map_or(0, str::len);
-            size_of_val(container) + container.name.len() + container.image.weight() + build
+            size_of_val(container)
+                + container.name.len()
+                + container.image.weight()
+                + container.environment.weight()
+                + build
         });
         let own = [
             self.name.len(),
@@ -156,6 +181,7 @@ impl PodContainer {
         Self {
             name: name.into(),
             image: Image::parse(image),
+            environment: Environment::default(),
             build: digest.filter(|digest| is_digest(digest)).map(Arc::from),
             is_pulled: id.contains('@'),
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::environment::{EnvFromJson, EnvJson, Environment};
 use super::marks::Annotations;
 
 /// Go writes an empty list as `null`, or leaves it out.
@@ -49,25 +50,14 @@ pub(super) struct Spec {
 pub(super) struct Container {
     pub name: String,
     pub image: String,
-    env: List<Variable>,
-    env_from: List<Source>,
+    env: List<EnvJson>,
+    env_from: List<EnvFromJson>,
     volume_mounts: List<Mount>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Variable {
-    value_from: Option<Source>,
-}
-
-/// Anything that may refer to a ConfigMap.
-#[derive(Deserialize)]
 struct Source {
-    #[serde(
-        rename = "configMap",
-        alias = "configMapRef",
-        alias = "configMapKeyRef"
-    )]
     config_map: Option<Reference>,
 }
 
@@ -150,18 +140,16 @@ impl Spec {
 }
 
 impl Container {
-    /// Each use that it makes of a ConfigMap, directly or through a volume of its `pod`.
-    pub fn config_maps<'a>(&'a self, pod: &'a Spec) -> Vec<(&'a str, Consumed)> {
-        let variables = self
-            .env
-            .iter()
-            .flatten()
-            .flat_map(|variable| &variable.value_from);
-        let of_environment = variables.chain(self.env_from.iter().flatten());
+    pub fn environment(&self) -> Environment {
+        Environment::new(
+            self.env.as_deref().unwrap_or_default(),
+            self.env_from.as_deref().unwrap_or_default(),
+        )
+    }
+
+    /// Each use that it makes of a ConfigMap through a volume of its `pod`.
+    pub fn mounted_config_maps<'a>(&'a self, pod: &'a Spec) -> Vec<(&'a str, Consumed)> {
         let mut uses = Vec::new();
-        for reference in of_environment.flat_map(|source| &source.config_map) {
-            uses.push((reference.name.as_str(), Consumed::AtStart));
-        }
         for mount in self.volume_mounts.iter().flatten() {
             let how = if mount.sub_path.is_empty() && mount.sub_path_expr.is_empty() {
                 Consumed::Mounted

@@ -3,10 +3,13 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::containers::Container;
+use super::environment::Source;
 use super::field::Field;
 use super::marks::{Annotations, Marks, is_a_reason};
-use super::names::{ANNOTATION_PREFIX, CONFIG_MAP, DEPLOYMENT, RETIRE};
+use super::names::{ANNOTATION_PREFIX, CONFIG_MAP, DEPLOYMENT, KEYS, RETIRE};
 use super::observed::Target;
+use super::reading::{NamedConfig, Reading};
 use super::stored_config::StoredConfig;
 use super::unavailable::Problem;
 use super::values::Values;
@@ -23,16 +26,25 @@ pub enum RuntimeObject {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ConfigMap {
-    data: Values,
+    name: Box<str>,
+    stored: StoredConfig,
     marks: Marks,
     is_retired: bool,
 }
 
+#[derive(PartialEq)]
+pub struct Unreadable {
+    pub violation: Violation,
+    /// The rest of the change may yet make it readable.
+    pub awaits_a_config_map: bool,
+}
+
 impl ConfigMap {
-    /// One of which only the `data` is known.
-    pub fn with_data(data: Values) -> Self {
+    /// One of which only the values are known.
+    pub fn unmarked(name: &str, stored: &StoredConfig) -> Self {
         Self {
-            data,
+            name: name.into(),
+            stored: stored.clone(),
             ..Self::default()
         }
     }
@@ -41,7 +53,15 @@ impl ConfigMap {
         let annotations = Option::<Annotations>::deserialize(&object["metadata"]["annotations"])?;
         let annotations = annotations.unwrap_or_default();
         Ok(Self {
-            data: StoredConfig::read(object)?.values,
+            name: object["metadata"]["name"]
+                .as_str()
+                .unwrap_or_default()
+                .into(),
+            stored: StoredConfig {
+                // When it was written is no part of what it states.
+                written: None,
+                ..StoredConfig::read(object)?
+            },
             marks: Marks::read(&annotations),
             is_retired: annotations.get(RETIRE).is_some_and(|why| is_a_reason(why)),
         })
@@ -80,8 +100,16 @@ impl RuntimeObject {
     /// The site that it claims to be of.
     pub fn site(&self) -> Option<&str> {
         match self {
-            Self::Deployment(workload) => workload.marks.claims.site(),
-            Self::ConfigMap(ConfigMap { data, marks, .. }) => data.site().or(marks.claims.site()),
+            Self::Deployment(workload) => {
+                let configured = workload.configured_container(None, None);
+                match configured.and_then(|it| workload.entry_for(Field::SiteId, it, None)) {
+                    Some((_, Source::Literal(site))) => Some(site),
+                    _ => workload.marks.claims.site(),
+                }
+            }
+            Self::ConfigMap(ConfigMap { stored, marks, .. }) => {
+                stored.values.site().or(marks.claims.site())
+            }
         }
     }
 
@@ -89,7 +117,7 @@ impl RuntimeObject {
     pub fn states_nothing(&self) -> bool {
         match self {
             Self::Deployment(_) => false,
-            Self::ConfigMap(config_map) => config_map.data.is_empty() && !self.is_marked(),
+            Self::ConfigMap(config_map) => config_map.stored.values.is_empty() && !self.is_marked(),
         }
     }
 
@@ -110,74 +138,138 @@ impl RuntimeObject {
         matches!(self, Self::Deployment(workload) if workload.awaits_rollback)
     }
 
+    /// The runtime's Deployment and its ConfigMap, each if it is this object or the `other` one.
+    fn halves<'a>(
+        &'a self,
+        other: Option<&'a Self>,
+    ) -> (Option<&'a Workload>, Option<NamedConfig<'a>>) {
+        let (mut workload, mut config) = (None, None);
+        for object in other.into_iter().chain([self]) {
+            match object {
+                Self::Deployment(found) => workload = Some(found),
+                Self::ConfigMap(ConfigMap { name, stored, .. }) => {
+                    config = Some(NamedConfig { name, stored });
+                }
+            }
+        }
+        (workload, config)
+    }
+
     /// What the policy is asked about: this object's own values, once for each container that may be the runtime's.
     /// They leave out the replicas, and there is at least one.
-    pub fn statements(&self, container: Option<&str>) -> Vec<Values> {
+    pub fn statements(&self, other: Option<&Self>, container: Option<&str>) -> Vec<Values> {
         match self {
-            Self::Deployment(workload) => workload.statements(container),
-            Self::ConfigMap(ConfigMap { data, marks, .. }) => vec![data.or(&marks.claims)],
+            Self::Deployment(workload) => {
+                let own = workload.own_values(container, self.halves(other).1);
+                workload.with_each_image(own, container)
+            }
+            Self::ConfigMap(ConfigMap { stored, marks, .. }) => {
+                vec![stored.values.or(&marks.claims)]
+            }
         }
     }
 
     /// The same, for the runtime that is made of this object and the `other` one.
     pub fn statements_with(&self, other: Option<&Self>, container: Option<&str>) -> Vec<Values> {
-        match (self, other) {
-            (Self::Deployment(workload), Some(Self::ConfigMap(config_map)))
-            | (Self::ConfigMap(config_map), Some(Self::Deployment(workload))) => {
-                let own = workload.statements(container);
-                own.iter().map(|own| config_map.data.or(own)).collect()
+        match self.halves(other) {
+            (Some(workload), config @ Some(_)) => {
+                let configured = workload.configured_container(container, config);
+                workload.with_each_image(workload.reading(configured, config).values, container)
             }
-            _ => self.statements(container),
+            _ => self.statements(other, container),
         }
     }
 
     /// What a monitor with this `target` observes, with this object and the `other` one if that is known.
     pub fn observed_with(&self, other: Option<&Self>, target: &Target<'_>) -> Values {
-        match (self, other) {
-            (Self::Deployment(workload), Some(Self::ConfigMap(config_map)))
-            | (Self::ConfigMap(config_map), Some(Self::Deployment(workload))) => {
-                workload.states(config_map.data.or(&workload.marks.claims), target)
+        let (workload, config) = self.halves(other);
+        let Some(workload) = workload else {
+            let stored = config.map(|config| config.stored);
+            return Reading::default().with_config_map(stored).values;
+        };
+        let compared = workload.containers.compared(target.container).ok();
+        let reading = match compared {
+            _ if config.is_some() || target.config_map.is_none() => {
+                workload.reading(compared, config)
             }
             // The ConfigMap that is not known may override any annotation.
-            (Self::Deployment(workload), _) if target.config_map.is_some() => {
-                workload.states(Values::default(), target)
+            Some(Container { environment, .. }) => {
+                Reading::default().with_environment(environment, &workload.marks.keys, None)
             }
-            (Self::Deployment(workload), _) => {
-                workload.states(workload.marks.claims.clone(), target)
-            }
-            (Self::ConfigMap(config_map), _) => config_map.data.clone(),
-        }
+            None => Reading::default(),
+        };
+        workload.states(reading.values, target)
     }
 
-    /// An annotation that seems meant to state a value, and that no rule reads.
-    pub fn misspelling(&self) -> Option<Violation> {
-        let Self::Deployment(workload) = self else {
-            return None;
+    /// What this object means to state, and no rule can read.
+    pub fn unreadables(&self, other: Option<&Self>, container: Option<&str>) -> Vec<Unreadable> {
+        let (problem, unknown) = match self {
+            Self::Deployment(workload) => {
+                let config = self.halves(other).1;
+                let configured = workload.configured_container(container, config);
+                let reading = configured.map(|Container { environment, .. }| {
+                    Reading::default().with_environment(environment, &workload.marks.keys, config)
+                });
+                (workload.misspelling(), reading.unwrap_or_default().unknown)
+            }
+            Self::ConfigMap(ConfigMap { stored, .. }) => {
+                let mistake = stored.keys.mistake().map(str::to_owned);
+                let reading = Reading::default().with_config_map(Some(stored));
+                (mistake.map(Problem::UnreadableKeys), reading.unknown)
+            }
         };
-        let problem = workload.misspelling()?;
-        let Problem::UnknownAnnotation { key, .. } = &problem else {
-            return None;
+        let unreadable = |problem: Problem, awaits_a_config_map| {
+            let key = match &problem {
+                Problem::UnknownAnnotation { key, .. } => key,
+                _ => KEYS,
+            };
+            let field = FieldPath::of(["metadata", "annotations", key]).name_itself();
+            Unreadable {
+                violation: Violation::new(field, format!("the {} {problem}", self.kind())),
+                awaits_a_config_map,
+            }
         };
-        let field = FieldPath::of(["metadata", "annotations", key]).name_itself();
-        Some(Violation::new(field, format!("the Deployment {problem}")))
+        let of_values = (unknown.iter())
+            .map(|unknown| unreadable(unknown.problem(), unknown.awaits_a_config_map));
+        (problem
+            .map(|problem| unreadable(problem, false))
+            .into_iter())
+        .chain(of_values)
+        .collect()
     }
 
     /// Where this object gives `field`, in the one of its [`Self::statements`] that has this `position`.
-    pub fn path_of(&self, field: Field, container: Option<&str>, position: usize) -> FieldPath {
-        let names = field.names();
-        if let Self::Deployment(workload) = self
-            && field == Field::DesiredImageTag
-            && let Some(container) = workload.containers.judged(container).get(position)
-        {
-            return container.image_path();
-        }
-        match (self, names.annotation) {
-            (Self::ConfigMap(config_map), _) if config_map.data.get(field).is_some() => {
-                FieldPath::of(["data", names.key])
+    pub fn path_of(
+        &self,
+        field: Field,
+        other: Option<&Self>,
+        container: Option<&str>,
+        position: usize,
+    ) -> FieldPath {
+        let found = match self {
+            Self::Deployment(workload) if field == Field::DesiredImageTag => {
+                let container = workload.containers.judged(container).get(position);
+                container.map(|container| container.path().key("image"))
             }
-            (_, Some(annotation)) => FieldPath::of(["metadata", "annotations"])
+            Self::Deployment(workload) => {
+                let config = self.halves(other).1;
+                let container = workload.configured_container(container, config);
+                container.and_then(|container| {
+                    match workload.entry_for(field, container, config)? {
+                        (index, Source::Literal(_)) => {
+                            Some(container.path().key("env").index(index).key("value"))
+                        }
+                        _ => None,
+                    }
+                })
+            }
+            Self::ConfigMap(ConfigMap { stored, .. }) => (stored.values.get(field))
+                .map(|_| FieldPath::of(["data", stored.keys.key_of(field)])),
+        };
+        found.unwrap_or_else(|| match field.names().annotation {
+            Some(annotation) => FieldPath::of(["metadata", "annotations"])
                 .key([ANNOTATION_PREFIX, annotation].concat()),
-            (_, None) => FieldPath::of(["spec", names.key]),
-        }
+            None => FieldPath::of(["spec", field.names().key]),
+        })
     }
 }

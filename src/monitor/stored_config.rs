@@ -5,32 +5,49 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::field::Field;
+use super::keys::Keys;
+use super::stated::stated_in_json;
 use super::values::Values;
-use super::values_json::stated_by_key;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StoredConfig {
     pub values: Values,
+    pub keys: Keys,
     /// None of its values has changed since. Kubernetes keeps one time for all that a manager has set, so a write to
     /// any other key of that manager moves it too. kubectl leaves these times out unless it is asked for them.
     pub(super) written: Option<Timestamp>,
 }
 
 impl StoredConfig {
-    pub fn read<'de, D: Deserializer<'de>>(config_map: D) -> Result<Self, D::Error> {
+    pub fn read<'de, D: Deserializer<'de> + Copy>(config_map: D) -> Result<Self, D::Error> {
         let ConfigMap { metadata, data } = ConfigMap::deserialize(config_map)?;
-        let managers = metadata.and_then(|metadata| metadata.managed_fields);
-        let of_values = managers
-            .iter()
-            .flatten()
-            .filter(|manager| manager.has_set_a_value());
+        let metadata = metadata.unwrap_or_default();
+        let keys = metadata.annotations.and_then(|all| all.keys);
+        let keys = keys.map_or_else(Keys::default, |text| Keys::parse(&text));
+        let mut values = data.map(|data| data.0).unwrap_or_default();
+        if !keys.is_empty() {
+            // Its data may come before the annotation that says which of it to keep.
+            let data = WholeData::deserialize(config_map)?.data.unwrap_or_default();
+            for (field, key) in keys.iter() {
+                values.set(field, data.get(key).and_then(stated_in_json));
+            }
+        }
+        let managers = metadata.managed_fields.iter().flatten();
+        let of_values = managers.filter(|manager| manager.has_set_a_value(&keys));
         Ok(Self {
-            values: data.map(|data| data.0).unwrap_or_default(),
             written: of_values.filter_map(|manager| manager.time).max(),
+            values,
+            keys,
         })
+    }
+
+    /// Roughly the bytes that this holds on the heap.
+    pub fn weight(&self) -> usize {
+        self.values.weight() + self.keys.weight()
     }
 
     /// Tells its values from any others.
@@ -55,8 +72,20 @@ struct ConfigMap {
 struct Data(#[serde(deserialize_with = "Values::read_stated")] Values);
 
 #[derive(Deserialize)]
+struct WholeData {
+    data: Option<HashMap<String, Value>>,
+}
+
+#[derive(Deserialize)]
+struct Annotations {
+    #[serde(rename = "samd.tirosh.ai/keys")]
+    keys: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Metadata {
+    annotations: Option<Annotations>,
     managed_fields: Option<Vec<Manager>>,
 }
 
@@ -74,8 +103,10 @@ struct ManagedFields {
 }
 
 impl Manager {
-    fn has_set_a_value(&self) -> bool {
-        let mut keys = self.fields_v1.iter().flat_map(|fields| fields.data.keys());
-        keys.any(|key| key.strip_prefix("f:").and_then(stated_by_key).is_some())
+    fn has_set_a_value(&self, keys: &Keys) -> bool {
+        let managed = self.fields_v1.iter().flat_map(|fields| fields.data.keys());
+        managed
+            .filter_map(|key| key.strip_prefix("f:"))
+            .any(|key| Field::stated().any(|field| keys.key_of(field) == key))
     }
 }

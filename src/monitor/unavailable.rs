@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use super::field::Field;
 use super::key::ObjectKey;
-use super::names::{ANNOTATION_PREFIX, DEPLOYMENT};
+use super::names::{ANNOTATION_PREFIX, DEPLOYMENT, KEYS};
 use crate::text::{listed, quoted, shown};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +34,12 @@ pub enum Problem {
         key: String,
         /// Without its prefix.
         nearest: Option<&'static str>,
+    },
+    /// The text says what is wrong with its `keys`.
+    UnreadableKeys(String),
+    UnknownValue {
+        field: Field,
+        why: String,
     },
     NoContainers,
     NoSuchContainer {
@@ -124,6 +131,10 @@ impl fmt::Display for Problem {
                     Some(name) => write!(f, "did you mean {ANNOTATION_PREFIX}{name}?"),
                     None => f.write_str("remove it, or give it another prefix"),
                 }
+            }
+            Self::UnreadableKeys(why) => write!(f, "has a mistake in {KEYS}: {why}"),
+            Self::UnknownValue { field, why } => {
+                write!(f, "leaves its {} unknown: {why}", field.names().key)
             }
             Self::NoContainers => f.write_str("has no containers"),
             Self::NoSuchContainer { wanted, present } => {

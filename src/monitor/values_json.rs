@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::field::Field;
-use super::stated::stated;
+use super::stated::stated_in_json;
 use super::values::{Values, text_of};
 
 /// The key of the image's digest, which is no field of a monitor.
@@ -97,7 +97,7 @@ impl<'de> Deserialize<'de> for Values {
 
 /// The field that a ConfigMap or a version URL states under `key`.
 pub(super) fn stated_by_key(key: &str) -> Option<Field> {
-    with_key(Field::ALL, key).filter(|field| field.names().annotation.is_some())
+    Field::stated().find(|field| field.names().key == key)
 }
 
 fn with_key(fields: &[Field], key: &str) -> Option<Field> {
@@ -140,8 +140,7 @@ impl<'de, F: Fn(&str) -> Option<Field>> Visitor<'de> for ValuesVisitor<F> {
             let wrong_type = || A::Error::custom(format_args!("{key} has the wrong type"));
             let text = match map.next_value()? {
                 Value::Null => None,
-                Value::String(text) if self.takes_any_type => stated(&text),
-                other if self.takes_any_type => stated(&other.to_string()),
+                value if self.takes_any_type => stated_in_json(&value),
                 value => Some(text_of(field, &value).ok_or_else(wrong_type)?),
             };
             values.set(field, text);

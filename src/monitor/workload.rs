@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer};
 
-use super::containers::{Containers, PodTemplate};
+use super::containers::{Container, Containers, PodTemplate};
+use super::environment::Source;
 use super::field::Field;
 use super::marks::{Annotations, Marks, is_a_reason, known_annotations};
 use super::names::{ANNOTATION_PREFIX, RETIRE};
 use super::observed::{Rollout, Target};
 use super::pod::Pod;
 use super::pod_selector::PodSelector;
+use super::reading::{NamedConfig, Reading};
 use super::unavailable::Problem;
 use super::values::Values;
 use crate::text::{clip, nearest};
@@ -49,11 +51,12 @@ impl Workload {
                 .as_ref()
                 .is_some_and(|status| status.replicas > 0);
         let annotations = deployment.metadata.annotations.unwrap_or_default();
+        let marks = Marks::read(&annotations);
         Ok(Self {
             generation: deployment.metadata.generation,
-            marks: Marks::read(&annotations),
             selector: deployment.spec.selector.map(Arc::new),
-            containers: deployment.spec.template.into(),
+            containers: Containers::new(deployment.spec.template, &marks.keys),
+            marks,
             replicas: deployment.spec.replicas,
             rollout,
             available,
@@ -68,7 +71,11 @@ impl Workload {
         })
     }
 
+    /// An annotation that seems meant to state a value, and that cannot be read.
     pub(super) fn misspelling(&self) -> Option<Problem> {
+        if let Some(mistake) = self.marks.keys.mistake() {
+            return Some(Problem::UnreadableKeys(mistake.to_owned()));
+        }
         let key = self.unknown_annotation.as_deref()?;
         let name = &key[ANNOTATION_PREFIX.len()..];
         Some(Problem::UnknownAnnotation {
@@ -87,16 +94,79 @@ impl Workload {
         }
     }
 
-    /// What its annotations claim, once with the image of each container that may be the runtime's. Never empty.
-    pub fn statements(&self, container: Option<&str>) -> Vec<Values> {
-        let claims = &self.marks.claims;
-        match self.containers.judged(container) {
-            [] => vec![claims.clone()],
+    /// What its annotations, the ConfigMap and the environment of `container` state together.
+    pub(super) fn reading(
+        &self,
+        container: Option<&Container>,
+        config: Option<NamedConfig<'_>>,
+    ) -> Reading {
+        let stored = config.map(|config| config.stored);
+        let reading = Reading::of(&self.marks.claims).with_config_map(stored);
+        match container {
+            Some(container) => {
+                reading.with_environment(&container.environment, &self.marks.keys, config)
+            }
+            None => reading,
+        }
+    }
+
+    /// The container whose environment is judged. Its monitor may not be there yet to give the `name`, so without one
+    /// it is the first that has an entry for a value.
+    pub(super) fn configured_container(
+        &self,
+        name: Option<&str>,
+        config: Option<NamedConfig<'_>>,
+    ) -> Option<&Container> {
+        let judged = self.containers.judged(name);
+        let has_an_entry = |container: &&Container| {
+            Field::stated().any(|field| self.entry_for(field, container, config).is_some())
+        };
+        let has_an_import = |container: &&Container| !container.environment.imports().is_empty();
+        (judged.iter().find(has_an_entry))
+            .or_else(|| judged.iter().find(has_an_import))
+            .or(judged.first())
+    }
+
+    /// The entry of the container's `env` that gives `field`, with its position.
+    pub(super) fn entry_for<'a>(
+        &'a self,
+        field: Field,
+        container: &'a Container,
+        config: Option<NamedConfig<'_>>,
+    ) -> Option<(usize, &'a Source)> {
+        let key = NamedConfig::key_of(config, field);
+        let variable = (container.environment).variable_for(field, &self.marks.keys, key);
+        variable?.entry
+    }
+
+    /// What is written in the Deployment itself. The ConfigMap only tells which entries of `env` shadow its keys.
+    pub(super) fn own_values(&self, name: Option<&str>, config: Option<NamedConfig<'_>>) -> Values {
+        let mut values = self.marks.claims.clone();
+        if let Some(container) = self.configured_container(name, config) {
+            for field in Field::stated() {
+                if let Some((_, Source::Literal(value))) = self.entry_for(field, container, config)
+                {
+                    values.set(field, Some(value.clone()));
+                }
+            }
+        }
+        values
+    }
+
+    /// `values`, once with the image of each container that may be the runtime's. Never empty.
+    pub(super) fn with_each_image(&self, values: Values, name: Option<&str>) -> Vec<Values> {
+        match self.containers.judged(name) {
+            [] => vec![values],
             judged => judged
                 .iter()
-                .map(|container| claims.clone().with_image(&container.image))
+                .map(|container| values.clone().with_image(&container.image))
                 .collect(),
         }
+    }
+
+    /// What it states where no monitor says more of it.
+    pub fn statements(&self) -> Vec<Values> {
+        self.with_each_image(self.own_values(None, None), None)
     }
 
     /// This Deployment as `kubectl scale` would leave it.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Policy;
 use super::document::{ListedVersions, MIDNIGHT, Recall, Release};
 use super::matching::{Match, Missing};
-use crate::monitor::{Field, ImageNames, Values};
+use crate::monitor::{Field, ImageNames, UNVERSIONED, Values};
 use crate::text::{escape, quoted, shown, visible};
 
 impl Match {
@@ -15,7 +15,10 @@ impl Match {
             return Self::Yes;
         }
         if field != Field::DesiredImageTag {
-            return Self::unless_missing(values, field);
+            return match values.get(field) {
+                Some(version) if as_recalled(version) != UNVERSIONED => Self::No,
+                _ => Self::Unknown(Missing::Field(field)),
+            };
         }
         Self::any(list.iter().map(|name| Self::of_image(values, name)))
     }
@@ -70,6 +73,13 @@ impl Recall {
         ];
         let fits = lists.into_iter().map(|(field, theirs)| {
             let answer = match (theirs, self.list(field)) {
+                // A release that lists this word vouches for no version.
+                (_, Some(own))
+                    if field != Field::DesiredImageTag
+                        && values.get(field) == Some(UNVERSIONED) =>
+                {
+                    return Match::in_recall(values, field, own);
+                }
                 (Some(theirs), _) => Match::in_release(values, field, theirs),
                 (None, Some(own)) => Match::in_recall(values, field, own),
                 (None, None) => Match::Yes,
@@ -219,6 +229,12 @@ mod tests {
             ("imageTags: [fixed]", ":fixed", Some("p2"), Match::Yes),
             ("imageTags: [fixed]", ":fixed", None, no_preprocessing),
             ("imageTags: [fixed]", ":other", None, Match::Yes),
+            (
+                "preprocessingVersions: [unversioned]",
+                ":bad",
+                Some("unversioned"),
+                no_preprocessing,
+            ),
             ("imageTags: [fixed]", "@sha256:a", Some("p1"), Match::Yes),
             ("preprocessingVersions: [p2]", ":bad", Some("p2"), Match::No),
             (
@@ -262,6 +278,8 @@ spec:
             ("m-2", ":v1", "v1", Match::No),
             ("", ":v1", "v1", no_model),
             ("", ":v2", "v1", Match::No),
+            ("unversioned", ":v1", "v1", no_model),
+            ("unversioned", ":v2", "v1", Match::No),
             ("m-1", ":v2@sha256:a", "sha256:a", Match::Yes),
             ("m-1", ":v2@sha256:b", "v1, sha256:a", Match::No),
             ("m-1", ":v2", "v1, sha256:a", no_digest),

@@ -35,7 +35,7 @@ pub fn what_runs(
 ) -> Result<Values, &'static str> {
     let Ok(
         runtime @ Runtime {
-            misspelling: None, ..
+            unreadable: None, ..
         },
     ) = observation
     else {

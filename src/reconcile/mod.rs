@@ -49,7 +49,7 @@ pub fn reconcile(monitor: &Monitor, observation: &Observation, context: Context<
     }
     let runtime = match observation {
         Ok(Runtime {
-            misspelling: Some(why),
+            unreadable: Some(why),
             ..
         })
         | Err(why) => return context.unknown(&why.to_string()),

@@ -68,7 +68,7 @@ pub(super) fn predict(
     if moves_the_threshold
         && runtime.is_some_and(|runtime| {
             runtime.values.get(Field::HighRiskThreshold).is_none()
-                && runtime.misspelling.is_none()
+                && runtime.unreadable.is_none()
                 && !matches!(
                     runtime.version_url,
                     VersionUrl::Skipped | VersionUrl::Unsettled
@@ -111,7 +111,7 @@ fn not_ready(desired: &Values, observation: &Observation, predicted: &Status) ->
 fn cause(desired: &Values, observation: &Observation, predicted: &Status) -> Option<String> {
     let runtime = match observation {
         Ok(Runtime {
-            misspelling: Some(why),
+            unreadable: Some(why),
             ..
         })
         | Err(why) => return Some(why.to_string()),

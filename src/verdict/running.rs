@@ -64,7 +64,7 @@ pub fn runs_a_recalled_version(
     policy: &Policy,
     now: Timestamp,
 ) -> bool {
-    let statements = workload.statements(None);
+    let statements = workload.statements();
     if !workload.has_pods
         || !statements
             .iter()

@@ -165,7 +165,7 @@ impl Submission {
                 .map(|workload| RuntimeObject::Deployment((*workload).clone())),
             (_, Some(name)) => cache
                 .config_map(&key(name))
-                .map(|data| RuntimeObject::ConfigMap(ConfigMap::with_data(data))),
+                .map(|stored| RuntimeObject::ConfigMap(ConfigMap::unmarked(name, &stored))),
             (_, None) => return Ok(None),
         };
         match found {

@@ -13,7 +13,7 @@ use crate::check::{Checked, Gate, Location, Removals};
 use crate::gitops::model::Definition;
 use crate::gitops::render::{Renderer, Resource};
 use crate::manifest::FieldPath;
-use crate::monitor::{Field, Severity};
+use crate::monitor::Severity;
 use crate::verdict::Verdict;
 
 /// What is known of every application.
@@ -130,12 +130,7 @@ impl Judge<'_> {
         self.leave_variables_to_the_webhook(resource, &mut verdict, app);
         app.has_unjudged_field |= match &edit.part.object {
             Ok(object) => {
-                let containers = 0..object.statements(edit.container()).len();
-                let paths = containers.flat_map(|position| {
-                    Field::ALL
-                        .iter()
-                        .map(move |&field| object.path_of(field, edit.container(), position))
-                });
+                let paths = edit.paths_of_values(object).into_iter();
                 let mut values = paths.filter_map(|path| path.get(&resource.object.json));
                 values.any(|value| self.holds_a_variable(resource, value))
             }

@@ -1,7 +1,8 @@
 //! An edit to one object of a runtime, and what kind of edit it is.
 
+use crate::manifest::FieldPath;
 use crate::monitor::{
-    Drift, Field, Monitor, ObjectKey, Reason, RuleId, RuntimeObject, Status, Values,
+    Drift, Field, Monitor, ObjectKey, Reason, RuleId, RuntimeObject, Status, Unreadable, Values,
 };
 use crate::policy::Policy;
 use crate::reconcile::drifts;
@@ -59,7 +60,19 @@ impl<'a> RuntimeEdit<'a> {
     }
 
     pub(super) fn statements(&self, object: Option<&RuntimeObject>) -> Vec<Values> {
-        object.map_or_else(Vec::new, |object| object.statements(self.container()))
+        object.map_or_else(Vec::new, |object| {
+            object.statements(self.other, self.container())
+        })
+    }
+
+    /// Where `object` gives `field`, in the one of its statements that has this `position`.
+    pub(super) fn path_of(
+        &self,
+        object: &RuntimeObject,
+        field: Field,
+        position: usize,
+    ) -> FieldPath {
+        object.path_of(field, self.other, self.container(), position)
     }
 
     /// Whether it creates or starts the object, or changes what that states or how it is marked.
@@ -68,6 +81,25 @@ impl<'a> RuntimeEdit<'a> {
         self.changes_values()
             || self.starts()
             || self.old.map(RuntimeObject::marks) != Some(new.marks())
+            || !self.new_unreadables().is_empty()
+    }
+
+    /// What the new object means to state and no rule can read, unless the old one had the same fault.
+    pub(super) fn new_unreadables(&self) -> Vec<Unreadable> {
+        let unreadables = |object: Option<&RuntimeObject>| {
+            object.map_or_else(Vec::new, |object| {
+                object.unreadables(self.other, self.container())
+            })
+        };
+        let (known, mut found) = (unreadables(self.old), unreadables(self.new));
+        found.retain(|unreadable| !known.contains(unreadable));
+        found
+    }
+
+    /// Whether its monitor names a ConfigMap that is not there yet.
+    pub(super) fn awaits_its_config_map(&self) -> bool {
+        let monitor = self.monitor.known();
+        self.other.is_none() && monitor.is_some_and(|monitor| monitor.target().config_map.is_some())
     }
 
     pub(super) fn changes_values(&self) -> bool {

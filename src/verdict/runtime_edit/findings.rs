@@ -34,9 +34,22 @@ impl Judge<'_> {
             let more = self.of_a_start(new, &findings);
             findings.extend(more);
         }
-        let misspelling = new.misspelling();
-        if misspelling != self.edit.old.and_then(RuntimeObject::misspelling) {
-            findings.extend(misspelling.map(|typo| Finding::not_evaluated(RuleId::SCHEMA, typo)));
+        findings.extend(self.of_unreadable_values());
+        findings
+    }
+
+    fn of_unreadable_values(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for unreadable in self.edit.new_unreadables() {
+            if !unreadable.awaits_a_config_map {
+                findings.push(Finding::not_evaluated(RuleId::SCHEMA, unreadable.violation));
+            } else if self.edit.monitor.known().is_some() && !self.edit.awaits_its_config_map() {
+                // Its monitor may be about to follow, and a legal change must pass in any order.
+                findings.push(Finding {
+                    severity: Severity::Warning,
+                    ..Finding::error(RuleId::SCHEMA, unreadable.violation)
+                });
+            }
         }
         findings
     }
@@ -59,7 +72,7 @@ impl Judge<'_> {
                 .assess_runtime_stop(monitor, is_delete, self.is_retired(), self.now);
         for finding in &mut findings {
             match (edit.old, edit.new) {
-                (_, Some(new)) => finding.field = new.path_of(Field::DesiredReplicas, None, 0),
+                (_, Some(new)) => finding.field = edit.path_of(new, Field::DesiredReplicas, 0),
                 (Some(old), None) => {
                     let lost = format!(
                         "it would lose its {} {}; ",
@@ -123,8 +136,7 @@ impl Judge<'_> {
         } in self.ask(&statements)
         {
             if finding.rule == RuleId::RUNTIME_RECALLED {
-                finding.field =
-                    new.path_of(Field::DesiredImageTag, self.edit.container(), statement);
+                finding.field = self.edit.path_of(new, Field::DesiredImageTag, statement);
                 finding
                     .problem
                     .insert_str(0, "keeps the digest, so it is the same image: ");
@@ -144,7 +156,7 @@ impl Judge<'_> {
         });
         if statements != self.edit.statements(Some(new)) {
             for finding in &mut findings {
-                finding.field = new.path_of(Field::DesiredReplicas, None, 0);
+                finding.field = self.edit.path_of(new, Field::DesiredReplicas, 0);
                 finding.problem.insert_str(0, "with its ConfigMap, ");
             }
         }
@@ -153,7 +165,7 @@ impl Judge<'_> {
 
     /// What is wrong with these `statements`, with each finding at a field of `object`.
     fn assess(&self, object: &RuntimeObject, statements: &[Values]) -> Vec<Finding> {
-        let path_of = |field, statement| object.path_of(field, self.edit.container(), statement);
+        let path_of = |field, statement| self.edit.path_of(object, field, statement);
         let mut findings = Vec::new();
         for (field, problem) in Monitor::schema_errors_in(&statements[0]) {
             findings.push(Finding::error(

@@ -193,7 +193,7 @@ fn drifts_come_true(verdict: &Verdict, site: &Site, policy: &Policy) -> bool {
 
 /// Whether an update of the stored monitor that the monitor's own rules admit could agree with `object`. Tries all.
 fn could_be_desired(object: &Value, stored: &Value, policy: &Policy) -> bool {
-    let stated = read(object).statements(None).remove(0);
+    let stated = read(object).statements(None, None).remove(0);
     let channel = stored["spec"]["rolloutChannel"].as_str();
     let open = [
         (Field::DesiredModelVersion, json!(["m1", "m2", "other"])),
@@ -237,7 +237,7 @@ fn could_be_desired(object: &Value, stored: &Value, policy: &Policy) -> bool {
 /// Whether each value in which `new` differs from `old` is the one that `in_sync` has.
 fn only_follows(old: &Value, new: &Value, in_sync: &Value) -> bool {
     let [old, new, in_sync] =
-        [old, new, in_sync].map(|object| read(object).statements(None).remove(0));
+        [old, new, in_sync].map(|object| read(object).statements(None, None).remove(0));
     let follows = |&field: &Field| [old.get(field), in_sync.get(field)].contains(&new.get(field));
     Field::ALL.iter().all(follows)
 }

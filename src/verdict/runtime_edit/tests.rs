@@ -329,3 +329,64 @@ fn a_sidecar_may_change_on_a_site_that_the_policy_has_left_behind() {
     change(with("proxy:2", 0)).gets(&["warning [runtime-recalled]"]);
     change(with("risk:v0", 1)).gets(&["warning [runtime-recalled]", "error [runtime-recalled]"]);
 }
+
+fn with_keys(keys: &str, object: Value) -> Value {
+    patched(object, claim("keys", keys))
+}
+
+fn with_container(container: Value) -> Value {
+    let api = json!({"name": "api", "image": "registry:5000/risk:1.4.2"});
+    let containers = json!([patched(api, container)]);
+    deployment(spec(
+        json!({"template": {"spec": {"containers": containers}}}),
+    ))
+}
+
+#[test]
+fn a_value_is_judged_under_the_runtimes_own_name() {
+    let keys = "highRiskThreshold=LIMIT";
+    let stored = |limit| with_keys(keys, config_map(json!({"LIMIT": limit})));
+    edit(stored("0.8"), stored("0.99")).gets(&[
+        "error [runtime-range] data.LIMIT: 0.99 is above",
+        "error [runtime-range]",
+    ]);
+
+    let in_env =
+        "error [runtime-range] spec.template.spec.containers[0].env[1].value: 0.99 is above";
+    let env = json!({"env": [{"name": "LOG"}, {"name": "LIMIT", "value": "0.99"}]});
+    edit(None, with_keys(keys, with_container(env.clone())))
+        .alone()
+        .gets(&[in_env]);
+
+    // As after `kubectl set env`. Only the ConfigMap has the name.
+    let import = json!({"envFrom": [{"configMapRef": {"name": "c"}}]});
+    edit(
+        with_container(import.clone()),
+        with_container(patched(import, env)),
+    )
+    .beside(stored("0.8"))
+    .gets(&[in_env, "error [runtime-range]"]);
+}
+
+#[test]
+fn an_edit_that_hides_a_named_value_is_told_so() {
+    let keys = "highRiskThreshold=LIMIT";
+    let stored = |data| with_keys(keys, config_map(data));
+    edit(stored(json!({"LIMIT": "0.8"})), stored(json!({"LIMIT_": "0.99"})))
+        .gets(&["warning [schema] metadata.annotations[samd.tirosh.ai/keys]: the ConfigMap leaves its highRiskThreshold unknown"]);
+    edit(stored(json!({})), stored(json!({"LOG": "debug"}))).gets(&[]);
+    update(claim("keys", "threshold=LIMIT")).gets(&[
+        "warning [schema] metadata.annotations[samd.tirosh.ai/keys]: the Deployment has a mistake",
+    ]);
+
+    let from = |source| {
+        let env = json!({"env": [{"name": "LIMIT", "valueFrom": source}]});
+        edit(deployment(json!({})), with_keys(keys, with_container(env)))
+    };
+    let unknown = "[schema] metadata.annotations[samd.tirosh.ai/keys]: the Deployment leaves its highRiskThreshold unknown";
+    from(json!({"secretKeyRef": {}})).gets(&[&format!("warning {unknown}")]);
+    // The monitor may be about to name that ConfigMap.
+    let key = || from(json!({"configMapKeyRef": {"name": "c", "key": "LIMIT"}}));
+    key().gets(&[&format!("warning {unknown}")]);
+    key().beside(stored(json!({"LIMIT": "0.8"}))).gets(&[]);
+}

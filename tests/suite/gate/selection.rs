@@ -16,7 +16,7 @@ const MARKS: [(&str, &str, Option<&str>); 9] = [
     ("site-id", "seoul-01", Some("siteId")),
     ("readiness-url", "http://m/ready", None),
     ("version-url", "http://m/version", None),
-    ("keys", "{}", None),
+    ("keys", "modelVersion=MODEL", None),
 ];
 
 fn unmarked(name: &str) -> Value {
@@ -41,7 +41,32 @@ fn patch(collection: &str, name: &str, body: Value) -> Write {
     ("PATCH", format!("{collection}/{name}"), body)
 }
 
+fn api(fields: Value) -> Value {
+    let container = patched(json!({"name": "api", "image": "risk:v1"}), fields);
+    pod(json!({"containers": [container]}))
+}
+
+fn env(entries: &[(&str, &str)]) -> Value {
+    let entry = |(name, value): &(&str, &str)| json!({"name": name, "value": value});
+    json!({"env": Value::from_iter(entries.iter().map(entry))})
+}
+
+fn importing(fields: Value) -> Value {
+    patched(
+        json!({"envFrom": [{"configMapRef": {"name": "named"}}]}),
+        fields,
+    )
+}
+
 fn create_the_objects(cluster: &Cluster) {
+    let model = ("MODEL", "model-1");
+    let with_keys = |object| annotated(object, "keys", "modelVersion = MODEL");
+    let named = patched(deployment("named", "v1"), api(env(&[model])));
+    cluster.create(DEPLOYMENTS, &with_keys(named));
+    let importer = patched(deployment("importer", "v1"), api(importing(json!({}))));
+    cluster.create(DEPLOYMENTS, &importer);
+    let data = json!({"MODEL": "model-1"});
+    cluster.create(CONFIG_MAPS, &with_keys(config_map("named", data)));
     let stopped = patched(
         deployment("stopped", "v1"),
         json!({"spec": {"replicas": 0}}),
@@ -81,9 +106,26 @@ fn clinical_writes() -> Vec<Write> {
             pod(json!({"initContainers": [{"name": "fetch", "image": "risk:v2"}]})),
         ),
         patch(DEPLOYMENTS, "stopped", json!({"spec": {"replicas": 1}})),
+        patch(CONFIG_MAPS, "named", json!({"data": {"MODEL": "model-2"}})),
+        patch(DEPLOYMENTS, "named", api(env(&[("MODEL", "model-2")]))),
+        patch(
+            DEPLOYMENTS,
+            "importer",
+            api(importing(env(&[("modelVersion", "model-2")]))),
+        ),
     ];
     for (annotation, value, key) in MARKS {
         let mark = annotated(json!({}), annotation, value);
+        if annotation == "keys" {
+            // An object cannot name a key that it lacks.
+            writes.push(patch(DEPLOYMENTS, "importer/status", mark.clone()));
+            writes.push(patch(
+                CONFIG_MAPS,
+                "unrelated",
+                patched(mark, json!({"data": {"MODEL": "model-2"}})),
+            ));
+            continue;
+        }
         for name in ["marked", "marked/status", "other"] {
             writes.push(patch(DEPLOYMENTS, name, mark.clone()));
         }
@@ -131,6 +173,13 @@ fn other_writes() -> Vec<Write> {
             DEPLOYMENTS,
             "marked/scale",
             json!({"spec": {"replicas": 0}}),
+        ),
+        patch(CONFIG_MAPS, "named", json!({"data": {"LOG": "debug"}})),
+        patch(DEPLOYMENTS, "marked", api(env(&[("MODEL", "model-2")]))),
+        patch(
+            DEPLOYMENTS,
+            "named",
+            api(env(&[("MODEL", "model-1"), ("LOG", "debug")])),
         ),
         ("DELETE", format!("{DEPLOYMENTS}/marked"), Value::Null),
         ("DELETE", format!("{CONFIG_MAPS}/marked"), Value::Null),

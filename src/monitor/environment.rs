@@ -1,0 +1,161 @@
+//! A container's `env` and `envFrom`, as far as they tell where a value comes from.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::field::Field;
+use super::keys::Keys;
+use super::stated::stated_in_json;
+use super::weight;
+
+/// Any entry may turn out to be named by a ConfigMap's `keys`, so all are kept. Only those that are named are ever shown.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Environment {
+    entries: Box<[(Box<str>, Source)]>,
+    imports: Box<[Import]>,
+}
+
+/// Where a variable gets its value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    Literal(Arc<str>),
+    ConfigMapKey(Box<KeyReference>),
+    /// The text completes "the variable NAME".
+    Unreadable(&'static str),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct KeyReference {
+    pub name: Box<str>,
+    pub key: Box<str>,
+}
+
+/// A ConfigMap in `envFrom`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Import {
+    pub config_map: Box<str>,
+    pub prefix: Box<str>,
+}
+
+/// The variable that gives a container one field.
+pub(super) struct Variable<'a> {
+    pub name: Cow<'a, str>,
+    /// Its position in `env`, and its source. `None` if `env` has no such entry.
+    pub entry: Option<(usize, &'a Source)>,
+}
+
+impl Environment {
+    pub(super) fn new(env: &[EnvJson], env_from: &[EnvFromJson]) -> Self {
+        let import = |source: &EnvFromJson| {
+            Some(Import {
+                config_map: source.config_map_ref.as_ref()?.name.clone(),
+                prefix: source.prefix.as_deref().unwrap_or_default().into(),
+            })
+        };
+        Self {
+            entries: (env.iter())
+                .map(|entry| (entry.name.clone(), entry.source()))
+                .collect(),
+            imports: env_from.iter().filter_map(import).collect(),
+        }
+    }
+
+    pub fn imports(&self) -> &[Import] {
+        &self.imports
+    }
+
+    /// Of several entries with one name, the kubelet takes the last.
+    pub fn entry(&self, name: &str) -> Option<(usize, &Source)> {
+        let position = (self.entries.iter()).rposition(|(its_name, _)| **its_name == *name)?;
+        Some((position, &self.entries[position].1))
+    }
+
+    /// Each ConfigMap that it reads, in whole or in part.
+    pub fn config_maps(&self) -> impl Iterator<Item = &str> {
+        let of_entries = self.entries.iter().filter_map(|(_, source)| match source {
+            Source::ConfigMapKey(reference) => Some(&*reference.name),
+            Source::Literal(_) | Source::Unreadable(_) => None,
+        });
+        of_entries.chain(self.imports.iter().map(|import| &*import.config_map))
+    }
+
+    /// The variable that the Deployment's `own` keys name for `field`, or else the entry that shadows the ConfigMap's key.
+    ///
+    /// Any ConfigMap in `envFrom` counts, since a new release may bring one under a name that the monitor has yet to get.
+    pub(super) fn variable_for<'a>(
+        &'a self,
+        field: Field,
+        own: &'a Keys,
+        config_map_key: &str,
+    ) -> Option<Variable<'a>> {
+        if let Some(name) = own.name_of(field) {
+            return Some(Variable {
+                name: name.into(),
+                entry: self.entry(name),
+            });
+        }
+        self.imports.iter().find_map(|import| {
+            let name = [&import.prefix, config_map_key].concat();
+            Some(Variable {
+                entry: Some(self.entry(&name)?),
+                name: name.into(),
+            })
+        })
+    }
+
+    /// Roughly the bytes that this holds on the heap.
+    pub(super) fn weight(&self) -> usize {
+        let entries = self.entries.iter().map(|entry| {
+            let source = match &entry.1 {
+                Source::Literal(value) => value.len(),
+                Source::ConfigMapKey(to) => size_of_val(&**to) + to.name.len() + to.key.len(),
+                Source::Unreadable(_) => 0,
+            };
+            size_of_val(entry) + weight::allocation(entry.0.len()) + weight::allocation(source)
+        });
+        let imports = (self.imports.iter())
+            .map(|import| size_of_val(import) + import.config_map.len() + import.prefix.len());
+        entries.chain(imports).sum()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct EnvJson {
+    name: Box<str>,
+    value: Value,
+    value_from: Option<ValueFromJson>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ValueFromJson {
+    config_map_key_ref: Option<KeyReference>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct EnvFromJson {
+    config_map_ref: Option<KeyReference>,
+    prefix: Option<String>,
+}
+
+impl EnvJson {
+    fn source(&self) -> Source {
+        match (stated_in_json(&self.value), &self.value_from) {
+            (Some(text), _) if text.contains("$(") => {
+                Source::Unreadable("is made of other variables")
+            }
+            (Some(text), _) => Source::Literal(text),
+            (None, None) => Source::Unreadable("is empty"),
+            (None, Some(from)) => match &from.config_map_key_ref {
+                Some(reference) => Source::ConfigMapKey(Box::new(reference.clone())),
+                None => Source::Unreadable("has a valueFrom that is no ConfigMap's key"),
+            },
+        }
+    }
+}
