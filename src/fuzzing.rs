@@ -147,12 +147,13 @@ pub fn sheet(bytes: &[u8]) {
     black_box(crate::sheet::read(
         "input",
         bytes,
-        headings,
+        headings.map(crate::sheet::Heading::required),
         |_, [site, date, alerts]| {
             let causes = [
                 site.text().err(),
                 dates.read(date).err(),
                 alerts.number().err(),
+                alerts.share().err(),
             ];
             causes.into_iter().flatten().collect()
         },

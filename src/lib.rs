@@ -5,6 +5,7 @@
 // Without `main`, only what the fuzzers reach is compiled.
 #![cfg_attr(fuzzing, allow(dead_code, unused_imports))]
 
+mod adopt;
 mod cel;
 mod check;
 mod cli;

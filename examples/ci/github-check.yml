@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. For plain manifests: each finding appears beside its line.
+# For .github/workflows/. It checks plain manifests, and shows each finding beside its line.
 name: riskgate check
 on: pull_request
 permissions:

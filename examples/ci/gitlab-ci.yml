@@ -1,6 +1,6 @@
-# Copy into .gitlab-ci.yml, and post-comment.sh to ci/. Keep the job or jobs that you need.
+# For .gitlab-ci.yml. It checks plain manifests, with a JUnit report.
 # Set the CI/CD variables RISKGATE_ARCHIVE_URL and RISKGATE_ARCHIVE_SHA256 to the release that you have reviewed.
-# RISKGATE_CI_IMAGE is an image with git, curl, tar and sha256sum, and for the diff also helm, kustomize, bash and jq.
+# RISKGATE_CI_IMAGE is an image with git, curl, tar and sha256sum.
 .riskgate:
   image: $RISKGATE_CI_IMAGE
   rules:
@@ -25,16 +25,3 @@ riskgate-check:
     when: always
     reports:
       junit: riskgate.xml
-
-# RISKGATE_TOKEN is a project access token with the api scope. Without one, the report is in the log and the artifact.
-riskgate-diff:
-  extends: .riskgate
-  script:
-    - >-
-      riskgate diff --base "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --policy policy.yaml
-      -o markdown --full-report full.md > comment.md
-  after_script:
-    - TOKEN=$RISKGATE_TOKEN bash ci/post-comment.sh gitlab comment.md
-  artifacts:
-    when: always
-    paths: [full.md]

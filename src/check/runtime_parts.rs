@@ -3,9 +3,7 @@
 use serde_json::Value;
 
 use super::defined_in::DefinedIn;
-use crate::monitor::{
-    ANNOTATION_PREFIX, CONFIG_MAP, DEPLOYMENT, MONITOR_ANNOTATIONS, ObjectKey, RuntimeObject,
-};
+use crate::monitor::{CONFIG_MAP, DEPLOYMENT, ObjectKey, RuntimeObject, seems_marked};
 
 /// A Deployment or a ConfigMap on one side of a change.
 pub struct RuntimePart {
@@ -77,11 +75,4 @@ impl RuntimePart {
     pub(super) fn is_in_the_place_of(&self, other: &Self) -> bool {
         self.defined_in.path == other.defined_in.path
     }
-}
-
-fn seems_marked(json: &Value) -> bool {
-    let annotations = json["metadata"]["annotations"].as_object();
-    annotations.into_iter().flatten().any(|(key, _)| {
-        key.starts_with(ANNOTATION_PREFIX) && !MONITOR_ANNOTATIONS.contains(&key.as_str())
-    })
 }

@@ -2,7 +2,8 @@
 
 use clap::Command;
 
-const TASKS: [(&str, &[&str]); 5] = [
+const TASKS: [(&str, &[&str]); 6] = [
+    ("Get started", &["init"]),
     (
         "Check a change before it is merged",
         &["check", "diff", "policy"],

@@ -80,7 +80,7 @@ pub fn refuse(unseen: &[Unseen]) -> Result<()> {
     Ok(())
 }
 
-fn one_to_a_line(errors: impl IntoIterator<Item = impl ToString>) -> Error {
+pub fn one_to_a_line(errors: impl IntoIterator<Item = impl ToString>) -> Error {
     let lines = Vec::from_iter(errors.into_iter().map(|error| error.to_string()));
     Error::msg(lines.join("\n"))
 }

@@ -12,6 +12,7 @@ mod fleet;
 mod generated;
 mod help;
 mod history;
+mod init;
 mod inputs;
 mod logging;
 mod options;
@@ -60,6 +61,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a policy and monitors for the sites that already run
+    Init(init::Args),
     /// Run the admission webhook, and optionally the controller
     Serve(serve::Args),
     /// Give the webhook's verdict on manifests, without a cluster
@@ -130,6 +133,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<Exit> {
     match command {
+        Command::Init(args) => init::run(&args),
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(&args),
         Command::Diff(args) => diff::run(&args),

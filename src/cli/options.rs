@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::{SignedDuration, Timestamp};
+use serde::de::DeserializeOwned;
 
 use super::Exit;
 use super::output::{self, Format};
@@ -79,7 +80,7 @@ impl ConnectionFlags {
 #[derive(clap::Args)]
 pub struct VerdictFlags {
     /// The least that fails the run; each includes those before it
-    #[arg(long, value_name = "LEVEL", default_value = "error", value_parser = fail_on())]
+    #[arg(long, value_name = "LEVEL", default_value = "error", value_parser = one_of::<FailOn>(FailOn::ALL.iter().map(|level| level.name())))]
     pub fail_on: FailOn,
     /// Pass even if there is no RiskMonitor
     #[arg(long)]
@@ -123,9 +124,11 @@ impl Clock {
     }
 }
 
-fn fail_on() -> impl TypedValueParser<Value = FailOn> {
-    let names = PossibleValuesParser::new(FailOn::ALL.iter().map(|level| level.name()));
-    names.try_map(|name| serde_json::from_value(name.into()))
+/// Takes one of the `names` of a vocabulary.
+pub fn one_of<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: impl Iterator<Item = &'static str>,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }
 
 /// Seconds, or a number with a unit as kubectl takes it.

@@ -40,11 +40,11 @@ impl Resource {
         page_size: 25,
         ..Self::new(API_VERSION, KIND, PLURAL)
     };
-    pub(super) const DEPLOYMENTS: Self = Self {
+    pub const DEPLOYMENTS: Self = Self {
         page_size: 50,
         ..Self::new("apps/v1", "Deployment", "deployments")
     };
-    pub(super) const CONFIG_MAPS: Self = Self {
+    pub const CONFIG_MAPS: Self = Self {
         page_size: 8,
         ..Self::new("v1", "ConfigMap", "configmaps")
     };

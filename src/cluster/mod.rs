@@ -42,4 +42,4 @@ pub use policy_resource::{
 };
 pub use probe::{AllowedHost, Prober};
 pub use record::{Authors, Recorder, for_each_batch, last_recorded_policy};
-pub use snapshot::{observed_state, stored_monitors, stored_runtimes};
+pub use snapshot::{fetch, observed_state, stored_monitors, stored_runtimes};

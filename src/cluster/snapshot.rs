@@ -163,7 +163,7 @@ async fn observe(
 }
 
 /// Reads the `wanted` objects. One is left out only if the API server says that it does not exist.
-async fn fetch(api: &Api, resource: Resource, wanted: &BTreeSet<ObjectKey>) -> Vec<Fetched> {
+pub async fn fetch(api: &Api, resource: Resource, wanted: &BTreeSet<ObjectKey>) -> Vec<Fetched> {
     if wanted.len() <= MOST_GETS {
         return get_each(api, resource, wanted, None).await;
     }

@@ -2,7 +2,7 @@
 
 mod base;
 mod base_policy;
-mod counts;
+mod create;
 mod exclusions;
 mod logs;
 mod manifests;
@@ -10,12 +10,14 @@ pub mod old;
 mod read;
 mod rewrite;
 mod search;
+mod sheets;
 
 pub use base::Base;
 pub use base_policy::BaseBranch;
-pub use counts::read_counts;
+pub use create::create_all;
 pub use logs::{for_each_line, read_logs};
 pub use manifests::{Manifests, read_exports};
 pub use read::{InputFile, STDIN, is_manifest, name, read, read_bytes};
 pub use rewrite::Rewritable;
 pub use search::search;
+pub use sheets::{read_counts, read_sheet};

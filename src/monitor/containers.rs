@@ -9,7 +9,7 @@ use super::marks::Annotations;
 use super::unavailable::Problem;
 use crate::manifest::FieldPath;
 
-const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
+pub(super) const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 
 /// The default container comes first, and the init containers last.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 use super::field::Field;
+use super::names::KEYS;
 use super::values_json::stated_by_key;
 use crate::text::{clip, nearest, quoted};
 
@@ -36,6 +39,12 @@ impl Keys {
             names: names.into(),
             mistake: mistake.map(Box::from),
         }
+    }
+
+    /// Those that a Deployment or a ConfigMap names.
+    pub fn of(object: &Value) -> Self {
+        let text = object["metadata"]["annotations"][KEYS].as_str();
+        Self::parse(text.unwrap_or_default())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use serde_json::Value;
+
 use super::field::Field;
 use super::keys::Keys;
 use super::names::{ANNOTATION_PREFIX, KEYS, MONITOR_ANNOTATIONS};
@@ -73,4 +75,12 @@ pub(super) fn known_annotations() -> impl Iterator<Item = &'static str> {
     of_values
         .chain([READINESS_URL, VERSION_URL])
         .chain(others.map(|key| &key[ANNOTATION_PREFIX.len()..]))
+}
+
+/// By the names of its annotations alone, for an object that may be unreadable or have one misspelt.
+pub fn seems_marked(json: &Value) -> bool {
+    let annotations = json["metadata"]["annotations"].as_object();
+    annotations.into_iter().flatten().any(|(key, _)| {
+        key.starts_with(ANNOTATION_PREFIX) && !MONITOR_ANNOTATIONS.contains(&key.as_str())
+    })
 }

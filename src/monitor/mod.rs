@@ -1,6 +1,7 @@
 //! The RiskMonitor resource, what is observed about its runtime, and what can be found wrong.
 
 mod assemble;
+mod consumer;
 mod containers;
 mod crd;
 mod environment;
@@ -41,7 +42,9 @@ mod weight;
 mod workload;
 
 pub use assemble::{Probe, Probes, assemble};
+pub use consumer::Consumer;
 pub use crd::custom_resource_definition;
+pub use environment::Source;
 pub use exports::Exports;
 pub use field::Field;
 pub use finding::{Finding, Leniency, Severity};
@@ -50,9 +53,11 @@ pub use history::{Period, Unobserved};
 pub use image::{ImageNames, is_digest, repository_of};
 pub use key::ObjectKey;
 pub use keys::Keys;
+pub use marks::seems_marked;
 pub use names::{
-    ANNOTATION_PREFIX, API_VERSION, CHANGE_REF, CONFIG_MAP, DEPLOYMENT, GROUP, KIND,
-    MONITOR_ANNOTATIONS, PLURAL, RETIRE, UNVERSIONED, VERSION,
+    ANNOTATION_PREFIX, API_VERSION, CHANGE_REF, CONFIG_MAP, DEPLOYMENT, GROUP, KEYS, KIND,
+    MONITOR_ANNOTATIONS, PLURAL, RETIRE, RUNTIME_CONFIG_MAP, RUNTIME_CONTAINER, UNVERSIONED,
+    VERSION,
 };
 pub use observed::{Health, Observation, Observer, Rollout, Runtime, Target, VersionUrl};
 pub use own_pods::{OwnPod, Restart, Statement};

@@ -39,7 +39,7 @@ pub struct Owner {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Spec {
-    containers: List<Container>,
+    pub containers: List<Container>,
     init_containers: List<Container>,
     ephemeral_containers: List<Container>,
     volumes: List<Volume>,

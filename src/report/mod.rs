@@ -1,5 +1,6 @@
 //! One file for each way of writing results. In all of them, users' text stays text.
 
+pub mod adoption;
 pub mod alerts;
 mod budget;
 pub mod comment;

@@ -40,6 +40,23 @@ impl<'a> Cell<'a> {
         }
     }
 
+    /// A number from 0 to 1, which may be written as `62%`.
+    pub fn share(self) -> Result<f64, String> {
+        let text = self.text()?;
+        let share = match text.strip_suffix('%').map(str::trim_end) {
+            // Dividing 1.1 by 100 gives 0.011000000000000001.
+            Some(text) => (Self { text, ..self }.number().ok())
+                .and_then(|percent| format!("{percent}e-2").parse().ok()),
+            None => self.number().ok(),
+        };
+        (share.filter(|share| (0.0..=1.0).contains(share)))
+            .ok_or_else(|| self.error("is no number from 0 to 1; write 62% or 0.62"))
+    }
+
+    pub fn unless_empty(self) -> Option<Self> {
+        (!self.text.is_empty()).then_some(self)
+    }
+
     /// `cause` says what the value is, as in "is negative".
     pub fn error(self, cause: impl fmt::Display) -> String {
         format!("{} {} {cause}", self.heading, quoted(self.text))

@@ -7,6 +7,7 @@ mod records;
 
 pub use cell::Cell;
 pub use dates::Dates;
+pub use header::Heading;
 
 use encoding_rs::UTF_8;
 
@@ -20,7 +21,7 @@ pub const MOST_ERRORS: usize = 20;
 pub fn read<const N: usize>(
     file: &str,
     bytes: &[u8],
-    headings: [&'static str; N],
+    headings: [Heading; N],
     mut each: impl FnMut(usize, [Cell<'_>; N]) -> Vec<String>,
 ) -> Vec<FileError> {
     let (text, ..) = UTF_8.decode(bytes);

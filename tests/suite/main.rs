@@ -3,6 +3,7 @@
 //! Those that need other programs are ignored by plain `cargo test`. `scripts/test.sh` runs them, except for
 //! `real_node`, which `scripts/e2e.sh` runs.
 
+mod adoption;
 mod alert_rate;
 mod approvals;
 mod architecture;

@@ -6,9 +6,14 @@ use jiff::civil::Date;
 
 use super::window::Window;
 use crate::manifest::FileError;
-use crate::sheet::{self, Cell, Dates, MOST_ERRORS};
+use crate::sheet::{self, Cell, Dates, Heading, MOST_ERRORS};
 
-const HEADINGS: [&str; 4] = ["site", "day", "alerts", "patientDays"];
+const HEADINGS: [Heading; 4] = [
+    Heading::required("site"),
+    Heading::required("day"),
+    Heading::required("alerts"),
+    Heading::required("patientDays"),
+];
 
 /// No site has more alerts or patient-days in a day. A greater number is from another column.
 const MOST_IN_A_DAY: f64 = 1e6;

@@ -63,7 +63,3 @@ fn sha256(folder: &Folder, name: &str) -> String {
     let bytes = fs::read(folder.path(name)).unwrap();
     format!("{:x}", Sha256::digest(bytes))
 }
-
-fn parse_yaml(text: &str) -> Value {
-    serde_saphyr::from_str(text).unwrap_or_else(|error| panic!("{error} in\n{text}"))
-}

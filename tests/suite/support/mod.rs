@@ -90,3 +90,7 @@ pub fn states(ran: &Ran) -> Vec<String> {
     };
     sites.as_array().unwrap().iter().map(describe).collect()
 }
+
+pub fn parse_yaml(text: &str) -> Value {
+    serde_saphyr::from_str(text).unwrap_or_else(|error| panic!("{error} in\n{text}"))
+}
