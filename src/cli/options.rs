@@ -107,7 +107,10 @@ impl VerdictFlags {
             fail_on: self.fail_on,
             path_in_repository: git::path_in_checkout,
         };
-        output::print_report(&run, self.output, text)
+        let exit = output::print_report(&run, self.output, text);
+        // The process is about to end, and freeing thousands of verdicts takes a while.
+        std::mem::forget(report);
+        exit
     }
 }
 

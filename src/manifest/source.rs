@@ -139,7 +139,13 @@ impl Source {
     }
 
     pub fn line_number(&self, offset: usize) -> usize {
-        self.line_and_byte(offset).line as usize + 1
+        // A file's first document needs no index of its lines, and most files have only one.
+        match self.text.get(..offset) {
+            Some(before) if offset < 256 && !before.contains('\r') => {
+                before.matches('\n').count() + 1
+            }
+            _ => self.line_and_byte(offset).line as usize + 1,
+        }
     }
 
     /// The line around `offset`, as the text before it and the first few kilobytes from it on.

@@ -65,7 +65,7 @@ impl Monitor {
     /// A manifest that is yet to be applied. All of it is held to the schema.
     pub fn from_manifest(json: Value, default_namespace: &str) -> Self {
         let status = StoredStatus::read(&json["status"]);
-        Self::new(json, status, default_namespace)
+        Self::checked(json, status, default_namespace)
     }
 
     /// An object from an API server, in a reply or an AdmissionReview.
@@ -80,7 +80,18 @@ impl Monitor {
         if let Some(Value::Object(metadata)) = json.get_mut("metadata") {
             metadata.retain(|key, _| Self::reads_metadata(key));
         }
-        Self::new(json, status, default_namespace)
+        Self::checked(json, status, default_namespace)
+    }
+
+    /// The old object of an AdmissionReview whose new one is `next`. Admission reads no status.
+    ///
+    /// What it breaks of the schema can only excuse the same in `next`. So unless that breaks any, it is not looked for.
+    pub fn replaced_by(next: &Self, mut json: Value, default_namespace: &str) -> Self {
+        if !next.fits_the_schema() {
+            return Self::from_cluster(json, default_namespace);
+        }
+        SCHEMA.drop_nulls(&mut json);
+        Self::new(json, default_namespace)
     }
 
     /// Stands in for a monitor that is not known. It desires nothing.
@@ -127,9 +138,15 @@ impl Monitor {
         )
     }
 
-    fn new(mut json: Value, status: Option<StoredStatus>, default_namespace: &str) -> Self {
+    fn checked(mut json: Value, status: Option<StoredStatus>, default_namespace: &str) -> Self {
         SCHEMA.drop_nulls(&mut json);
         let schema_errors = schema_errors(&json);
+        let mut monitor = Self::new(json, default_namespace);
+        (monitor.status, monitor.schema_errors) = (status, schema_errors);
+        monitor
+    }
+
+    fn new(mut json: Value, default_namespace: &str) -> Self {
         if let Some(metadata) = json.get_mut("metadata")
             && let Some(Value::Object(annotations)) = metadata.get_mut("annotations")
         {
@@ -153,10 +170,10 @@ impl Monitor {
                 Value::Object(fields) => fields.into_iter().collect(),
                 _ => Box::default(),
             },
-            status,
+            status: None,
             packed_periods: PackedPeriods::default(),
             runtime_state,
-            schema_errors,
+            schema_errors: Vec::new(),
         }
     }
 

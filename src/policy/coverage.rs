@@ -171,7 +171,12 @@ fn is_recalled(list: &[String], name: &str) -> bool {
 /// kustomize adds to a version which looks like a date.
 pub(super) fn as_recalled(name: &str) -> Cow<'_, str> {
     fn bare(name: &str) -> &str {
-        name.trim().trim_end_matches(MIDNIGHT)
+        let mut name = name.trim();
+        // `trim_end_matches` would set up a search each time, which costs more than all else that a recall does.
+        while let Some(rest) = name.strip_suffix(MIDNIGHT) {
+            name = rest;
+        }
+        name
     }
     match visible(name) {
         Cow::Borrowed(name) => bare(name).into(),

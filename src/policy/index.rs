@@ -169,8 +169,9 @@ impl Policy {
         &'a self,
         values: &Values,
     ) -> impl Iterator<Item = &'a Release> + Clone + use<'a> {
-        let image_names = Vec::from_iter(values.names_of(Field::DesiredImageTag));
-        self.releases_allowing(values.model(), &image_names)
+        let has_one_name = values.names_of(Field::DesiredImageTag).count() == 1;
+        let image = values.image().filter(|_| has_one_name);
+        self.releases_allowing(values.model(), image.as_slice())
     }
 
     /// The releases of any model that list the image of `values` by its tag or its digest.

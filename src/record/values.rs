@@ -19,7 +19,7 @@ fn write<S: Serializer>(prefix: &str, values: &Values, serializer: S) -> Result<
     let mut map = serializer.serialize_map(None)?;
     for field in fields() {
         if let Some(value) = values.scalar(field) {
-            map.serialize_entry(&format_args!("{prefix}{}", field.names().in_log), &value)?;
+            map.serialize_entry(&[prefix, field.names().in_log].concat(), &value)?;
         }
     }
     // A decision's image is a tag or a digest, and never both.

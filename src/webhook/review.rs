@@ -213,8 +213,13 @@ impl AdmissionRequest<'_> {
     /// The same, for a request about a RiskMonitor.
     pub fn take_monitors(&mut self) -> (Option<Monitor>, Option<Monitor>) {
         let (old, new) = self.take_objects();
-        let monitor = |json| Monitor::from_cluster(json, self.namespace());
-        (old.map(monitor), new.map(monitor))
+        let namespace = self.namespace();
+        let new = new.map(|json| Monitor::from_cluster(json, namespace));
+        let old = old.map(|json| match &new {
+            Some(new) => Monitor::replaced_by(new, json, namespace),
+            None => Monitor::from_cluster(json, namespace),
+        });
+        (old, new)
     }
 
     /// The key of an object in the request's namespace that has `name`, or else the request's name.

@@ -194,7 +194,7 @@ fn roots_among(mut candidates: Vec<Definition>, explorer: Explorer<'_>) -> Resul
     let stored = &explorer.revision.stored;
     let stored: HashSet<_> = stored
         .iter()
-        .filter_map(|object| Some((object.file()?, object.name())))
+        .filter_map(|object| Some((object.file()?, object.kind(), object.name())))
         .collect();
     let candidates: Vec<_> = candidates
         .into_par_iter()
@@ -205,16 +205,16 @@ fn roots_among(mut candidates: Vec<Definition>, explorer: Explorer<'_>) -> Resul
 
 /// A root that manages itself ends up with the spec that it renders, as when Flux's bootstrap is patched.
 ///
-/// `stored` has the file and name of each stored definition, which spares rendering those that cannot be their own parent.
+/// `stored` has the file, kind and name of each stored object, which spares rendering those that cannot be their own parent.
 fn as_it_renders_itself(
     mut root: Definition,
-    stored: &HashSet<(&str, &str)>,
+    stored: &HashSet<(&str, &str, &str)>,
     explorer: Explorer<'_>,
 ) -> Definition {
     let plan = explorer.plan_alone(&root);
     if !plan
         .manifests()
-        .any(|file| stored.contains(&(file, &root.key.name)))
+        .any(|file| stored.contains(&(file, root.kind.name(), &root.key.name)))
     {
         return root;
     }

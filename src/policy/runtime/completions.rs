@@ -76,18 +76,34 @@ fn with_versions<'a>(
     })
 }
 
-/// If the threshold is open: the desired one, then one in each range that is accepted or excepted.
-fn with_thresholds(policy: &Policy, monitor: &Monitor, versions: Values) -> Vec<Values> {
-    if versions.threshold().is_some() {
-        return vec![versions];
-    }
-    let subject = Subject::desiring(policy, monitor, &versions);
+/// If the threshold is open: the desired one, and only if that will not do, the others.
+fn with_thresholds(
+    policy: &Policy,
+    monitor: &Monitor,
+    versions: Values,
+) -> impl Iterator<Item = Values> {
+    let (field, desired) = (Field::HighRiskThreshold, monitor.desired());
+    let is_open = versions.threshold().is_none();
+    let first = match desired.threshold() {
+        _ if !is_open => Some(versions.clone()),
+        Some(_) => Some(versions.with(field, desired.get(field))),
+        None => None,
+    };
+    let others = is_open.then_some(versions).into_iter();
+    (first.into_iter())
+        .chain(others.flat_map(|versions| with_other_thresholds(policy, monitor, &versions)))
+}
+
+/// One in each range that is accepted or excepted.
+fn with_other_thresholds(policy: &Policy, monitor: &Monitor, versions: &Values) -> Vec<Values> {
+    let subject = Subject::desiring(policy, monitor, versions);
     let excepted = policy.exceptions_for(versions.site(), monitor);
     let ranges = (subject.accepted_thresholds().into_iter())
         .chain([subject.accepted_range()])
         .chain(excepted.filter_map(|exception| exception.threshold));
     let inside = ranges.map(|Range { min, max }| min.or(max).unwrap_or(1.0));
-    let mut thresholds = Vec::from_iter(monitor.desired().threshold().into_iter().chain(inside));
+    let mut thresholds =
+        Vec::from_iter(inside.filter(|&other| Some(other) != monitor.desired().threshold()));
     thresholds.dedup();
     let with =
         |threshold: f64| versions.with(Field::HighRiskThreshold, Some(&threshold.to_string()));

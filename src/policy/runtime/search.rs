@@ -177,6 +177,9 @@ impl Search<'_> {
     fn recalls(&self, place: &Place<'_>, placed: &[Values], spec: &Values) -> Vec<RuntimeFinding> {
         let mut findings = Vec::<RuntimeFinding>::new();
         for (statement, stated) in placed.iter().enumerate() {
+            if !self.policy.is_under_recall(stated) {
+                continue;
+            }
             // An exception may hold only at some thresholds.
             let stated = stated.with(Field::HighRiskThreshold, spec.get(Field::HighRiskThreshold));
             let edit = self
@@ -211,7 +214,15 @@ impl Search<'_> {
 
 impl Place<'_> {
     fn fill(&self, stated: &Values) -> Values {
-        let at_site = stated.with(Field::SiteId, Some(self.site));
-        at_site.with(Field::RolloutChannel, Some(self.channel))
+        let mut placed = stated.clone();
+        for (field, value) in [
+            (Field::SiteId, self.site),
+            (Field::RolloutChannel, self.channel),
+        ] {
+            if placed.get(field) != Some(value) {
+                placed.set(field, Some(value.into()));
+            }
+        }
+        placed
     }
 }
