@@ -123,6 +123,28 @@ impl Node {
         }
     }
 
+    /// The path of each string in it whose span `is_wanted`. Few are, so its own `path` is made only on demand.
+    pub fn strings_where(
+        &self,
+        is_wanted: &dyn Fn(Span) -> bool,
+        path: &dyn Fn() -> FieldPath,
+    ) -> Vec<FieldPath> {
+        match &self.content {
+            Content::String(_) if is_wanted(self.span) => vec![path()],
+            Content::List(items) => (items.iter().enumerate())
+                .flat_map(|(index, item)| item.strings_where(is_wanted, &|| path().index(index)))
+                .collect(),
+            Content::Map(entries) => (entries.iter())
+                .flat_map(|entry| {
+                    entry
+                        .value
+                        .strings_where(is_wanted, &|| path().key(&*entry.key))
+                })
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn entries(&self) -> Option<&[Member]> {
         match &self.content {
             Content::Map(entries) => Some(entries),

@@ -75,5 +75,6 @@ pub use status::{
 pub use stored_config::StoredConfig;
 pub use unavailable::{Problem, Unavailable};
 pub use values::Values;
+pub use values_json::Key;
 pub use view::Monitor;
 pub use workload::Workload;

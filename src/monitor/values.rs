@@ -221,8 +221,31 @@ impl Values {
 /// `value` as text, if it has the type that a spec or a period gives `field`.
 pub(super) fn text_of(field: Field, value: &Value) -> Option<Arc<str>> {
     Some(match field {
-        Field::HighRiskThreshold => value.as_f64()?.to_string().into(),
+        Field::HighRiskThreshold => match value.as_f64()? {
+            // Here serde_json gives the same digits as `Display`, in a fraction of the time.
+            0.001..1.0 => serde_json::to_string(value).ok()?.into(),
+            number => number.to_string().into(),
+        },
         Field::DesiredReplicas => value.as_i64()?.to_string().into(),
         _ => value.as_str()?.into(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(2000))]
+
+        #[test]
+        fn a_threshold_is_spelt_as_rust_spells_it(number in 0.0..1.1f64, digits in 0..18i32) {
+            let scale = 10f64.powi(digits);
+            let number = (number * scale).round() / scale;
+            let text = text_of(Field::HighRiskThreshold, &number.into());
+            prop_assert_eq!(text.as_deref(), Some(&*number.to_string()));
+        }
+    }
 }

@@ -46,6 +46,19 @@ impl Values {
         })
     }
 
+    /// Sets `field` to a `value` that riskgate wrote.
+    pub fn set_published<E: Error>(&mut self, field: Field, value: &Value) -> Result<(), E> {
+        let text = text_of(field, value);
+        if text.is_none() && !value.is_null() {
+            return Err(E::custom(format_args!(
+                "{} has the wrong type",
+                field.names().key
+            )));
+        }
+        self.set(field, text);
+        Ok(())
+    }
+
     /// Reads a ConfigMap's `data`, or a version URL's answer, which may give its threshold as a number.
     pub fn read_stated<'de, D: Deserializer<'de>>(object: D) -> Result<Self, D::Error> {
         object.deserialize_map(ValuesVisitor {
@@ -107,9 +120,10 @@ fn with_key(fields: &[Field], key: &str) -> Option<Field> {
         .find(|field| field.names().key == key)
 }
 
+/// An object's key, which is copied only if it has an escape.
 #[derive(Deserialize)]
 #[serde(transparent)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+pub struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// Copies only the values that it keeps, since a ConfigMap may hold a megabyte of others.
 struct ValuesVisitor<F> {
@@ -137,13 +151,11 @@ impl<'de, F: Fn(&str) -> Option<Field>> Visitor<'de> for ValuesVisitor<F> {
                 map.next_value::<IgnoredAny>()?;
                 continue;
             };
-            let wrong_type = || A::Error::custom(format_args!("{key} has the wrong type"));
-            let text = match map.next_value()? {
-                Value::Null => None,
-                value if self.takes_any_type => stated_in_json(&value),
-                value => Some(text_of(field, &value).ok_or_else(wrong_type)?),
-            };
-            values.set(field, text);
+            if self.takes_any_type {
+                values.set(field, stated_in_json(&map.next_value()?));
+            } else {
+                values.set_published(field, &map.next_value()?)?;
+            }
         }
         Ok(match digest {
             Some(digest) => values.with_digest(&digest),

@@ -18,7 +18,7 @@ pub struct Change {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub deleted: bool,
     pub site: String,
-    #[serde(flatten, with = "super::values::plain")]
+    #[serde(flatten, with = "super::values")]
     pub desired: Values,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change_ref: Option<String>,

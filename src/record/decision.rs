@@ -1,8 +1,12 @@
 //! The line for each verdict on a monitor.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
 
-use crate::monitor::Values;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::values::{self, NEW, OLD};
+use crate::monitor::{Key, Values};
 
 /// Who asked for what, and whether it was allowed.
 #[derive(Default, Serialize, Deserialize)]
@@ -18,8 +22,7 @@ pub struct Answer {
 }
 
 /// A line of 0.1.0 has no version, site or values.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Default, Serialize)]
 pub struct Decision {
     #[serde(flatten)]
     pub answer: Answer,
@@ -38,8 +41,76 @@ pub struct Decision {
     pub version: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub site: Option<String>,
-    #[serde(flatten, with = "super::values::old")]
+    #[serde(flatten, serialize_with = "values::write_old")]
     pub old: Values,
-    #[serde(flatten, with = "super::values::new")]
+    #[serde(flatten, serialize_with = "values::write_new")]
     pub new: Values,
+}
+
+/// Nearly every line of a log is a decision. Derived, `flatten` would copy each one, and go through it three times.
+impl<'de> Deserialize<'de> for Decision {
+    fn deserialize<D: Deserializer<'de>>(line: D) -> Result<Self, D::Error> {
+        line.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Decision {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a decision")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut line: A) -> Result<Self, A::Error> {
+        while let Some(Key(key)) = line.next_key()? {
+            match &*key {
+                "uid" => self.answer.uid = line.next_value()?,
+                "user" => self.answer.user = line.next_value()?,
+                "operation" => self.answer.operation = line.next_value()?,
+                "object" => self.answer.object = line.next_value()?,
+                "dry_run" => self.answer.dry_run = line.next_value()?,
+                "allowed" => self.answer.allowed = line.next_value()?,
+                "policy_name" => self.policy_name = line.next_value()?,
+                "policy_digest" => self.policy_digest = line.next_value()?,
+                "rules" => self.rules = line.next_value()?,
+                "exceptions" => self.exceptions = line.next_value()?,
+                "change_ref" => self.change_ref = line.next_value()?,
+                "predicted_ready" => self.predicted_ready = line.next_value()?,
+                "predicted_action" => self.predicted_action = line.next_value()?,
+                "version" => self.version = line.next_value()?,
+                "site" => self.site = line.next_value()?,
+                key => match (values::field_of(OLD, key), values::field_of(NEW, key)) {
+                    (Some(field), _) => self.old.set_published(field, &line.next_value()?)?,
+                    (_, Some(field)) => self.new.set_published(field, &line.next_value()?)?,
+                    (None, None) => {
+                        line.next_value::<IgnoredAny>()?;
+                    }
+                },
+            }
+        }
+        Ok(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn every_field_is_read_back() {
+        let line = json!({
+            "uid": "u", "user": "a", "operation": "UPDATE", "object": "n/m", "dry_run": true, "allowed": true,
+            "policy_name": "p", "policy_digest": "d", "rules": "r", "exceptions": "e", "change_ref": "c",
+            "predicted_ready": "False", "predicted_action": "none", "version": 1, "site": "s",
+            "old_model_version": "m-1", "old_threshold": 0.8, "new_channel": "prod", "new_replicas": 2,
+        });
+        assert_eq!(json!(Decision::deserialize(&line).unwrap()), line);
+        let error = Decision::deserialize(json!({"new_threshold": "0.8"})).err();
+        assert_eq!(
+            error.unwrap().to_string(),
+            "highRiskThreshold has the wrong type"
+        );
+    }
 }

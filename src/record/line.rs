@@ -1,5 +1,7 @@
 //! One line of the record or of the log. The server writes this type, and `history` reads it.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
@@ -16,11 +18,10 @@ use crate::text::inert_json;
 /// Only the entry for a policy can come near this.
 pub const MAX_LINE_BYTES: usize = 8 << 20;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Line {
     #[serde(serialize_with = "to_the_microsecond")]
     pub timestamp: Timestamp,
-    #[serde(default)]
     level: String,
     #[serde(flatten)]
     pub entry: Entry,
@@ -30,6 +31,19 @@ pub struct Line {
     #[serde(skip_serializing_if = "Option::is_none")]
     seq: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    prev: Option<Hash>,
+}
+
+/// What every line has, whatever its entry.
+#[derive(Deserialize)]
+struct Head<'a> {
+    timestamp: Timestamp,
+    #[serde(default)]
+    level: String,
+    #[serde(borrow)]
+    message: Cow<'a, str>,
+    cluster: Option<String>,
+    seq: Option<u64>,
     prev: Option<Hash>,
 }
 
@@ -130,9 +144,25 @@ impl Line {
         inert_json(serde_json::to_string(self).expect("a line has only string keys"))
     }
 
+    /// In two passes, which is quicker than serde's way of copying a line in order to find its kind.
+    fn from_json(json: &str) -> serde_json::Result<Self> {
+        let head: Head<'_> = serde_json::from_str(json)?;
+        Ok(Self {
+            entry: match &*head.message {
+                "decision" => Entry::Decision(serde_json::from_str(json)?),
+                _ => serde_json::from_str(json)?,
+            },
+            timestamp: head.timestamp,
+            level: head.level,
+            cluster: head.cluster,
+            seq: head.seq,
+            prev: head.prev,
+        })
+    }
+
     /// Reads one JSON object, with nothing around it.
     pub fn parse(json: &str) -> Result<Self, NotALine> {
-        let Ok(line) = serde_json::from_str::<Self>(json) else {
+        let Ok(line) = Self::from_json(json) else {
             return Err(why_unreadable(json));
         };
         let is_half_linked = line.prev.is_some() != (line.seq.is_some() && line.cluster.is_some());

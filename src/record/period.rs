@@ -19,7 +19,7 @@ pub struct LoggedPeriod {
     from: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     until: Option<Timestamp>,
-    #[serde(flatten, with = "super::values::plain")]
+    #[serde(flatten, with = "super::values")]
     running: Values,
     #[serde(skip_serializing_if = "Option::is_none")]
     release: Option<String>,

@@ -5,6 +5,8 @@ use serde::{Deserializer, Serializer};
 
 use crate::monitor::{Field, Values};
 
+pub(super) const OLD: &str = "old_";
+pub(super) const NEW: &str = "new_";
 const DIGEST: &str = "image_digest";
 
 /// A line gives the site once, and not with each set of values.
@@ -29,31 +31,24 @@ fn write<S: Serializer>(prefix: &str, values: &Values, serializer: S) -> Result<
     map.end()
 }
 
-fn read<'de, D: Deserializer<'de>>(prefix: &str, line: D) -> Result<Values, D::Error> {
-    let field_of = |key: &str| {
-        let name = key.strip_prefix(prefix)?;
-        fields().find(|field| field.names().in_log == name)
-    };
-    Values::read_published(line, field_of, DIGEST)
+pub(super) fn field_of(prefix: &str, key: &str) -> Option<Field> {
+    let name = key.strip_prefix(prefix)?;
+    fields().find(|field| field.names().in_log == name)
 }
 
-/// A module for `#[serde(flatten, with = "…")]`.
-macro_rules! with_prefix {
-    ($module:ident, $prefix:literal) => {
-        pub(super) mod $module {
-            use super::*;
-
-            pub fn serialize<S: Serializer>(values: &Values, line: S) -> Result<S::Ok, S::Error> {
-                write($prefix, values, line)
-            }
-
-            pub fn deserialize<'de, D: Deserializer<'de>>(line: D) -> Result<Values, D::Error> {
-                read($prefix, line)
-            }
-        }
-    };
+pub(super) fn write_old<S: Serializer>(values: &Values, line: S) -> Result<S::Ok, S::Error> {
+    write(OLD, values, line)
 }
 
-with_prefix!(plain, "");
-with_prefix!(old, "old_");
-with_prefix!(new, "new_");
+pub(super) fn write_new<S: Serializer>(values: &Values, line: S) -> Result<S::Ok, S::Error> {
+    write(NEW, values, line)
+}
+
+/// With no prefix, for `#[serde(flatten, with = "values")]`.
+pub(super) fn serialize<S: Serializer>(values: &Values, line: S) -> Result<S::Ok, S::Error> {
+    write("", values, line)
+}
+
+pub(super) fn deserialize<'de, D: Deserializer<'de>>(line: D) -> Result<Values, D::Error> {
+    Values::read_published(line, |key| field_of("", key), DIGEST)
+}

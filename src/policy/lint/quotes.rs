@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::manifest::{Node, Source};
-use crate::policy::load::Part;
+use crate::manifest::{FieldPath, Node, Source, Span};
 use crate::schema::Violation;
 
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
@@ -13,23 +12,12 @@ static DATE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn lint(source: &Source, document: &Node) -> Vec<Violation> {
-    let json = document.to_json();
-    let mut found = Vec::new();
-    let mut pending = vec![Part::root(&json).get("spec")];
-    while let Some(part) = pending.pop() {
-        let written = document.locate(&part.path);
-        if DATE.is_match(&source.text()[written.start()..written.end()]) && part.text().is_some() {
-            found.push(part.mistake(
-                "kustomize would add a time to this, and so change the policy; put it in quotes",
-            ));
-        }
-        pending.extend(part.items());
+    let is_a_date = |span: Span| DATE.is_match(&source.text()[span.start()..span.end()]);
+    let spec = document.get("spec").into_iter();
+    let why = "kustomize would add a time to this, and so change the policy; put it in quotes";
+    spec.flat_map(|spec| spec.strings_where(&is_a_date, &|| FieldPath::of(["spec"])))
         // The loader takes the time off a day of expiry again.
-        pending.extend(
-            part.keys()
-                .filter(|key| *key != "expires")
-                .map(|key| part.get(key)),
-        );
-    }
-    found
+        .filter(|path| !path.to_string().ends_with(".expires"))
+        .map(|path| Violation::new(path, why))
+        .collect()
 }
