@@ -24,6 +24,8 @@ mod policy_diff;
 mod pull_request;
 mod reconcile;
 mod record;
+#[cfg(test)]
+mod reference;
 mod repository;
 mod serve;
 mod soak;

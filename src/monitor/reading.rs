@@ -84,6 +84,9 @@ impl Reading {
         own: &Keys,
         config: Option<NamedConfig<'_>>,
     ) -> Self {
+        if own.is_empty() && environment.imports().is_empty() {
+            return self;
+        }
         for field in Field::stated() {
             let key = NamedConfig::key_of(config, field);
             let Some(Variable { name, entry }) = environment.variable_for(field, own, key) else {

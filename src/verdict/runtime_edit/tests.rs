@@ -355,8 +355,7 @@ fn a_value_is_judged_under_the_runtimes_own_name() {
         "error [runtime-range] spec.template.spec.containers[0].env[1].value: 0.99 is above";
     let env = json!({"env": [{"name": "LOG"}, {"name": "LIMIT", "value": "0.99"}]});
     edit(None, with_keys(keys, with_container(env.clone())))
-        .alone()
-        .gets(&[in_env]);
+        .gets(&[in_env, "error [runtime-range]"]);
 
     // As after `kubectl set env`. Only the ConfigMap has the name.
     let import = json!({"envFrom": [{"configMapRef": {"name": "c"}}]});
