@@ -9,6 +9,7 @@ import diff
 import govuk
 import growth
 import guard
+import home_ops
 import measure
 import memory
 import record
@@ -24,6 +25,7 @@ COMPARISONS = {
     "check": check.compare,
     "diff": diff.compare,
     "govuk": govuk.compare,
+    "home-ops": home_ops.compare,
     "growth": growth.compare,
     "alerts": alerts.compare,
 }

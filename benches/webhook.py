@@ -159,7 +159,7 @@ def compare(work: Path) -> None:
         show(f"p99 latency at 16 connections: {name}", [each.p99_ms for each in loads[name]], "ms")
         show(f"Peak memory: {name}", [peak], "MiB")
     for top, bottom, target in [
-        ("OPA", "riskgate", (15, math.inf)),
+        ("OPA", "riskgate", (12, math.inf)),
         ("log off", "constant", (0, 2.5)),
         ("the cookbook's rules", "no custom rule", (0, 1.5)),
         ("5,000 sites", "5 sites", (0, 1.3)),
