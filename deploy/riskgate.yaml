@@ -338,7 +338,7 @@ spec:
               app.kubernetes.io/instance: "riskgate"
       containers:
         - name: riskgate
-          image: "riskgate:0.2.0"
+          image: "riskgate:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve

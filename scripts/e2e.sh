@@ -46,7 +46,7 @@ provide_container_runtime() {
   fi
 }
 
-# build_static MANIFEST FOLDER: leaves in FOLDER what the Dockerfile's last stage holds.
+# build_static MANIFEST FOLDER: leaves a static binary in FOLDER.
 # Only the last link differs from `cargo build`, so most dependencies that the tests compiled are used again.
 build_static() {
   "${CARGO:-cargo}" rustc --quiet --locked --manifest-path "$1" --target-dir "$target" --bin riskgate -- \

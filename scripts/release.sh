@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the files of a release, and prints the path of each. It publishes nothing. docs/releasing.md describes them.
+# Makes the files of a release, and prints the path of each. It publishes nothing. docs/install.md describes them.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 source "$root/scripts/release/lib.sh"
@@ -11,7 +11,7 @@ usage: release.sh [OPTION...] [STEP...]
 
 Steps, which run in the order given (default: all that this machine can make):
   archive           the binary for this machine, in a .tar.gz
-  image             the same binary in an OCI image archive; Linux only
+  image             the same files in an OCI image archive; Linux only
   chart             the packaged Helm chart
   gather            the krew manifest and SHA256SUMS, for the files that the output folder holds
 
@@ -94,7 +94,7 @@ check_request() {
   fi
 }
 
-# Builds as the Dockerfile does, and sets `binary`. macOS does not allow its system library to be linked statically.
+# Sets `binary`. It is static, so that the image needs nothing else, but macOS does not allow that.
 build_binary() {
   local host flags=''
   if [[ $os == linux ]]; then
@@ -108,7 +108,7 @@ build_binary() {
   binary=$target/$host/release/riskgate
 }
 
-# Copies the binary to where it is packed from, and checks that it is what the files' names will say.
+# Puts the binary and the licences where they are packed from, and checks that it is what the files' names will say.
 stage_binary() {
   local reported headers
   mkdir "$work/root"
@@ -120,6 +120,9 @@ stage_binary() {
     headers=$(readelf --program-headers "$work/root/riskgate") || fail "could not tell whether $binary is static"
     [[ $headers != *INTERP* ]] || fail "$binary is linked dynamically; a Linux release must be static"
   fi
+  cp "$root/LICENSE" "$work/root/"
+  "$root/scripts/release/notices.sh" >"$work/root/NOTICES"
+  chmod 644 "$work/root/LICENSE" "$work/root/NOTICES"
 }
 
 # deliver NAME: files are written in the scratch folder and then moved, so that a failed step leaves no half of one.
@@ -130,14 +133,10 @@ deliver() {
 
 make_archive() {
   local name=riskgate-$version-$os-$architecture.tar.gz
-  mkdir -p "$work/archive"
-  cp "$work/root/riskgate" "$root/LICENSE" "$work/archive/"
-  "$root/scripts/release/notices.sh" >"$work/archive/NOTICES"
-  reproducible_tar "$work/archive" riskgate LICENSE NOTICES | gzip --no-name >"$work/$name"
+  reproducible_tar "$work/root" riskgate LICENSE NOTICES | gzip --no-name >"$work/$name"
   deliver "$name"
 }
 
-# The Dockerfile's last stage. A test holds the two together.
 make_image() {
   local name=riskgate-$version-$os-$architecture.oci.tar
   "$root/scripts/release/image.sh" --expose 8443 --expose 9090 "$version" "$work/root" /riskgate >"$work/$name"

@@ -1,4 +1,4 @@
-# Builds each platform on its own runner, and attaches the files to a draft release. See docs/releasing.md.
+# Builds each platform on its own runner, and attaches the files to a draft release. See CONTRIBUTING.md.
 name: release
 on:
   push:

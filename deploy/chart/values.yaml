@@ -1,5 +1,5 @@
 image:
-  # Push a release's image archive, or a build of the Dockerfile, to a registry that the cluster can reach.
+  # Push a release's image archive to a registry that the cluster can reach.
   repository: riskgate
   # A tag, or a sha256: digest. Default: the chart's appVersion.
   tag: ""

@@ -25,7 +25,7 @@ fn krew_platform(folder: &Folder, os: &str, architecture: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_names_what_is_linked(notices: &str) {
+pub(super) fn assert_names_what_is_linked(notices: &str) {
     let section = |name: &str| {
         let mut sections = notices.split("\n======== ");
         sections.find(|section| section.starts_with(&format!("{name} ")))

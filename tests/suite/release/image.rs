@@ -14,32 +14,9 @@ fn blob(folder: &Folder, descriptor: &Value) -> String {
     path
 }
 
-/// The settings of the Dockerfile's last stage, as an image's configuration has them.
-fn settings_of_the_dockerfile() -> Value {
-    let dockerfile = project_file("Dockerfile");
-    let (_, last_stage) = dockerfile.split_once("FROM scratch\n").unwrap();
-    let mut settings = json!({});
-    for line in last_stage.lines() {
-        match line.split_once(' ') {
-            Some(("COPY", "--from=build /out/bin/riskgate /riskgate")) => {}
-            Some(("USER", user)) => settings["User"] = json!(user),
-            Some(("ENTRYPOINT", list)) => {
-                settings["Entrypoint"] = serde_json::from_str(list).unwrap()
-            }
-            Some(("EXPOSE", ports)) => {
-                for port in ports.split(' ') {
-                    settings["ExposedPorts"][format!("{port}/tcp")] = json!({});
-                }
-            }
-            _ => panic!("scripts/release.sh has nothing for the Dockerfile's line {line:?}"),
-        }
-    }
-    settings
-}
-
 #[test]
 #[ignore = "needs jq"]
-fn the_image_is_the_dockerfiles_last_stage() {
+fn the_image_has_the_binary_and_the_licences_and_runs_as_no_root() {
     let folder = release_of_stand_in("image");
     let unpack = format!("-xf dist/{}", image_name());
     folder.command("tar", &unpack).run().exits(0);
@@ -53,7 +30,10 @@ fn the_image_is_the_dockerfiles_last_stage() {
     );
     let manifest = read_json(&blob(&folder, entry));
     let config = read_json(&blob(&folder, &manifest["config"]));
-    assert_eq!(config["config"], settings_of_the_dockerfile());
+    let settings = json!({
+        "User": "65532:65532", "Entrypoint": ["/riskgate"], "ExposedPorts": {"8443/tcp": {}, "9090/tcp": {}},
+    });
+    assert_eq!(config["config"], settings);
     assert_eq!(config["architecture"], architecture());
 
     let layer = blob(&folder, &manifest["layers"][0]);
@@ -73,7 +53,17 @@ fn the_image_is_the_dockerfiles_last_stage() {
         let columns: Vec<&str> = line.split_whitespace().collect();
         members.push(format!("{} {}", columns[0], columns[columns.len() - 1]));
     }
-    assert_eq!(members, ["drwxr-xr-x ./", "-rwxr-xr-x ./riskgate"]);
+    assert_eq!(
+        members,
+        [
+            "drwxr-xr-x ./",
+            "-rw-r--r-- ./LICENSE",
+            "-rw-r--r-- ./NOTICES",
+            "-rwxr-xr-x ./riskgate"
+        ]
+    );
+    let notices = folder.command("tar", "-xOf layer.tar ./NOTICES").run();
+    super::files::assert_names_what_is_linked(&notices.exits(0).stdout);
     let packed = folder
         .command("tar", "-xOf layer.tar ./riskgate")
         .run()
