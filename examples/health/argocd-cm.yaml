@@ -1,4 +1,4 @@
-# Merge this key into your argocd-cm. docs/install.md says what each answer means.
+# Merge this key into your argocd-cm. docs/delivery.md says what each answer means.
 apiVersion: v1
 kind: ConfigMap
 metadata:

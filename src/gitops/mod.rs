@@ -3,7 +3,7 @@
 //! Planning turns an application into jobs that carry every file they need. Equal jobs give equal
 //! output, which is how unchanged applications are skipped and how a render is kept inside the repository.
 //!
-//! Each module imports only from the layers below it. `docs/architecture.md` lists them.
+//! Each module imports only from the layers below it. `CONTRIBUTING.md` lists them.
 
 pub mod diff;
 mod discovery;

@@ -1,4 +1,4 @@
-//! The imports in `src/` keep to the tables in `docs/architecture.md`, and never go round in a circle.
+//! The imports in `src/` keep to the tables in `CONTRIBUTING.md`, and never go round in a circle.
 
 mod imports;
 
@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::support::*;
 use imports::{Crate, Path};
 
-/// A row of a table in `docs/architecture.md`.
+/// A row of a table in `CONTRIBUTING.md`.
 struct Layer {
     path: Path,
     may_do_io: bool,
@@ -18,7 +18,7 @@ struct Layer {
 /// From the top layer to the bottom.
 fn layers() -> Vec<Layer> {
     let row = Regex::new(r"(?m)^\| `([\w/]+)(?:/|\.rs)` \|.*\| (yes|no) \|$").unwrap();
-    row.captures_iter(&project_file("docs/architecture.md"))
+    row.captures_iter(&project_file("CONTRIBUTING.md"))
         .map(|found| Layer {
             path: found[1].split('/').map(str::to_owned).collect(),
             may_do_io: &found[2] == "yes",
@@ -37,7 +37,7 @@ fn every_module_is_in_the_tables() {
     let unlisted: Vec<_> = present.difference(&listed).collect();
     assert!(
         unlisted.is_empty(),
-        "docs/architecture.md lacks: {unlisted:?}"
+        "CONTRIBUTING.md lacks: {unlisted:?}"
     );
 }
 

@@ -121,8 +121,8 @@ fn a_forbidden_threshold_three_layers_deep_fails_and_names_its_line() {
     // Its last line has Helm's exact build.
     let (shown, _) = comment.rsplit_once(", helm v").unwrap();
     assert!(
-        project_file("docs/gitops.md").contains(shown),
-        "docs/gitops.md should show:\n{comment}"
+        project_file("examples/gitops-comment.md").contains(shown),
+        "examples/gitops-comment.md should show:\n{comment}"
     );
 
     // A decoy with the same value and a likelier name must not take the blame, and --ignore must not hide the verdict.
