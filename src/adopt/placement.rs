@@ -25,12 +25,24 @@ pub(super) struct Placement {
     pub config_map: Option<(String, BTreeMap<Field, String>)>,
 }
 
+impl Placement {
+    pub fn has(&self, field: Field) -> bool {
+        self.variables.contains_key(&field)
+            || (self.config_map.iter()).any(|(_, keys)| keys.contains_key(&field))
+    }
+}
+
 /// Where one container has one value.
-#[derive(Default)]
 struct Place {
     variable: Option<String>,
     /// A ConfigMap's name, and its key.
     stored: Option<(String, String)>,
+}
+
+impl Place {
+    fn is_found(&self) -> bool {
+        self.variable.is_some() || self.stored.is_some()
+    }
 }
 
 pub(super) struct Finder<'a> {
@@ -83,7 +95,7 @@ impl Finder<'_> {
         }
         let has_a_value = |container: &&Consumer| {
             Field::stated().any(|field| match self.find(field, container) {
-                Ok(place) => place.variable.is_some() || place.stored.is_some(),
+                Ok(place) => place.is_found(),
                 Err(_) => true,
             })
         };
@@ -93,10 +105,20 @@ impl Finder<'_> {
         Ok((first, containers.len() == 1 || with_values.len() == 1))
     }
 
-    /// As the kubelet would: `env` counts over `envFrom`, and there a later source over an earlier one.
+    /// A fleet may have sites that use riskgate's own key, beside those that `--key` is for.
     fn find(&self, field: Field, container: &Consumer) -> Result<Place, String> {
         let named = (self.workload.marks.keys.name_of(field)).or(self.hints.keys.name_of(field));
-        let name = named.unwrap_or(field.names().key);
+        match named
+            .map(|name| self.find_as(name, field, container))
+            .transpose()?
+        {
+            Some(place) if place.is_found() => Ok(place),
+            _ => self.find_as(field.names().key, field, container),
+        }
+    }
+
+    /// As the kubelet would: `env` counts over `envFrom`, and there a later source over an earlier one.
+    fn find_as(&self, name: &str, field: Field, container: &Consumer) -> Result<Place, String> {
         match container.environment.entry(name) {
             Some((_, Source::Unreadable(how))) => {
                 return Err(format!("its variable {} {how}", shown(name)));
@@ -114,17 +136,17 @@ impl Finder<'_> {
             }
             None => {}
         }
-        let in_config_map = |config_map: &str, key: &str| Place {
-            variable: None,
-            stored: Some((config_map.to_owned(), key.to_owned())),
-        };
         let mut unread = None;
         for import in container.environment.imports().iter().rev() {
             let key = name.strip_prefix(&*import.prefix);
             match self.key_in(&import.config_map, field, key)? {
                 Lookup::Has(key) => {
                     return match unread {
-                        None => Ok(in_config_map(&import.config_map, &key)),
+                        // With the variable named too, no later edit can take it from elsewhere unnoticed.
+                        None => Ok(Place {
+                            variable: Some(format!("{}{key}", import.prefix)),
+                            stored: Some((import.config_map.to_string(), key)),
+                        }),
                         Some(later) => Err(format!(
                             "the ConfigMap {} may override its {}, and was not among the objects",
                             shown(later),
@@ -146,10 +168,10 @@ impl Finder<'_> {
             let names = listed(mounted.iter().map(|(config_map, _)| config_map));
             return Err(format!("the ConfigMaps {names} each have {}", shown(name)));
         }
-        let found = mounted.pop_first();
-        Ok(found.map_or_else(Place::default, |(config_map, key)| {
-            in_config_map(config_map, &key)
-        }))
+        Ok(Place {
+            variable: None,
+            stored: (mounted.pop_first()).map(|(config_map, key)| (config_map.clone(), key)),
+        })
     }
 
     /// A key that the ConfigMap already names for `field` counts over the `expected` one.

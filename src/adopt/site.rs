@@ -31,6 +31,8 @@ pub struct Site {
     pub(super) config_map: Option<(String, Annotations)>,
     /// The container that was taken to score patients, if that is a guess.
     pub guessed_container: Option<String>,
+    /// The names of `--key` that it lacks, so that only an annotation's claim gives their values.
+    pub absent_names: Vec<String>,
 }
 
 impl Site {
@@ -193,6 +195,10 @@ impl Draft<'_> {
             values,
             deployment_annotations,
             guessed_container: self.placement.guessed_container.clone(),
+            absent_names: (self.hints.keys.iter())
+                .filter(|(field, _)| !self.placement.has(*field))
+                .map(|(_, name)| name.to_owned())
+                .collect(),
             config_map: config_map.clone(),
         })
     }

@@ -7,7 +7,8 @@ use super::outcome::Checked;
 use super::runtime_parts::RuntimePart;
 use crate::manifest::FieldPath;
 use crate::monitor::{
-    CONFIG_MAP, DEPLOYMENT, Field, Finding, Monitor, ObjectKey, RuleId, RuntimeObject, Values,
+    CONFIG_MAP, DEPLOYMENT, Field, Finding, Monitor, ObjectKey, RuleId, RuntimeObject, Unreadable,
+    Values,
 };
 use crate::schema::Violation;
 use crate::verdict::{Effect, MonitorOf, RuntimeEdit, Verdict};
@@ -184,6 +185,13 @@ impl<'a> PartEdit<'a> {
             orders.push(last);
         }
         let mut verdict = gate.judge_runtime_edit(&orders);
+        if self.has_a_monitor() && !self.lacks_the_other_object() {
+            // The webhook only warns of what the rest of the change may mend. Here that is known.
+            for Unreadable { violation, .. } in last.new_unreadables() {
+                (verdict.findings).retain(|finding| finding.problem != violation.message);
+                (verdict.findings).push(Finding::not_evaluated(RuleId::SCHEMA, violation));
+            }
+        }
         verdict
             .effects
             .splice(..0, self.effects(last, reports_every_drift));

@@ -11,8 +11,8 @@ use super::observed::{Health, Observation, Rollout, Runtime, Target, VersionUrl}
 use super::own_pods::{Config, OwnPod, OwnPods, Statement};
 use super::pod::{Pod, PodContainer};
 use super::pod_json::Consumed;
-use super::reading::{NamedConfig, Reading};
-use super::stored_config::StoredConfig;
+use super::reading::Reading;
+use super::stored_config::{NamedConfig, StoredConfig};
 use super::unavailable::Problem;
 use super::values::Values;
 use super::workload::Workload;

@@ -20,7 +20,7 @@ pub(super) struct Container {
     pub name: String,
     pub image: Image,
     pub environment: Environment,
-    is_init: bool,
+    pub is_init: bool,
     /// In its own list.
     position: usize,
 }

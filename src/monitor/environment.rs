@@ -7,8 +7,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::field::Field;
+use super::generated_name::stem_of_generated;
 use super::keys::Keys;
 use super::stated::stated_in_json;
+use super::stored_config::NamedConfig;
 use super::weight;
 
 /// Any entry may turn out to be named by a ConfigMap's `keys`, so all are kept. Only those that are named are ever shown.
@@ -84,13 +86,11 @@ impl Environment {
     }
 
     /// The variable that the Deployment's `own` keys name for `field`, or else the entry that shadows the ConfigMap's key.
-    ///
-    /// Any ConfigMap in `envFrom` counts, since a new release may bring one under a name that the monitor has yet to get.
     pub(super) fn variable_for<'a>(
         &'a self,
         field: Field,
         own: &'a Keys,
-        config_map_key: &str,
+        config: Option<NamedConfig<'_>>,
     ) -> Option<Variable<'a>> {
         if let Some(name) = own.name_of(field) {
             return Some(Variable {
@@ -98,12 +98,27 @@ impl Environment {
                 entry: self.entry(name),
             });
         }
-        self.imports.iter().find_map(|import| {
-            let name = [&import.prefix, config_map_key].concat();
+        self.imports_of(config).find_map(|import| {
+            let name = [&import.prefix, NamedConfig::key_of(config, field)].concat();
             Some(Variable {
                 entry: Some(self.entry(&name)?),
                 name: name.into(),
             })
+        })
+    }
+
+    /// Those of `config`. If it has none, any with no prefix may be its successor, which the monitor has yet to name.
+    fn imports_of(&self, config: Option<NamedConfig<'_>>) -> impl Iterator<Item = &Import> {
+        fn stem(name: &str) -> &str {
+            stem_of_generated(name).unwrap_or(name)
+        }
+        let is_of_it = move |import: &Import| {
+            config.is_some_and(|config| stem(config.name) == stem(&import.config_map))
+        };
+        let has_it = self.imports.iter().any(is_of_it);
+        self.imports.iter().filter(move |import| match has_it {
+            true => is_of_it(import),
+            false => import.prefix.is_empty(),
         })
     }
 

@@ -92,11 +92,20 @@ fn named_entries_of_env_count_first_and_the_last_of_one_name() {
 
 #[test]
 fn an_entry_counts_in_the_place_of_the_key_that_it_shadows() {
+    let beside_a_database = |entries| {
+        let imports = json!([{"configMapRef": {"name": "db"}, "prefix": "DB_"}, {"configMapRef": {"name": "c"}}]);
+        patched(env(entries), json!({"envFrom": imports}))
+    };
     for (container, expected) in [
         (importing("", env(&[("LIMIT", "0.9")])), "m-1 0.9"),
         (importing("APP_", env(&[("APP_LIMIT", "0.9")])), "m-1 0.9"),
         (importing("APP_", env(&[("LIMIT", "0.9")])), "m-1 0.8"),
         (env(&[("LIMIT", "0.9")]), "m-1 0.8"),
+        (beside_a_database(&[("DB_MODEL", "secret")]), "m-1 0.8"),
+        (
+            beside_a_database(&[("DB_LIMIT", "0.8"), ("LIMIT", "0.9")]),
+            "m-1 0.9",
+        ),
     ] {
         assert_eq!(told(&[workload("", container), stored()]), expected);
     }

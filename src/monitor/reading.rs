@@ -5,24 +5,10 @@ use std::sync::Arc;
 use super::environment::{Environment, Source, Variable};
 use super::field::Field;
 use super::keys::Keys;
-use super::stored_config::StoredConfig;
+use super::stored_config::{NamedConfig, StoredConfig};
 use super::unavailable::Problem;
 use super::values::Values;
 use crate::text::shown;
-
-/// The ConfigMap that a monitor names.
-#[derive(Clone, Copy)]
-pub(super) struct NamedConfig<'a> {
-    pub name: &'a str,
-    pub stored: &'a StoredConfig,
-}
-
-impl<'a> NamedConfig<'a> {
-    /// The key under which `config` states `field`. One that is not known is taken to use riskgate's own.
-    pub fn key_of(config: Option<Self>, field: Field) -> &'a str {
-        config.map_or(field.names().key, |config| config.stored.keys.key_of(field))
-    }
-}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Reading {
@@ -89,7 +75,8 @@ impl Reading {
         }
         for field in Field::stated() {
             let key = NamedConfig::key_of(config, field);
-            let Some(Variable { name, entry }) = environment.variable_for(field, own, key) else {
+            let Some(Variable { name, entry }) = environment.variable_for(field, own, config)
+            else {
                 continue;
             };
             // Only this key of only this ConfigMap is kept, and judged when it is edited.

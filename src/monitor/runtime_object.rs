@@ -9,8 +9,8 @@ use super::field::Field;
 use super::marks::{Annotations, Marks, is_a_reason};
 use super::names::{ANNOTATION_PREFIX, CONFIG_MAP, DEPLOYMENT, KEYS, RETIRE};
 use super::observed::Target;
-use super::reading::{NamedConfig, Reading};
-use super::stored_config::StoredConfig;
+use super::reading::Reading;
+use super::stored_config::{NamedConfig, StoredConfig};
 use super::unavailable::Problem;
 use super::values::Values;
 use super::workload::Workload;
@@ -203,21 +203,22 @@ impl RuntimeObject {
 
     /// What this object means to state, and no rule can read.
     pub fn unreadables(&self, other: Option<&Self>, container: Option<&str>) -> Vec<Unreadable> {
-        let (problem, unknown) = match self {
-            Self::Deployment(workload) => {
-                let config = self.halves(other).1;
-                let configured = workload.configured_container(container, config);
-                let reading = configured.map(|Container { environment, .. }| {
-                    Reading::default().with_environment(environment, &workload.marks.keys, config)
-                });
-                (workload.misspelling(), reading.unwrap_or_default().unknown)
-            }
+        let (workload, config) = self.halves(other);
+        let (problem, mut reading) = match self {
+            Self::Deployment(workload) => (workload.misspelling(), Reading::default()),
             Self::ConfigMap(ConfigMap { stored, .. }) => {
                 let mistake = stored.keys.mistake().map(str::to_owned);
                 let reading = Reading::default().with_config_map(Some(stored));
-                (mistake.map(Problem::UnreadableKeys), reading.unknown)
+                (mistake.map(Problem::UnreadableKeys), reading)
             }
         };
+        // An edit to either object can break a variable's way to the ConfigMap.
+        if let Some(workload) = workload
+            && let Some(container) = workload.configured_container(container, config)
+        {
+            reading =
+                reading.with_environment(&container.environment, &workload.marks.keys, config);
+        }
         let unreadable = |problem: Problem, awaits_a_config_map| {
             let key = match &problem {
                 Problem::UnknownAnnotation { key, .. } => key,
@@ -229,7 +230,7 @@ impl RuntimeObject {
                 awaits_a_config_map,
             }
         };
-        let of_values = (unknown.iter())
+        let of_values = (reading.unknown.iter())
             .map(|unknown| unreadable(unknown.problem(), unknown.awaits_a_config_map));
         (problem
             .map(|problem| unreadable(problem, false))

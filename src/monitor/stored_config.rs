@@ -62,6 +62,20 @@ impl StoredConfig {
     }
 }
 
+/// The ConfigMap that a monitor names.
+#[derive(Clone, Copy)]
+pub(super) struct NamedConfig<'a> {
+    pub name: &'a str,
+    pub stored: &'a StoredConfig,
+}
+
+impl<'a> NamedConfig<'a> {
+    /// The key under which `config` states `field`. One that is not known is taken to use riskgate's own.
+    pub fn key_of(config: Option<Self>, field: Field) -> &'a str {
+        config.map_or(field.names().key, |config| config.stored.keys.key_of(field))
+    }
+}
+
 #[derive(Deserialize)]
 struct ConfigMap {
     metadata: Option<Metadata>,

@@ -12,7 +12,8 @@ use super::names::{ANNOTATION_PREFIX, RETIRE};
 use super::observed::{Rollout, Target};
 use super::pod::Pod;
 use super::pod_selector::PodSelector;
-use super::reading::{NamedConfig, Reading};
+use super::reading::Reading;
+use super::stored_config::NamedConfig;
 use super::unavailable::Problem;
 use super::values::Values;
 use crate::text::{clip, nearest};
@@ -111,20 +112,23 @@ impl Workload {
     }
 
     /// The container whose environment is judged. Its monitor may not be there yet to give the `name`, so without one
-    /// it is the first that has an entry for a value.
+    /// it is the first that may have a value there.
     pub(super) fn configured_container(
         &self,
         name: Option<&str>,
         config: Option<NamedConfig<'_>>,
     ) -> Option<&Container> {
-        let judged = self.containers.judged(name);
-        let has_an_entry = |container: &&Container| {
-            Field::stated().any(|field| self.entry_for(field, container, config).is_some())
+        let mut judged = self
+            .containers
+            .judged(name)
+            .iter()
+            .filter(|container| !container.is_init);
+        let first = judged.clone().next();
+        let may_have_a_value = |container: &&Container| {
+            !container.environment.imports().is_empty()
+                || Field::stated().any(|field| self.entry_for(field, container, config).is_some())
         };
-        let has_an_import = |container: &&Container| !container.environment.imports().is_empty();
-        (judged.iter().find(has_an_entry))
-            .or_else(|| judged.iter().find(has_an_import))
-            .or(judged.first())
+        judged.find(may_have_a_value).or(first)
     }
 
     /// The entry of the container's `env` that gives `field`, with its position.
@@ -134,8 +138,7 @@ impl Workload {
         container: &'a Container,
         config: Option<NamedConfig<'_>>,
     ) -> Option<(usize, &'a Source)> {
-        let key = NamedConfig::key_of(config, field);
-        let variable = (container.environment).variable_for(field, &self.marks.keys, key);
+        let variable = (container.environment).variable_for(field, &self.marks.keys, config);
         variable?.entry
     }
 

@@ -72,6 +72,14 @@ fn assumptions(sites: &[Site]) -> Vec<String> {
             ));
         }
     }
+    for name in BTreeSet::from_iter(sites.iter().flat_map(|site| &site.absent_names)) {
+        let lacking = sites.iter().filter(|site| site.absent_names.contains(name));
+        lines.push(format!(
+            "warning: {} was not found in {}, so what is stated in its place is taken at its word",
+            shown(name),
+            listed(lacking.map(|site| site.key.to_string()))
+        ));
+    }
     let guesses = sites
         .iter()
         .filter_map(|site| site.guessed_container.as_deref());

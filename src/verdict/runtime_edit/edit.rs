@@ -3,6 +3,7 @@
 use crate::manifest::FieldPath;
 use crate::monitor::{
     Drift, Field, Monitor, ObjectKey, Reason, RuleId, RuntimeObject, Status, Unreadable, Values,
+    stem_of_generated,
 };
 use crate::policy::Policy;
 use crate::reconcile::drifts;
@@ -85,7 +86,7 @@ impl<'a> RuntimeEdit<'a> {
     }
 
     /// What the new object means to state and no rule can read, unless the old one had the same fault.
-    pub(super) fn new_unreadables(&self) -> Vec<Unreadable> {
+    pub fn new_unreadables(&self) -> Vec<Unreadable> {
         let unreadables = |object: Option<&RuntimeObject>| {
             object.map_or_else(Vec::new, |object| {
                 object.unreadables(self.other, self.container())
@@ -96,10 +97,10 @@ impl<'a> RuntimeEdit<'a> {
         found
     }
 
-    /// Whether its monitor names a ConfigMap that is not there yet.
+    /// Whether its monitor names a ConfigMap that is not there yet, or one that each change replaces.
     pub(super) fn awaits_its_config_map(&self) -> bool {
-        let monitor = self.monitor.known();
-        self.other.is_none() && monitor.is_some_and(|monitor| monitor.target().config_map.is_some())
+        let named = (self.monitor.known()).and_then(|monitor| monitor.target().config_map);
+        named.is_some_and(|name| self.other.is_none() || stem_of_generated(name).is_some())
     }
 
     pub(super) fn changes_values(&self) -> bool {

@@ -351,11 +351,14 @@ fn a_value_is_judged_under_the_runtimes_own_name() {
         "error [runtime-range]",
     ]);
 
-    let in_env =
-        "error [runtime-range] spec.template.spec.containers[0].env[1].value: 0.99 is above";
+    let in_env = [
+        "error [runtime-range] spec.template.spec.containers[0].env[1].value: 0.99 is above",
+        "error [runtime-range]",
+        "error [runtime-step]",
+        "error [runtime-step]",
+    ];
     let env = json!({"env": [{"name": "LOG"}, {"name": "LIMIT", "value": "0.99"}]});
-    edit(None, with_keys(keys, with_container(env.clone())))
-        .gets(&[in_env, "error [runtime-range]"]);
+    edit(None, with_keys(keys, with_container(env.clone()))).gets(&in_env);
 
     // As after `kubectl set env`. Only the ConfigMap has the name.
     let import = json!({"envFrom": [{"configMapRef": {"name": "c"}}]});
@@ -364,7 +367,7 @@ fn a_value_is_judged_under_the_runtimes_own_name() {
         with_container(patched(import, env)),
     )
     .beside(stored("0.8"))
-    .gets(&[in_env, "error [runtime-range]"]);
+    .gets(&in_env);
 }
 
 #[test]

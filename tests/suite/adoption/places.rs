@@ -39,6 +39,78 @@ fn each_monitor_desires_what_its_container_is_given() {
 }
 
 #[test]
+fn an_annotation_that_stands_in_for_a_named_key_is_pointed_out() {
+    let marked = annotated(unmarked("ward", literals("0.8")), "policy-version", "p-1");
+    init(&exported(&[marked]), "--key policyVersion=RULES")
+        .exits(0)
+        .says("RULES was not found in ward/risk");
+}
+
+#[test]
+fn a_site_with_riskgates_own_keys_is_described_beside_the_others() {
+    let usual = config_map(
+        "usual",
+        "settings",
+        json!({"modelVersion": MODEL, "highRiskThreshold": "0.7"}),
+    );
+    let folder = exported(
+        &[
+            site(0, "0.8"),
+            vec![usual, unmarked("usual", importing(&["settings"]))],
+        ]
+        .concat(),
+    );
+    init(&folder, "").exits(0).omits("was not found");
+    assert_eq!(
+        monitor_of(&folder, "usual")["spec"]["highRiskThreshold"],
+        0.7
+    );
+}
+
+#[test]
+fn once_annotated_no_edit_takes_the_threshold_from_elsewhere_unnoticed() {
+    let folder = exported(&site(0, "0.8"));
+    init(&folder, "").exits(0);
+    let keys = "modelVersion=MODEL,highRiskThreshold=ALERT_THRESHOLD";
+    let script = folder.read("gate/annotations.sh");
+    assert_eq!(script.matches(keys).count(), 2, "{script}");
+    let named = |object| annotated(object, "keys", keys);
+    let (stored, deployment) = (named(settings("site-0", "0.8")), |fields| {
+        named(unmarked("site-0", fields))
+    });
+    let monitor = monitor_of(&folder, "site-0");
+    let importer = deployment(importing(&["settings"]));
+    folder.write(
+        "old.json",
+        stream(&[monitor.clone(), stored.clone(), importer.clone()]),
+    );
+    let unmapped = annotated(settings("site-0", "0.99"), "keys", "modelVersion=MODEL");
+    let unknown = "leaves its highRiskThreshold unknown";
+    for (new, code, reason) in [
+        (
+            [stored.clone(), deployment(literals("0.99"))],
+            1,
+            "0.99 is above the maximum",
+        ),
+        (
+            [stored.clone(), deployment(importing(&["other"]))],
+            2,
+            unknown,
+        ),
+        ([unmapped, importer], 2, unknown),
+    ] {
+        folder.write(
+            "new.json",
+            stream(&[&new[..], std::slice::from_ref(&monitor)].concat()),
+        );
+        folder
+            .riskgate("check new.json --old old.json --policy gate/policy.yaml")
+            .exits(code)
+            .says(reason);
+    }
+}
+
+#[test]
 fn a_marked_deployment_keeps_its_site_channel_and_versions() {
     let mut marked = patched(
         unmarked("ward", literals("0.5")),

@@ -35,10 +35,7 @@ fn every_module_is_in_the_tables() {
         .filter(|path| folders.contains(&path[..path.len() - 1]))
         .collect();
     let unlisted: Vec<_> = present.difference(&listed).collect();
-    assert!(
-        unlisted.is_empty(),
-        "CONTRIBUTING.md lacks: {unlisted:?}"
-    );
+    assert!(unlisted.is_empty(), "CONTRIBUTING.md lacks: {unlisted:?}");
 }
 
 #[test]
