@@ -92,5 +92,8 @@ pub fn run(args: &Args) -> Result<Exit> {
             tracing::warn!("{warning}");
         }
     }
-    Ok(Exit::of(false, &fleet.unseen))
+    let exit = Exit::of(false, &fleet.unseen);
+    // The process is about to end, and freeing thousands of rows takes a while.
+    std::mem::forget(fleet);
+    Ok(exit)
 }

@@ -45,7 +45,7 @@ impl Reading {
 
     /// These values count over all that came before.
     pub fn with(mut self, values: &Values) -> Self {
-        self.values = values.or(&self.values);
+        self.values.take_from(values);
         self.unknown
             .retain(|unknown| values.get(unknown.field).is_none());
         self

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// A map of strings that cannot change, in the order of its keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,10 +25,13 @@ struct Offsets {
 
 impl StringMap {
     /// The entries of a JSON object that hold a string. Any other is a schema error, and is left out.
-    pub(super) fn from_json(object: &Value) -> Self {
+    pub(super) fn from_json(object: &Map<String, Value>) -> Self {
         // serde_json keeps an object's keys in order.
-        let fields = object.as_object().into_iter().flatten();
-        Self::from_sorted(fields.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))))
+        Self::from_sorted(
+            object
+                .iter()
+                .filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))),
+        )
     }
 
     pub(super) fn from_map(map: &BTreeMap<String, String>) -> Self {
@@ -110,8 +113,11 @@ mod tests {
 
     #[test]
     fn it_finds_keys_and_prefixes_whatever_order_they_came_in() {
-        let map =
-            StringMap::from_json(&json!({"b/y": "", "한": "글", "b/x": "1", "a": "2", "c": 3}));
+        let map = StringMap::from_json(
+            json!({"b/y": "", "한": "글", "b/x": "1", "a": "2", "c": 3})
+                .as_object()
+                .unwrap(),
+        );
         assert_eq!(map.get("한"), Some("글"));
         assert_eq!(map.get("b/y"), Some(""));
         assert_eq!(map.get("b"), None);

@@ -19,9 +19,9 @@ pub struct Values {
 
 impl Values {
     /// The fields of a monitor's `spec` that have the right type.
-    pub(super) fn desired_by(spec: &Value) -> Self {
+    pub(super) fn desired_by<'a>(spec: impl Iterator<Item = (&'a str, &'a Value)>) -> Self {
         let mut values = Self::default();
-        for (name, value) in spec.as_object().into_iter().flatten() {
+        for (name, value) in spec {
             if let Some(field) = Field::named(name) {
                 values.set(field, text_of(field, value));
             }
@@ -161,6 +161,15 @@ impl Values {
         values
     }
 
+    /// Takes each value that `other` has. That must state no image.
+    pub(super) fn take_from(&mut self, other: &Self) {
+        for (value, theirs) in self.by_field.iter_mut().zip(&other.by_field) {
+            if theirs.is_some() {
+                value.clone_from(theirs);
+            }
+        }
+    }
+
     /// What a runtime states, as the policy is asked about it: at the site and on the channel of the monitor that has
     /// the `desired` values, and with the image named as that monitor names it.
     pub fn running_for(&self, desired: &Self) -> Self {
@@ -201,14 +210,13 @@ impl Values {
     }
 
     /// These values, short and safe enough for a log.
-    pub fn clipped(&self) -> Self {
-        let mut values = self.clone();
+    pub fn clipped(mut self) -> Self {
         for &field in Field::ALL {
             if let Some(Cow::Owned(safe)) = self.get(field).map(recorded) {
-                values.set(field, Some(safe.into()));
+                self.set(field, Some(safe.into()));
             }
         }
-        values
+        self
     }
 
     /// The bytes of text that this holds.

@@ -146,34 +146,42 @@ impl Monitor {
         monitor
     }
 
-    fn new(mut json: Value, default_namespace: &str) -> Self {
-        if let Some(metadata) = json.get_mut("metadata")
-            && let Some(Value::Object(annotations)) = metadata.get_mut("annotations")
-        {
-            annotations.remove(LAST_APPLIED);
+    /// Takes `json` apart in one pass, and copies nothing that it can move.
+    fn new(json: Value, default_namespace: &str) -> Self {
+        let mut monitor = Self::default();
+        for (name, value) in members(json) {
+            match (name.as_str(), value) {
+                ("metadata", metadata) => monitor.take_metadata(metadata),
+                ("spec", Value::Object(fields)) => monitor.spec = fields.into_iter().collect(),
+                ("runtimeState", state) => monitor.runtime_state = Box::deserialize(state).ok(),
+                _ => {}
+            }
         }
-        let spec = json.get_mut("spec").map(Value::take).unwrap_or_default();
-        let runtime_state = json
-            .get("runtimeState")
-            .and_then(|state| Box::deserialize(state).ok());
+        // To kubectl, an empty namespace is one that is left out.
+        if monitor.key.namespace.is_empty() {
+            default_namespace.clone_into(&mut monitor.key.namespace);
+        }
+        monitor.desired = Values::desired_by(monitor.spec_fields());
+        monitor
+    }
 
-        let metadata = &json["metadata"];
-        Self {
-            key: ObjectKey::in_metadata(metadata, default_namespace),
-            uid: metadata["uid"].as_str().map(str::to_owned),
-            resource_version: metadata["resourceVersion"].as_str().map(str::to_owned),
-            generation: metadata["generation"].as_i64(),
-            labels: StringMap::from_json(&metadata["labels"]),
-            annotations: StringMap::from_json(&metadata["annotations"]),
-            desired: Values::desired_by(&spec),
-            spec: match spec {
-                Value::Object(fields) => fields.into_iter().collect(),
-                _ => Box::default(),
-            },
-            status: None,
-            packed_periods: PackedPeriods::default(),
-            runtime_state,
-            schema_errors: Vec::new(),
+    fn take_metadata(&mut self, metadata: Value) {
+        for (name, value) in members(metadata) {
+            match (name.as_str(), value) {
+                ("name", Value::String(name)) => self.key.name = name,
+                ("namespace", Value::String(namespace)) => self.key.namespace = namespace,
+                ("uid", Value::String(uid)) => self.uid = Some(uid),
+                ("resourceVersion", Value::String(version)) => {
+                    self.resource_version = Some(version)
+                }
+                ("generation", generation) => self.generation = generation.as_i64(),
+                ("labels", Value::Object(labels)) => self.labels = StringMap::from_json(&labels),
+                ("annotations", Value::Object(mut annotations)) => {
+                    annotations.remove(LAST_APPLIED);
+                    self.annotations = StringMap::from_json(&annotations);
+                }
+                _ => {}
+            }
         }
     }
 
@@ -355,6 +363,14 @@ impl Monitor {
             + spec.sum::<usize>()
             + self.status().map_or(0, Status::weight)
             + errors.sum::<usize>()
+    }
+}
+
+/// There are none if it is no object.
+fn members(object: Value) -> Map<String, Value> {
+    match object {
+        Value::Object(members) => members,
+        _ => Map::new(),
     }
 }
 

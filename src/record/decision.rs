@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -47,14 +48,32 @@ pub struct Decision {
     pub new: Values,
 }
 
-/// Nearly every line of a log is a decision. Derived, `flatten` would copy each one, and go through it three times.
+/// A line, read as a decision whatever it is.
+///
+/// Nearly every line of a log is one. Derived, `flatten` would copy each, and go through it five times.
+#[derive(Default)]
+pub(super) struct DecisionLine {
+    pub decision: Box<Decision>,
+    pub timestamp: Option<Timestamp>,
+    pub level: String,
+    pub message: String,
+    /// It has a field that only the record's entries have.
+    pub is_linked: bool,
+}
+
 impl<'de> Deserialize<'de> for Decision {
+    fn deserialize<D: Deserializer<'de>>(line: D) -> Result<Self, D::Error> {
+        Ok(*DecisionLine::deserialize(line)?.decision)
+    }
+}
+
+impl<'de> Deserialize<'de> for DecisionLine {
     fn deserialize<D: Deserializer<'de>>(line: D) -> Result<Self, D::Error> {
         line.deserialize_map(Self::default())
     }
 }
 
-impl<'de> Visitor<'de> for Decision {
+impl<'de> Visitor<'de> for DecisionLine {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -62,26 +81,33 @@ impl<'de> Visitor<'de> for Decision {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut line: A) -> Result<Self, A::Error> {
+        let decision = &mut self.decision;
         while let Some(Key(key)) = line.next_key()? {
             match &*key {
-                "uid" => self.answer.uid = line.next_value()?,
-                "user" => self.answer.user = line.next_value()?,
-                "operation" => self.answer.operation = line.next_value()?,
-                "object" => self.answer.object = line.next_value()?,
-                "dry_run" => self.answer.dry_run = line.next_value()?,
-                "allowed" => self.answer.allowed = line.next_value()?,
-                "policy_name" => self.policy_name = line.next_value()?,
-                "policy_digest" => self.policy_digest = line.next_value()?,
-                "rules" => self.rules = line.next_value()?,
-                "exceptions" => self.exceptions = line.next_value()?,
-                "change_ref" => self.change_ref = line.next_value()?,
-                "predicted_ready" => self.predicted_ready = line.next_value()?,
-                "predicted_action" => self.predicted_action = line.next_value()?,
-                "version" => self.version = line.next_value()?,
-                "site" => self.site = line.next_value()?,
+                "timestamp" => self.timestamp = line.next_value()?,
+                "level" => self.level = line.next_value()?,
+                "message" => self.message = line.next_value()?,
+                "cluster" | "seq" | "prev" => {
+                    self.is_linked |= line.next_value::<Option<IgnoredAny>>()?.is_some()
+                }
+                "uid" => decision.answer.uid = line.next_value()?,
+                "user" => decision.answer.user = line.next_value()?,
+                "operation" => decision.answer.operation = line.next_value()?,
+                "object" => decision.answer.object = line.next_value()?,
+                "dry_run" => decision.answer.dry_run = line.next_value()?,
+                "allowed" => decision.answer.allowed = line.next_value()?,
+                "policy_name" => decision.policy_name = line.next_value()?,
+                "policy_digest" => decision.policy_digest = line.next_value()?,
+                "rules" => decision.rules = line.next_value()?,
+                "exceptions" => decision.exceptions = line.next_value()?,
+                "change_ref" => decision.change_ref = line.next_value()?,
+                "predicted_ready" => decision.predicted_ready = line.next_value()?,
+                "predicted_action" => decision.predicted_action = line.next_value()?,
+                "version" => decision.version = line.next_value()?,
+                "site" => decision.site = line.next_value()?,
                 key => match (values::field_of(OLD, key), values::field_of(NEW, key)) {
-                    (Some(field), _) => self.old.set_published(field, &line.next_value()?)?,
-                    (_, Some(field)) => self.new.set_published(field, &line.next_value()?)?,
+                    (Some(field), _) => decision.old.set_published(field, &line.next_value()?)?,
+                    (_, Some(field)) => decision.new.set_published(field, &line.next_value()?)?,
                     (None, None) => {
                         line.next_value::<IgnoredAny>()?;
                     }

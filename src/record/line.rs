@@ -1,14 +1,12 @@
 //! One line of the record or of the log. The server writes this type, and `history` reads it.
 
-use std::borrow::Cow;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::VERSION;
 use super::change::{Author, Change};
-use super::decision::{Answer, Decision};
+use super::decision::{Answer, Decision, DecisionLine};
 use super::link::{Hash, Link};
 use super::look::Look;
 use super::period::LoggedPeriod;
@@ -36,12 +34,10 @@ pub struct Line {
 
 /// What every line has, whatever its entry.
 #[derive(Deserialize)]
-struct Head<'a> {
+struct Head {
     timestamp: Timestamp,
     #[serde(default)]
     level: String,
-    #[serde(borrow)]
-    message: Cow<'a, str>,
     cluster: Option<String>,
     seq: Option<u64>,
     prev: Option<Hash>,
@@ -144,14 +140,22 @@ impl Line {
         inert_json(serde_json::to_string(self).expect("a line has only string keys"))
     }
 
-    /// In two passes, which is quicker than serde's way of copying a line in order to find its kind.
     fn from_json(json: &str) -> serde_json::Result<Self> {
-        let head: Head<'_> = serde_json::from_str(json)?;
+        if json.contains("\"decision\"")
+            && let Ok(line) = serde_json::from_str::<DecisionLine>(json)
+            && let (Some(timestamp), "decision", false) =
+                (line.timestamp, &*line.message, line.is_linked)
+        {
+            return Ok(Self::new(
+                timestamp,
+                &line.level,
+                Entry::Decision(line.decision),
+            ));
+        }
+        // Two passes are quicker than the copy that `flatten` would make.
+        let head: Head = serde_json::from_str(json)?;
         Ok(Self {
-            entry: match &*head.message {
-                "decision" => Entry::Decision(serde_json::from_str(json)?),
-                _ => serde_json::from_str(json)?,
-            },
+            entry: serde_json::from_str(json)?,
             timestamp: head.timestamp,
             level: head.level,
             cluster: head.cluster,

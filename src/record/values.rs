@@ -19,9 +19,12 @@ fn fields() -> impl Iterator<Item = Field> {
 
 fn write<S: Serializer>(prefix: &str, values: &Values, serializer: S) -> Result<S::Ok, S::Error> {
     let mut map = serializer.serialize_map(None)?;
+    let mut key = String::with_capacity(32);
     for field in fields() {
         if let Some(value) = values.scalar(field) {
-            map.serialize_entry(&[prefix, field.names().in_log].concat(), &value)?;
+            key.clear();
+            key.extend([prefix, field.names().in_log]);
+            map.serialize_entry(&key, &value)?;
         }
     }
     // A decision's image is a tag or a digest, and never both.

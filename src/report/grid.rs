@@ -1,5 +1,7 @@
 //! Rows of cells, aligned for a terminal or as CSV.
 
+use std::borrow::Cow;
+
 use unicode_width::UnicodeWidthStr;
 
 use crate::text::escape;
@@ -74,8 +76,13 @@ impl Csv {
     }
 
     pub fn push(&mut self, cells: &[impl AsRef<str>]) {
-        let cells = cells.iter().map(|cell| no_formula(&escape(cell.as_ref())));
-        self.0.write_record(cells).expect(IN_MEMORY);
+        for cell in cells {
+            let cell = escape(cell.as_ref());
+            self.0
+                .write_field(no_formula(&cell).as_bytes())
+                .expect(IN_MEMORY);
+        }
+        self.0.write_record(None::<&str>).expect(IN_MEMORY);
     }
 
     pub fn finish(self) -> String {
@@ -86,7 +93,10 @@ impl Csv {
 const IN_MEMORY: &str = "writing to memory cannot fail";
 
 /// A spreadsheet runs a cell that starts with one of these signs, unless an apostrophe comes first.
-fn no_formula(cell: &str) -> String {
+fn no_formula(cell: &str) -> Cow<'_, str> {
+    if cell.starts_with(|c: char| c.is_ascii_alphanumeric()) && !cell.contains(';') {
+        return cell.into();
+    }
     const SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let mut safe = String::with_capacity(cell.len());
     // Where the list separator is a semicolon, Excel starts a new cell at each one.
@@ -96,7 +106,7 @@ fn no_formula(cell: &str) -> String {
         }
         safe += part;
     }
-    safe
+    safe.into()
 }
 
 /// `text` and as many spaces as fill `width` columns of a terminal, in which a Korean letter takes two.
