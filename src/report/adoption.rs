@@ -67,7 +67,7 @@ fn assumptions(sites: &[Site]) -> Vec<String> {
         if lacking > 0 {
             let key = field.names().key;
             lines.push(format!(
-                "warning: {key} is \"{UNVERSIONED}\" in {}; if it has a name there, run this again with --key {key}=NAME",
+                "warning: {key} is \"{UNVERSIONED}\" in {}; if it has a name there, start again in a new folder with --key {key}=NAME",
                 counted(lacking, "runtime")
             ));
         }
@@ -85,7 +85,7 @@ fn assumptions(sites: &[Site]) -> Vec<String> {
         .filter_map(|site| site.guessed_container.as_deref());
     for name in BTreeSet::from_iter(guesses.clone()) {
         lines.push(format!(
-            "warning: {} was taken to score patients in {} with several containers; if another does, run this again with --container NAME",
+            "warning: {} was taken to score patients in {} with several containers; if another does, start again in a new folder with --container NAME",
             shown(name),
             counted(guesses.clone().filter(|guess| *guess == name).count(), "Deployment")
         ));
@@ -97,13 +97,13 @@ fn steps(settings: &Settings<'_>) -> Vec<String> {
     let mut steps = vec![
         format!("Review {POLICY_FILE}. Its ranges only span the thresholds in use."),
         format!(
-            "Make the folder the top of a git repository. This then judges each change:\n     \
-             riskgate check clusters --policy {POLICY_FILE} --base HEAD"
+            "Make the folder the top of a git repository, and commit it to main. This then judges a branch:\n     \
+             riskgate check clusters --policy {POLICY_FILE} --base main"
         ),
     ];
     if let Some(ci) = settings.ci {
-        let mut step = "For the job, set the variables RISKGATE_ARCHIVE_URL and RISKGATE_ARCHIVE_SHA256. Require it, and a \
-                        code owner's\n   approval, on the default branch."
+        let mut step = "The job needs a release archive of riskgate, in RISKGATE_ARCHIVE_URL and RISKGATE_ARCHIVE_SHA256; see its docs/ci.md.\n   \
+                        Require the job, and a code owner's approval, on main."
             .to_owned();
         if ci.host == CiHost::GitLab {
             step += " Set RISKGATE_CI_IMAGE too.";
