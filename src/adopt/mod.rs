@@ -72,10 +72,12 @@ fn grouped<'a, K: Ord>(
     groups
 }
 
-/// Text as YAML, which is also safe between brackets.
+/// Text as YAML, which is also safe between brackets, and from kustomize, which would add a time to a date.
 fn scalar(text: &str) -> String {
     let yaml = yaml_scalar(&Value::from(text));
-    if yaml == text && text.contains([',', '[', ']', '{', '}', '?']) {
+    let may_be_misread = text.contains([',', '[', ']', '{', '}', '?'])
+        || text.starts_with(|c: char| c.is_ascii_digit());
+    if yaml == text && may_be_misread {
         Value::from(text).to_string()
     } else {
         yaml

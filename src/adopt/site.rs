@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::objects::Objects;
 use super::placement::{Finder, Hints, Placement};
+use super::scalar;
 use crate::manifest::{merge_patch, to_yaml};
 use crate::monitor::{
     ANNOTATION_PREFIX, API_VERSION, Consumer, DEPLOYMENT, Exports, Field, KEYS, KIND, Keys,
@@ -45,7 +46,13 @@ impl Site {
     }
 
     pub(super) fn monitor_yaml(&self) -> String {
-        to_yaml(&self.monitor)
+        let metadata = to_yaml(&json!({"metadata": self.monitor["metadata"]}));
+        let mut text = format!("apiVersion: {API_VERSION}\nkind: {KIND}\n{metadata}spec:\n");
+        for (name, value) in self.monitor["spec"].as_object().into_iter().flatten() {
+            let value = value.as_str().map_or_else(|| value.to_string(), scalar);
+            text += &format!("  {name}: {value}\n");
+        }
+        text
     }
 }
 

@@ -135,3 +135,16 @@ fn users_text_stays_text_in_the_policy_and_the_script() {
     );
     assert!(!folder.path("x").exists());
 }
+
+#[test]
+fn a_version_that_looks_like_a_date_is_kept_from_kustomize() {
+    let dated = patched(literals("0.8"), json!({"image": "risk:2027-01-15"}));
+    let folder = exported(&[unmarked("seoul", dated)]);
+    init(&folder, "").exits(0);
+    assert_passes_as_it_is(&folder);
+    let monitor = folder.read("gate/clusters/seoul/risk.yaml");
+    assert!(
+        monitor.contains("desiredImageTag: \"2027-01-15\"\n"),
+        "{monitor}"
+    );
+}
