@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::site::{Annotations, Site};
+use crate::text::shell_quoted;
 
 const HEAD: &str = "\
 #!/bin/sh
@@ -51,6 +52,6 @@ pub fn word(text: &str) -> String {
     if !text.is_empty() && text.chars().all(is_plain) {
         text.to_owned()
     } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
+        shell_quoted(text)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::objects::Objects;
 use super::placement::{Finder, Hints, Placement};
@@ -257,14 +257,7 @@ fn annotated(object: &Value, annotations: &Annotations) -> Value {
 }
 
 fn monitor_of(target: &Target<'_>, values: &Values) -> Result<Value, String> {
-    let mut spec = Map::new();
-    for field in Field::stated() {
-        let typed = values.scalar(field).map(|typed| json!(typed));
-        spec.insert(
-            field.name().to_owned(),
-            typed.unwrap_or_else(|| json!(values.get(field))),
-        );
-    }
+    let mut spec = values.stated_as_a_spec();
     // A pinned image runs by its digest, whatever tag stands beside that.
     let image = values.image_digest().or(values.image());
     spec.insert(Field::DesiredImageTag.name().to_owned(), json!(image));

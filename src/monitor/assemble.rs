@@ -193,13 +193,13 @@ impl Site<'_> {
         let mut odd_variable = None;
         // A version URL tells what was loaded, however it was.
         if !self.has_a_version_url {
-            let mut reading = self.workload.reading(None, self.config);
-            let alike = with_its_env(reading.clone());
+            let without_env = || self.workload.reading(None, self.config);
+            let alike = with_its_env(without_env());
             odd_variable = Field::stated().find(|&field| alike.get(field) != stated.get(field));
-            if let Some(claims) = &pod.claims {
-                reading = reading.with(claims);
-            }
-            let own = with_its_env(reading);
+            let own = match &pod.claims {
+                Some(claims) => with_its_env(without_env().with(claims)),
+                None => alike,
+            };
             stated = own.with(Field::DesiredReplicas, stated.get(Field::DesiredReplicas));
         }
         OwnPod {

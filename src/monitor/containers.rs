@@ -63,14 +63,12 @@ impl Containers {
             (true, spec.init_containers.unwrap_or_default()),
         ] {
             for (position, container) in list.into_iter().enumerate() {
-                let environment = Environment::new(
-                    &container.env.unwrap_or_default(),
-                    &container.env_from.unwrap_or_default(),
-                );
-                let may_state_a_value = !keys.is_empty() || !environment.imports().is_empty();
+                let env_from = container.env_from.unwrap_or_default();
+                let may_state_a_value =
+                    !keys.is_empty() || env_from.iter().any(EnvFromJson::is_a_config_map);
                 all.push(Container {
                     environment: if may_state_a_value {
-                        environment
+                        Environment::new(&container.env.unwrap_or_default(), &env_from)
                     } else {
                         Environment::default()
                     },

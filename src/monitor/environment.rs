@@ -159,6 +159,12 @@ pub(super) struct EnvFromJson {
     prefix: Option<String>,
 }
 
+impl EnvFromJson {
+    pub(super) fn is_a_config_map(&self) -> bool {
+        self.config_map_ref.is_some()
+    }
+}
+
 impl EnvJson {
     fn source(&self) -> Source {
         match (stated_in_json(&self.value), &self.value_from) {

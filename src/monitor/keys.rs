@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::field::Field;
 use super::names::KEYS;
 use super::values_json::stated_by_key;
-use crate::text::{clip, nearest, quoted};
+use crate::text::{nearest, quoted};
 
 /// Kubernetes' limit on a ConfigMap's key.
 const MAX_NAME_BYTES: usize = 253;
@@ -78,9 +78,8 @@ impl Keys {
 
 fn parse_pair(pair: &str) -> Result<(Field, &str), String> {
     let pair = pair.trim();
-    let as_written = || quoted(&clip(pair, 80));
     let Some((key, name)) = pair.split_once('=') else {
-        return Err(format!("{} is not FIELD=NAME", as_written()));
+        return Err(format!("{} is not FIELD=NAME", quoted(pair)));
     };
     let (key, name) = (key.trim(), name.trim());
     let Some(field) = stated_by_key(key) else {
@@ -89,14 +88,14 @@ fn parse_pair(pair: &str) -> Result<(Field, &str), String> {
             Some(key) => format!("did you mean {key}?"),
             None => format!("before the = goes {}", Vec::from_iter(keys()).join(", ")),
         };
-        return Err(format!("{} names no field; {advice}", as_written()));
+        return Err(format!("{} names no field; {advice}", quoted(pair)));
     };
     let is_a_name = (1..=MAX_NAME_BYTES).contains(&name.len())
         && name.chars().all(|c| c.is_ascii_graphic() && c != '=');
     if !is_a_name {
         return Err(format!(
             "{} does not end in one name; put commas between the pairs",
-            as_written()
+            quoted(pair)
         ));
     }
     Ok((field, name))

@@ -56,8 +56,11 @@ impl Reading {
         let mut reading = self.with(&stored.values);
         for (field, key) in stored.keys.iter() {
             if stored.values.get(field).is_none() {
-                let why = format!("the ConfigMap has no value under {}", shown(key));
-                reading.lose(field, why, false);
+                reading.lose(Unknown {
+                    field,
+                    why: format!("the ConfigMap has no value under {}", shown(key)),
+                    awaits_a_config_map: false,
+                });
             }
         }
         reading
@@ -74,62 +77,72 @@ impl Reading {
             return self;
         }
         for field in Field::stated() {
-            let key = NamedConfig::key_of(config, field);
-            let Some(Variable { name, entry }) = environment.variable_for(field, own, config)
-            else {
+            let Some(variable) = environment.variable_for(field, own, config) else {
                 continue;
             };
-            // Only this key of only this ConfigMap is kept, and judged when it is edited.
-            let follow = |config_map: &str, its_key: &str| {
-                let config = config.filter(|config| config.name == config_map && key == its_key);
-                config?.stored.values.get(field).map(Arc::<str>::from)
-            };
-            let (value, how, awaits_a_config_map) = match entry {
-                Some((_, Source::Literal(value))) => (Some(value.clone()), String::new(), false),
-                Some((_, Source::Unreadable(how))) => (None, (*how).to_owned(), false),
-                Some((_, Source::ConfigMapKey(from))) => {
-                    let how = format!(
-                        "is the key {} of the ConfigMap {}, which the monitor does not read for that",
-                        shown(&from.key),
-                        shown(&from.name)
-                    );
-                    (follow(&from.name, &from.key), how, true)
-                }
-                None if environment.imports().is_empty() => {
-                    (None, "is not in the container's env".to_owned(), false)
-                }
-                None => {
-                    let imported = environment.imports().iter().find_map(|import| {
-                        follow(&import.config_map, name.strip_prefix(&*import.prefix)?)
-                    });
-                    let how =
-                        "is not in the container's env, nor the monitor's ConfigMap's key for that";
-                    (imported, how.to_owned(), true)
-                }
-            };
-            match value {
-                Some(value) => {
+            match value_of(field, &variable, environment, config) {
+                Ok(value) => {
                     self.unknown.retain(|unknown| unknown.field != field);
                     self.values.set(field, Some(value));
                 }
-                None => {
-                    let why = format!("the variable {} {how}", shown(&name));
-                    self.lose(field, why, awaits_a_config_map);
-                }
+                Err(unknown) => self.lose(unknown),
             }
         }
         self
     }
 
     /// The first reason that is found stands, as the later ones follow from it.
-    fn lose(&mut self, field: Field, why: String, awaits_a_config_map: bool) {
-        self.values.set(field, None);
-        if self.unknown.iter().all(|unknown| unknown.field != field) {
-            self.unknown.push(Unknown {
-                field,
-                why,
-                awaits_a_config_map,
-            });
+    fn lose(&mut self, unknown: Unknown) {
+        self.values.set(unknown.field, None);
+        if self
+            .unknown
+            .iter()
+            .all(|earlier| earlier.field != unknown.field)
+        {
+            self.unknown.push(unknown);
+        }
+    }
+}
+
+/// What the `variable` of `environment` that gives `field` holds.
+fn value_of(
+    field: Field,
+    variable: &Variable<'_>,
+    environment: &Environment,
+    config: Option<NamedConfig<'_>>,
+) -> Result<Arc<str>, Unknown> {
+    let Variable { name, entry } = variable;
+    let unknown = |how: &str, awaits_a_config_map| Unknown {
+        field,
+        why: format!("the variable {} {how}", shown(name)),
+        awaits_a_config_map,
+    };
+    // Only this key of only this ConfigMap is kept, and judged when it is edited.
+    let follow = |config_map: &str, key: &str| {
+        let config = config
+            .filter(|config| config.name == config_map && config.stored.keys.key_of(field) == key);
+        config?.stored.values.get(field).map(Arc::from)
+    };
+    match entry {
+        Some((_, Source::Literal(value))) => Ok(value.clone()),
+        Some((_, Source::Unreadable(how))) => Err(unknown(how, false)),
+        Some((_, Source::ConfigMapKey(from))) => follow(&from.name, &from.key).ok_or_else(|| {
+            let how = format!(
+                "is the key {} of the ConfigMap {}, which the monitor does not read for that",
+                shown(&from.key),
+                shown(&from.name)
+            );
+            unknown(&how, true)
+        }),
+        None if environment.imports().is_empty() => {
+            Err(unknown("is not in the container's env", false))
+        }
+        None => {
+            let mut imports = environment.imports().iter();
+            let how = "is not in the container's env, nor the monitor's ConfigMap's key for that";
+            imports
+                .find_map(|import| follow(&import.config_map, name.strip_prefix(&*import.prefix)?))
+                .ok_or_else(|| unknown(how, true))
         }
     }
 }

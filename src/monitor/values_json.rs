@@ -33,6 +33,16 @@ impl Values {
         }
     }
 
+    /// Those that a runtime can state, as a monitor's spec has them. One that lacks its type stays text, for the schema to
+    /// refuse. The rest are Kubernetes' own fields.
+    pub fn stated_as_a_spec(&self) -> Map<String, Value> {
+        let member = |field: Field| {
+            let value = self.scalar(field).unwrap_or(Scalar::Text(self.get(field)?));
+            Some((field.name().to_owned(), json!(value)))
+        };
+        Field::stated().filter_map(member).collect()
+    }
+
     /// Reads an object that riskgate wrote. `field_of` gives each key's field, and other keys are passed over.
     pub fn read_published<'de, D: Deserializer<'de>>(
         object: D,

@@ -104,17 +104,7 @@ impl Monitor {
 
     /// Each of a runtime's `values` that the schema would refuse in a monitor's spec, and why.
     pub fn schema_errors_in(values: &Values) -> Vec<(Field, String)> {
-        let mut spec = Map::new();
-        for &field in Field::ALL {
-            // The rest are Kubernetes' own fields, and its own to check.
-            if let (Some(_), Some(text)) = (field.names().annotation, values.get(field)) {
-                let value = values
-                    .scalar(field)
-                    .map_or(json!(text), |typed| json!(typed));
-                spec.insert(field.name().to_owned(), value);
-            }
-        }
-        let object = json!({"spec": spec});
+        let object = json!({"spec": values.stated_as_a_spec()});
         let in_a_value = |violation: Violation| {
             violation.field.get(&object)?;
             Some((Field::at(&violation.field)?, violation.message))
@@ -146,9 +136,10 @@ impl Monitor {
         monitor
     }
 
-    /// Takes `json` apart in one pass, and copies nothing that it can move.
+    /// Takes `json` apart, without the schema.
     fn new(json: Value, default_namespace: &str) -> Self {
-        let mut monitor = Self::default();
+        let mut monitor =
+            Self::stand_in(ObjectKey::in_metadata(&json["metadata"], default_namespace));
         for (name, value) in members(json) {
             match (name.as_str(), value) {
                 ("metadata", metadata) => monitor.take_metadata(metadata),
@@ -157,10 +148,6 @@ impl Monitor {
                 _ => {}
             }
         }
-        // To kubectl, an empty namespace is one that is left out.
-        if monitor.key.namespace.is_empty() {
-            default_namespace.clone_into(&mut monitor.key.namespace);
-        }
         monitor.desired = Values::desired_by(monitor.spec_fields());
         monitor
     }
@@ -168,8 +155,6 @@ impl Monitor {
     fn take_metadata(&mut self, metadata: Value) {
         for (name, value) in members(metadata) {
             match (name.as_str(), value) {
-                ("name", Value::String(name)) => self.key.name = name,
-                ("namespace", Value::String(namespace)) => self.key.namespace = namespace,
                 ("uid", Value::String(uid)) => self.uid = Some(uid),
                 ("resourceVersion", Value::String(version)) => {
                     self.resource_version = Some(version)

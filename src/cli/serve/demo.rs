@@ -16,6 +16,7 @@ use crate::cluster::{CertificateSpec, Lifetime, Material};
 use crate::manifest::{Source, merge_patch};
 use crate::monitor::{Exports, GROUP, KIND, VERSION};
 use crate::policy::Policy;
+use crate::text::shell_quoted;
 
 const FOLDER: &str = "certs";
 const LIFETIME: Lifetime = Lifetime(Duration::from_hours(30 * 24));
@@ -116,7 +117,7 @@ pub fn print_sample_request(mut address: SocketAddr, authority: Option<&Path>) -
 /// An absolute path as one word of a shell command.
 fn shell_word(prefix: &str, path: &Path) -> Result<String> {
     let path = std::path::absolute(path)?.display().to_string();
-    Ok(format!("'{prefix}{}'", path.replace('\'', r"'\''")))
+    Ok(shell_quoted(&format!("{prefix}{path}")))
 }
 
 fn write(path: &Path, content: &str) -> Result<()> {
