@@ -137,15 +137,15 @@ impl Finder<'_> {
             None => {}
         }
         let mut unread = None;
-        for import in container.environment.imports().iter().rev() {
+        for import in container.environment.imports().rev() {
             let key = name.strip_prefix(&*import.prefix);
-            match self.key_in(&import.config_map, field, key)? {
+            match self.key_in(&import.name, field, key)? {
                 Lookup::Has(key) => {
                     return match unread {
                         // With the variable named too, no later edit can take it from elsewhere unnoticed.
                         None => Ok(Place {
                             variable: Some(format!("{}{key}", import.prefix)),
-                            stored: Some((import.config_map.to_string(), key)),
+                            stored: Some((import.name.to_string(), key)),
                         }),
                         Some(later) => Err(format!(
                             "the ConfigMap {} may override its {}, and was not among the objects",
@@ -154,7 +154,7 @@ impl Finder<'_> {
                         )),
                     };
                 }
-                Lookup::NotGiven if key.is_some() => unread = Some(&*import.config_map),
+                Lookup::NotGiven if key.is_some() => unread = Some(&*import.name),
                 Lookup::NotGiven | Lookup::Lacks => {}
             }
         }

@@ -17,7 +17,7 @@ use super::weight;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Environment {
     entries: Box<[(Box<str>, Source)]>,
-    imports: Box<[Import]>,
+    env_from: Box<[Import]>,
 }
 
 /// Where a variable gets its value.
@@ -36,11 +36,12 @@ pub struct KeyReference {
     pub key: Box<str>,
 }
 
-/// A ConfigMap in `envFrom`.
+/// A ConfigMap or a Secret in `envFrom`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Import {
-    pub config_map: Box<str>,
+    pub name: Box<str>,
     pub prefix: Box<str>,
+    pub is_a_secret: bool,
 }
 
 /// The variable that gives a container one field.
@@ -53,8 +54,13 @@ pub(super) struct Variable<'a> {
 impl Environment {
     pub(super) fn new(env: &[EnvJson], env_from: &[EnvFromJson]) -> Self {
         let import = |source: &EnvFromJson| {
+            let reference = source
+                .config_map_ref
+                .as_ref()
+                .or(source.secret_ref.as_ref())?;
             Some(Import {
-                config_map: source.config_map_ref.as_ref()?.name.clone(),
+                name: reference.name.clone(),
+                is_a_secret: !source.is_a_config_map(),
                 prefix: source.prefix.as_deref().unwrap_or_default().into(),
             })
         };
@@ -62,12 +68,17 @@ impl Environment {
             entries: (env.iter())
                 .map(|entry| (entry.name.clone(), entry.source()))
                 .collect(),
-            imports: env_from.iter().filter_map(import).collect(),
+            env_from: env_from.iter().filter_map(import).collect(),
         }
     }
 
-    pub fn imports(&self) -> &[Import] {
-        &self.imports
+    /// The ConfigMaps in `envFrom`.
+    pub fn imports(&self) -> impl DoubleEndedIterator<Item = &Import> {
+        self.env_from.iter().filter(|import| !import.is_a_secret)
+    }
+
+    pub fn has_imports(&self) -> bool {
+        self.imports().next().is_some()
     }
 
     /// Of several entries with one name, the kubelet takes the last.
@@ -82,7 +93,7 @@ impl Environment {
             Source::ConfigMapKey(reference) => Some(&*reference.name),
             Source::Literal(_) | Source::Unreadable(_) => None,
         });
-        of_entries.chain(self.imports.iter().map(|import| &*import.config_map))
+        of_entries.chain(self.imports().map(|import| &*import.name))
     }
 
     /// The variable that the Deployment's `own` keys name for `field`, or else the entry that shadows the ConfigMap's key.
@@ -107,16 +118,44 @@ impl Environment {
         })
     }
 
+    /// The variable that `config` gives for `field` through `envFrom`, if a later source there could give it too, and that source.
+    pub(super) fn contested(
+        &self,
+        field: Field,
+        own: &Keys,
+        config: NamedConfig<'_>,
+    ) -> Option<(String, &Import)> {
+        config.stored.values.get(field)?;
+        let variable_of =
+            |import: &Import| [&import.prefix, config.stored.keys.key_of(field)].concat();
+        let gives_it = |import: &Import| {
+            !import.is_a_secret
+                && *import.name == *config.name
+                && own
+                    .name_of(field)
+                    .is_none_or(|name| name == variable_of(import))
+        };
+        let position = self.env_from.iter().rposition(gives_it)?;
+        let variable = variable_of(&self.env_from[position]);
+        if self.entry(&variable).is_some() {
+            return None;
+        }
+        let later = self.env_from[position + 1..]
+            .iter()
+            .rfind(|later| variable.starts_with(&*later.prefix))?;
+        Some((variable, later))
+    }
+
     /// Those of `config`. If it has none, any with no prefix may be its successor, which the monitor has yet to name.
     fn imports_of(&self, config: Option<NamedConfig<'_>>) -> impl Iterator<Item = &Import> {
         fn stem(name: &str) -> &str {
             stem_of_generated(name).unwrap_or(name)
         }
         let is_of_it = move |import: &Import| {
-            config.is_some_and(|config| stem(config.name) == stem(&import.config_map))
+            config.is_some_and(|config| stem(config.name) == stem(&import.name))
         };
-        let has_it = self.imports.iter().any(is_of_it);
-        self.imports.iter().filter(move |import| match has_it {
+        let has_it = self.imports().any(is_of_it);
+        self.imports().filter(move |import| match has_it {
             true => is_of_it(import),
             false => import.prefix.is_empty(),
         })
@@ -132,8 +171,8 @@ impl Environment {
             };
             size_of_val(entry) + weight::allocation(entry.0.len()) + weight::allocation(source)
         });
-        let imports = (self.imports.iter())
-            .map(|import| size_of_val(import) + import.config_map.len() + import.prefix.len());
+        let imports = (self.env_from.iter())
+            .map(|import| size_of_val(import) + import.name.len() + import.prefix.len());
         entries.chain(imports).sum()
     }
 }
@@ -156,6 +195,7 @@ struct ValueFromJson {
 #[serde(rename_all = "camelCase")]
 pub(super) struct EnvFromJson {
     config_map_ref: Option<KeyReference>,
+    secret_ref: Option<KeyReference>,
     prefix: Option<String>,
 }
 

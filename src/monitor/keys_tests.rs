@@ -136,6 +136,41 @@ fn a_variable_is_followed_to_the_monitors_config_map_or_else_is_unknown() {
 }
 
 #[test]
+fn a_later_source_in_env_from_leaves_the_value_in_doubt() {
+    let ours = || json!({"configMapRef": {"name": "c"}});
+    let other = || json!({"configMapRef": {"name": "db"}});
+    let secret = |prefix| json!({"secretRef": {"name": "c"}, "prefix": prefix});
+    let doubt = |source| {
+        format!(
+            "m-1 0.8; Deployment default/m leaves its modelVersion unknown: the {source} may override the variable MODEL; put the monitor's ConfigMap last in envFrom"
+        )
+    };
+    let from_ours =
+        |key| json!({"name": key, "valueFrom": {"configMapKeyRef": {"name": "c", "key": key}}});
+    let by_key = json!([from_ours("MODEL"), from_ours("LIMIT")]);
+    let clear = || "m-1 0.8".to_owned();
+    for (container, expected) in [
+        (json!({"envFrom": [ours(), secret("")]}), doubt("Secret c")),
+        (
+            json!({"envFrom": [ours(), secret("MO")]}),
+            doubt("Secret c"),
+        ),
+        (json!({"envFrom": [ours(), other()]}), doubt("ConfigMap db")),
+        (json!({"envFrom": [secret(""), other(), ours()]}), clear()),
+        (json!({"envFrom": [ours(), secret("DB_")]}), clear()),
+        (
+            json!({"envFrom": [ours(), secret("")], "env": by_key}),
+            clear(),
+        ),
+    ] {
+        for keys in ["", OWN_NAMES] {
+            let told = told(&[workload(keys, container.clone()), stored()]);
+            assert_eq!(told, expected, "{keys} {container}");
+        }
+    }
+}
+
+#[test]
 fn a_pod_is_read_by_its_own_env() {
     let with_a_pod = |deployment: Value, container: Value| {
         let labels = json!({"metadata": {"labels": {"app": "m"}}});

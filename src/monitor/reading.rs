@@ -73,7 +73,7 @@ impl Reading {
         own: &Keys,
         config: Option<NamedConfig<'_>>,
     ) -> Self {
-        if own.is_empty() && environment.imports().is_empty() {
+        if own.is_empty() && !environment.has_imports() {
             return self;
         }
         for field in Field::stated() {
@@ -88,12 +88,37 @@ impl Reading {
                 Err(unknown) => self.lose(unknown),
             }
         }
+        for field in Field::stated() {
+            if let Some((variable, later)) =
+                config.and_then(|config| environment.contested(field, own, config))
+            {
+                let kind = if later.is_a_secret {
+                    "Secret"
+                } else {
+                    "ConfigMap"
+                };
+                self.doubt(Unknown {
+                    field,
+                    why: format!(
+                        "the {kind} {} may override the variable {}; put the monitor's ConfigMap last in envFrom",
+                        shown(&later.name),
+                        shown(&variable)
+                    ),
+                    awaits_a_config_map: false,
+                });
+            }
+        }
         self
     }
 
-    /// The first reason that is found stands, as the later ones follow from it.
     fn lose(&mut self, unknown: Unknown) {
         self.values.set(unknown.field, None);
+        self.doubt(unknown);
+    }
+
+    /// The value stays, as it may well run: it can still be refused, but not cleared.
+    /// The first reason that is found stands, as the later ones follow from it.
+    fn doubt(&mut self, unknown: Unknown) {
         if self
             .unknown
             .iter()
@@ -134,14 +159,12 @@ fn value_of(
             );
             unknown(&how, true)
         }),
-        None if environment.imports().is_empty() => {
-            Err(unknown("is not in the container's env", false))
-        }
+        None if !environment.has_imports() => Err(unknown("is not in the container's env", false)),
         None => {
-            let mut imports = environment.imports().iter();
             let how = "is not in the container's env, nor the monitor's ConfigMap's key for that";
-            imports
-                .find_map(|import| follow(&import.config_map, name.strip_prefix(&*import.prefix)?))
+            environment
+                .imports()
+                .find_map(|import| follow(&import.name, name.strip_prefix(&*import.prefix)?))
                 .ok_or_else(|| unknown(how, true))
         }
     }

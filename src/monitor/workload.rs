@@ -125,7 +125,7 @@ impl Workload {
             .filter(|container| !container.is_init);
         let first = judged.clone().next();
         let may_have_a_value = |container: &&Container| {
-            !container.environment.imports().is_empty()
+            container.environment.has_imports()
                 || Field::stated().any(|field| self.entry_for(field, container, config).is_some())
         };
         judged.find(may_have_a_value).or(first)

@@ -371,6 +371,24 @@ fn a_value_is_judged_under_the_runtimes_own_name() {
 }
 
 #[test]
+fn a_value_that_a_secret_may_override_is_told_so_and_still_refused() {
+    let stored = |limit| config_map(json!({"highRiskThreshold": limit}));
+    let ours = || json!({"configMapRef": {"name": "c"}});
+    let contested = || with_container(json!({"envFrom": [ours(), {"secretRef": {"name": "db"}}]}));
+    edit(with_container(json!({"envFrom": [ours()]})), contested())
+        .beside(stored("0.8"))
+        .gets(&["warning [schema] metadata.annotations[samd.tirosh.ai/keys]: the Deployment leaves its highRiskThreshold unknown: the Secret db may override"]);
+    for deployment in [with_container(json!({"envFrom": [ours()]})), contested()] {
+        edit(stored("0.8"), stored("0.99"))
+            .beside(deployment)
+            .gets(&[
+                "error [runtime-range] data.highRiskThreshold: 0.99 is above",
+                "error [runtime-range]",
+            ]);
+    }
+}
+
+#[test]
 fn an_edit_that_hides_a_named_value_is_told_so() {
     let keys = "highRiskThreshold=LIMIT";
     let stored = |data| with_keys(keys, config_map(data));
