@@ -159,7 +159,7 @@ impl Finder<'_> {
             }
         }
         let mut mounted = BTreeSet::new();
-        for config_map in &container.mounted {
+        for config_map in container.environment.mounted() {
             if let Lookup::Has(key) = self.key_in(config_map, field, Some(name))? {
                 mounted.insert((config_map, key));
             }
@@ -170,7 +170,7 @@ impl Finder<'_> {
         }
         Ok(Place {
             variable: None,
-            stored: (mounted.pop_first()).map(|(config_map, key)| (config_map.clone(), key)),
+            stored: (mounted.pop_first()).map(|(config_map, key)| (config_map.to_owned(), key)),
         })
     }
 

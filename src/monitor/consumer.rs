@@ -10,8 +10,6 @@ use super::pod_json::PodJson;
 pub struct Consumer {
     pub name: String,
     pub environment: Environment,
-    /// The ConfigMaps in its volumes.
-    pub mounted: Vec<String>,
 }
 
 impl Consumer {
@@ -19,13 +17,9 @@ impl Consumer {
     pub fn all_of(deployment: &Value) -> serde_json::Result<Vec<Self>> {
         let template = Option::<PodJson>::deserialize(&deployment["spec"]["template"])?;
         let PodJson { metadata, spec, .. } = template.unwrap_or_default();
-        let mut all = Vec::from_iter(spec.containers.iter().flatten().map(|container| {
-            let mounted = container.mounted_config_maps(&spec).into_iter();
-            Self {
-                name: container.name.clone(),
-                environment: container.environment(),
-                mounted: mounted.map(|(name, _)| name.to_owned()).collect(),
-            }
+        let mut all = Vec::from_iter(spec.containers.iter().flatten().map(|container| Self {
+            name: container.name.clone(),
+            environment: container.environment(&spec),
         }));
         let annotations = metadata.annotations.unwrap_or_default();
         all.sort_by_key(|container| annotations.get(DEFAULT_CONTAINER) != Some(&container.name));
@@ -33,7 +27,6 @@ impl Consumer {
     }
 
     pub fn config_maps(&self) -> impl Iterator<Item = &str> {
-        let mounted = self.mounted.iter().map(String::as_str);
-        self.environment.config_maps().chain(mounted)
+        self.environment.uses().map(|(name, _)| name)
     }
 }

@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 
-use super::environment::{EnvFromJson, EnvJson, Environment};
+use super::environment::Environment;
 use super::image::Image;
 use super::keys::Keys;
 use super::marks::Annotations;
+use super::pod_json::Spec;
 use super::unavailable::Problem;
 use crate::manifest::FieldPath;
 
@@ -29,7 +30,7 @@ pub(super) struct Container {
 #[serde(default)]
 pub(super) struct PodTemplate {
     metadata: Option<PodMetadata>,
-    spec: PodSpec,
+    spec: Spec,
 }
 
 #[derive(Default, Deserialize)]
@@ -38,42 +39,20 @@ struct PodMetadata {
     annotations: Option<Annotations>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct PodSpec {
-    containers: Vec<ContainerSpec>,
-    init_containers: Option<Vec<ContainerSpec>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ContainerSpec {
-    name: String,
-    image: String,
-    env: Option<Vec<EnvJson>>,
-    env_from: Option<Vec<EnvFromJson>>,
-}
-
 impl Containers {
     /// `keys` are those that the Deployment names.
     pub fn new(PodTemplate { metadata, spec }: PodTemplate, keys: &Keys) -> Self {
         let mut all = Vec::new();
-        for (is_init, list) in [
-            (false, spec.containers),
-            (true, spec.init_containers.unwrap_or_default()),
-        ] {
-            for (position, container) in list.into_iter().enumerate() {
-                let env_from = container.env_from.unwrap_or_default();
-                let may_state_a_value =
-                    !keys.is_empty() || env_from.iter().any(EnvFromJson::is_a_config_map);
+        for (is_init, list) in [(false, &spec.containers), (true, &spec.init_containers)] {
+            for (position, container) in list.iter().flatten().enumerate() {
+                let mut environment = container.environment(&spec);
+                if keys.is_empty() {
+                    environment.forget_what_states_nothing();
+                }
                 all.push(Container {
-                    environment: if may_state_a_value {
-                        Environment::new(&container.env.unwrap_or_default(), &env_from)
-                    } else {
-                        Environment::default()
-                    },
+                    environment,
                     image: Image::parse(&container.image),
-                    name: container.name,
+                    name: container.name.clone(),
                     is_init,
                     position,
                 });

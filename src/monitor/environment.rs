@@ -1,4 +1,4 @@
-//! A container's `env` and `envFrom`, as far as they tell where a value comes from.
+//! A container's `env`, `envFrom` and mounts, as far as they tell where a value comes from.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::field::Field;
 use super::generated_name::stem_of_generated;
 use super::keys::Keys;
+use super::mounts::{Consumed, Mounts};
 use super::stated::stated_in_json;
 use super::stored_config::NamedConfig;
 use super::weight;
@@ -18,6 +19,7 @@ use super::weight;
 pub struct Environment {
     entries: Box<[(Box<str>, Source)]>,
     env_from: Box<[Import]>,
+    mounts: Mounts,
 }
 
 /// Where a variable gets its value.
@@ -52,7 +54,7 @@ pub(super) struct Variable<'a> {
 }
 
 impl Environment {
-    pub(super) fn new(env: &[EnvJson], env_from: &[EnvFromJson]) -> Self {
+    pub(super) fn new(env: &[EnvJson], env_from: &[EnvFromJson], mounts: Mounts) -> Self {
         let import = |source: &EnvFromJson| {
             let reference = source
                 .config_map_ref
@@ -60,7 +62,7 @@ impl Environment {
                 .or(source.secret_ref.as_ref())?;
             Some(Import {
                 name: reference.name.clone(),
-                is_a_secret: !source.is_a_config_map(),
+                is_a_secret: source.config_map_ref.is_none(),
                 prefix: source.prefix.as_deref().unwrap_or_default().into(),
             })
         };
@@ -69,6 +71,14 @@ impl Environment {
                 .map(|entry| (entry.name.clone(), entry.source()))
                 .collect(),
             env_from: env_from.iter().filter_map(import).collect(),
+            mounts,
+        }
+    }
+
+    /// For a Deployment that names no variable. Unless some come from a ConfigMap, none can give a value then.
+    pub(super) fn forget_what_states_nothing(&mut self) {
+        if !self.has_imports() && self.key_references().next().is_none() {
+            (self.entries, self.env_from) = Default::default();
         }
     }
 
@@ -87,13 +97,24 @@ impl Environment {
         Some((position, &self.entries[position].1))
     }
 
-    /// Each ConfigMap that it reads, in whole or in part.
-    pub fn config_maps(&self) -> impl Iterator<Item = &str> {
-        let of_entries = self.entries.iter().filter_map(|(_, source)| match source {
-            Source::ConfigMapKey(reference) => Some(&*reference.name),
+    fn key_references(&self) -> impl Iterator<Item = &KeyReference> {
+        self.entries.iter().filter_map(|(_, source)| match source {
+            Source::ConfigMapKey(reference) => Some(&**reference),
             Source::Literal(_) | Source::Unreadable(_) => None,
-        });
-        of_entries.chain(self.imports().map(|import| &*import.name))
+        })
+    }
+
+    /// The ConfigMaps in its volumes.
+    pub fn mounted(&self) -> impl Iterator<Item = &str> {
+        self.mounts.config_maps().map(|(name, _)| name)
+    }
+
+    /// Each use that it makes of a ConfigMap, in whole or in part.
+    pub(super) fn uses(&self) -> impl Iterator<Item = (&str, Consumed)> {
+        let in_part = self.key_references().map(|reference| &*reference.name);
+        let in_whole = self.imports().map(|import| &*import.name);
+        let as_variables = (in_part.chain(in_whole)).map(|name| (name, Consumed::AtStart));
+        as_variables.chain(self.mounts.config_maps())
     }
 
     /// The variable that the Deployment's `own` keys name for `field`, or else the entry that shadows the ConfigMap's key.
@@ -173,7 +194,7 @@ impl Environment {
         });
         let imports = (self.env_from.iter())
             .map(|import| size_of_val(import) + import.name.len() + import.prefix.len());
-        entries.chain(imports).sum()
+        entries.chain(imports).sum::<usize>() + self.mounts.weight()
     }
 }
 
@@ -197,12 +218,6 @@ pub(super) struct EnvFromJson {
     config_map_ref: Option<KeyReference>,
     secret_ref: Option<KeyReference>,
     prefix: Option<String>,
-}
-
-impl EnvFromJson {
-    pub(super) fn is_a_config_map(&self) -> bool {
-        self.config_map_ref.is_some()
-    }
 }
 
 impl EnvJson {

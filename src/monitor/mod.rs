@@ -17,6 +17,7 @@ mod keys;
 mod keys_tests;
 mod marks;
 mod metadata;
+mod mounts;
 mod names;
 mod observed;
 mod own_pods;

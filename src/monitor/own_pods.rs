@@ -9,8 +9,8 @@ use super::containers::{Container, Containers};
 use super::field::Field;
 use super::generated_name::stem_of_generated;
 use super::image::Image;
+use super::mounts::Consumed;
 use super::pod::{Pod, PodContainer};
-use super::pod_json::Consumed;
 use super::status::{Loaded, Status};
 use super::stored_config::StoredConfig;
 use super::unavailable::Problem;
@@ -270,7 +270,7 @@ fn has_another_image(pod: &Pod, compared: &Container, template: &Containers) -> 
 /// `rollout undo` brings back the name of an older ConfigMap, which the monitor does not name.
 fn reads_another_version(pod: &Pod, config_map: &str) -> Option<String> {
     let stem = without_its_version(config_map).filter(|_| pod.consumes(config_map).is_none())?;
-    let mut names = pod.config_maps.iter().map(|(name, _)| &**name);
+    let mut names = pod.config_maps().map(|(name, _)| name);
     let other = names.find(|name| without_its_version(name) == Some(stem))?;
     Some(format!(
         "reads the ConfigMap {}, and not {}",

@@ -1,6 +1,5 @@
 //! The few facts that riskgate keeps of a Pod, from a file or a cluster alike.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -11,15 +10,14 @@ use super::environment::{Environment, Source};
 use super::image::{Image, is_digest};
 use super::keys::Keys;
 use super::marks::Marks;
-use super::pod_json::{Consumed, ContainerStatus, Owner, PodJson};
+use super::mounts::Consumed;
+use super::pod_json::{ContainerStatus, Owner, PodJson};
 use super::string_map::StringMap;
 use super::values::Values;
 use super::weight;
 
 /// The kubelet reads a container's environment before it starts the container, and reports that start to the second.
 const START_UP: SignedDuration = SignedDuration::from_secs(2);
-/// Kubernetes mounts it in every pod.
-const ROOT_CERTIFICATE: &str = "kube-root-ca.crt";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
@@ -34,8 +32,6 @@ pub struct Pod {
     pub containers: Box<[PodContainer]>,
     /// What its annotations state, if anything.
     pub claims: Option<Box<Values>>,
-    /// Each ConfigMap that it consumes.
-    pub(super) config_maps: Box<[(Box<str>, Consumed)]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,24 +58,16 @@ impl Pod {
         let mut containers = Vec::new();
         let scheduled = status.start_time.or(metadata.creation_timestamp);
         let mut starts = Vec::new();
-        let mut config_maps = BTreeMap::new();
         for container in spec.containers() {
             let status = status.of_container(&container.name);
             let started = status.and_then(ContainerStatus::started_at);
             starts.extend(scheduled.map(|scheduled| time_of_start(scheduled, started)));
             let id = status.and_then(|status| status.image_id.as_deref());
-            let environment = container.environment();
-            let of_environment = (environment.config_maps()).map(|name| (name, Consumed::AtStart));
-            for (name, how) in of_environment.chain(container.mounted_config_maps(&spec)) {
-                let known = config_maps.entry(Box::<str>::from(name)).or_insert(how);
-                *known = how.max(*known);
-            }
             containers.push(PodContainer {
-                environment,
+                environment: container.environment(&spec),
                 ..PodContainer::new(&container.name, &container.image, id)
             });
         }
-        config_maps.remove(ROOT_CERTIFICATE);
 
         let claims = Marks::read(&metadata.annotations.unwrap_or_default()).claims;
         Ok(Self {
@@ -91,7 +79,6 @@ impl Pod {
             starts: starts.into(),
             containers: containers.into(),
             claims: (!claims.is_empty()).then(|| Box::new(claims)),
-            config_maps: config_maps.into_iter().collect(),
         })
     }
 
@@ -114,12 +101,15 @@ impl Pod {
         self.starts.iter().map(|start| *start.start()).min()
     }
 
+    /// Each use that a container makes of a ConfigMap.
+    pub(super) fn config_maps(&self) -> impl Iterator<Item = (&str, Consumed)> {
+        let containers = self.containers.iter();
+        containers.flat_map(|container| container.environment.uses())
+    }
+
     pub(super) fn consumes(&self, config_map: &str) -> Option<Consumed> {
-        let (_, how) = self
-            .config_maps
-            .iter()
-            .find(|(name, _)| **name == *config_map)?;
-        Some(*how)
+        let of_it = self.config_maps().filter(|(name, _)| *name == config_map);
+        of_it.map(|(_, how)| how).max()
     }
 
     /// What its annotations state, and over that the entries of its containers' `env` that `keys` name.
@@ -136,12 +126,11 @@ impl Pod {
     }
 
     pub fn consumes_a_config_map(&self) -> bool {
-        !self.config_maps.is_empty()
+        self.config_maps().next().is_some()
     }
 
     /// Roughly the bytes that this holds on the heap.
     pub fn weight(&self) -> usize {
-        let config_maps = (self.config_maps.iter()).map(|entry| size_of_val(entry) + entry.0.len());
         let owner = self.owner.iter().map(|owner| owner.name.len());
         let claims = (self.claims.iter()).map(|claims| size_of::<Values>() + claims.weight());
         let containers = self.containers.iter().map(|container| {
@@ -157,11 +146,7 @@ impl Pod {
             self.labels.heap_bytes(),
             size_of_val(&*self.starts),
         ];
-        let parts = config_maps
-            .chain(owner)
-            .chain(claims)
-            .chain(containers)
-            .chain(own);
+        let parts = owner.chain(claims).chain(containers).chain(own);
         parts.map(weight::allocation).sum()
     }
 }
@@ -225,7 +210,7 @@ mod tests {
             "containers": [{
                 "envFrom": [{"configMapRef": {"name": "all"}}, {"secretRef": {"name": "secret"}}],
                 "volumeMounts": [
-                    {"name": "a"}, {"name": "b", "subPath": "model"}, {"name": "b"},
+                    {"name": "a", "subPath": null}, {"name": "b", "subPath": "model"}, {"name": "b"},
                     {"name": "c", "subPathExpr": "$(SITE)"}, {"name": "token"},
                 ],
             }],
@@ -238,9 +223,10 @@ mod tests {
             ],
         }}));
         assert_eq!(
-            format!("{:?}", pod.config_maps),
-            r#"[("all", AtStart), ("file", AtStart), ("folder", Mounted), ("key", AtStart), ("projected", AtStart)]"#
+            format!("{:?}", Vec::from_iter(pod.config_maps())),
+            r#"[("all", AtStart), ("folder", Mounted), ("file", AtStart), ("file", Mounted), ("projected", AtStart), ("key", AtStart)]"#
         );
+        assert_eq!(pod.consumes("file"), Some(Consumed::AtStart));
     }
 
     #[test]

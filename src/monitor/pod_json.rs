@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::environment::{EnvFromJson, EnvJson, Environment};
 use super::marks::Annotations;
+use super::mounts::{MountJson, Mounts, Volumes};
 
 /// Go writes an empty list as `null`, or leaves it out.
 type List<T> = Option<Vec<T>>;
@@ -40,9 +41,9 @@ pub struct Owner {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Spec {
     pub containers: List<Container>,
-    init_containers: List<Container>,
+    pub init_containers: List<Container>,
     ephemeral_containers: List<Container>,
-    volumes: List<Volume>,
+    volumes: Volumes,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,40 +53,7 @@ pub(super) struct Container {
     pub image: String,
     env: List<EnvJson>,
     env_from: List<EnvFromJson>,
-    volume_mounts: List<Mount>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Source {
-    config_map: Option<Reference>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Reference {
-    name: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Mount {
-    name: String,
-    sub_path: String,
-    sub_path_expr: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Volume {
-    name: String,
-    config_map: Option<Reference>,
-    projected: Option<Projection>,
-}
-
-#[derive(Deserialize)]
-struct Projection {
-    sources: List<Source>,
+    volume_mounts: List<MountJson>,
 }
 
 #[derive(Default, Deserialize)]
@@ -119,15 +87,6 @@ struct Run {
     started_at: Option<Timestamp>,
 }
 
-/// How a pod comes by the content of a ConfigMap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Consumed {
-    /// As files that the kubelet keeps current.
-    Mounted,
-    /// Through `env`, `envFrom` or `subPath`, which no later edit reaches.
-    AtStart,
-}
-
 impl Spec {
     pub fn containers(&self) -> impl Iterator<Item = &Container> {
         let lists = [
@@ -140,48 +99,14 @@ impl Spec {
 }
 
 impl Container {
-    pub fn environment(&self) -> Environment {
+    /// `pod` is the spec that it is in.
+    pub fn environment(&self, pod: &Spec) -> Environment {
+        let mounts = self.volume_mounts.as_deref().unwrap_or_default();
         Environment::new(
             self.env.as_deref().unwrap_or_default(),
             self.env_from.as_deref().unwrap_or_default(),
+            Mounts::new(mounts, &pod.volumes),
         )
-    }
-
-    /// Each use that it makes of a ConfigMap through a volume of its `pod`.
-    pub fn mounted_config_maps<'a>(&'a self, pod: &'a Spec) -> Vec<(&'a str, Consumed)> {
-        let mut uses = Vec::new();
-        for mount in self.volume_mounts.iter().flatten() {
-            let how = if mount.sub_path.is_empty() && mount.sub_path_expr.is_empty() {
-                Consumed::Mounted
-            } else {
-                Consumed::AtStart
-            };
-            let volume = pod
-                .volumes
-                .iter()
-                .flatten()
-                .find(|volume| volume.name == mount.name);
-            uses.extend(
-                volume
-                    .into_iter()
-                    .flat_map(Volume::config_maps)
-                    .map(|name| (name, how)),
-            );
-        }
-        uses
-    }
-}
-
-impl Volume {
-    fn config_maps(&self) -> impl Iterator<Item = &str> {
-        let sources = self
-            .projected
-            .iter()
-            .flat_map(|projected| &projected.sources);
-        let projected = sources.flatten().flat_map(|source| &source.config_map);
-        projected
-            .chain(&self.config_map)
-            .map(|reference| reference.name.as_str())
     }
 }
 
