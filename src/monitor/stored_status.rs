@@ -29,6 +29,11 @@ impl StoredStatus {
                 unreadable_periods: 0,
             });
         }
+        Some(Self::in_part(json))
+    }
+
+    /// As much as can be read of a status that is not whole.
+    pub fn in_part(json: &Value) -> Self {
         let history = readable_items(&json["history"]);
         let unreadable_periods = json["history"].as_array().map_or(0, Vec::len) - history.len();
         let dropped = json["droppedPeriods"]
@@ -50,11 +55,11 @@ impl StoredStatus {
             dropped_periods: (dropped > 0).then_some(dropped),
             loaded: Box::deserialize(&json["loaded"]).ok(),
         };
-        Some(Self {
+        Self {
             readable,
             is_whole: false,
             unreadable_periods,
-        })
+        }
     }
 }
 

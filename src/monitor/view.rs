@@ -83,7 +83,7 @@ impl Monitor {
         Self::checked(json, status, default_namespace)
     }
 
-    /// The old object of an AdmissionReview whose new one is `next`. Admission reads no status.
+    /// The old object of an AdmissionReview whose new one is `next`. Of its status, admission reads only `loaded`.
     ///
     /// What it breaks of the schema can only excuse the same in `next`. So unless that breaks any, it is not looked for.
     pub fn replaced_by(next: &Self, mut json: Value, default_namespace: &str) -> Self {
@@ -91,7 +91,11 @@ impl Monitor {
             return Self::from_cluster(json, default_namespace);
         }
         SCHEMA.drop_nulls(&mut json);
-        Self::new(json, default_namespace)
+        let status = json.get("status").map(StoredStatus::in_part);
+        Self {
+            status,
+            ..Self::new(json, default_namespace)
+        }
     }
 
     /// Stands in for a monitor that is not known. It desires nothing.

@@ -13,6 +13,8 @@ use crate::monitor::Monitor;
 
 /// A monitor has about thirty. Without a bound, 8 MiB of `[0,0,…]` would take 128 MiB to hold.
 const MAX_VALUES: usize = 50_000;
+/// The only part of a status that changes a prediction.
+const LOADED: &str = "loaded";
 
 #[derive(Default)]
 pub(super) struct Submitted(pub Value);
@@ -29,10 +31,11 @@ impl<'de> Deserialize<'de> for Submitted {
 }
 
 /// Which mapping of the object is being read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Level {
     Top,
     Metadata,
+    Status,
     Elsewhere,
 }
 
@@ -40,8 +43,10 @@ impl Level {
     /// Where `key` leads, unless it is skipped.
     fn enter(self, key: &str) -> Option<Self> {
         match (self, key) {
-            // A writer cannot vouch for its own runtime, and admission shows nothing of an old status.
-            (Self::Top, "status" | "runtimeState") => None,
+            // A writer cannot vouch for its own runtime.
+            (Self::Top, "runtimeState") => None,
+            (Self::Top, "status") => Some(Self::Status),
+            (Self::Status, _) if key != LOADED => None,
             (Self::Top, "metadata") => Some(Self::Metadata),
             (Self::Metadata, _) if !Monitor::reads_metadata(key) => None,
             _ => Some(Self::Elsewhere),
@@ -115,10 +120,13 @@ impl<'de> Visitor<'de> for Reader<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut map = Map::new();
         while let Some(key) = entries.next_key::<String>()? {
-            if let Some(level) = self.level.enter(&key) {
-                map.insert(key, entries.next_value_seed(Self { level, ..self })?);
-            } else {
+            let Some(level) = self.level.enter(&key) else {
                 entries.next_value::<IgnoredAny>()?;
+                continue;
+            };
+            let value = entries.next_value_seed(Self { level, ..self })?;
+            if level != Level::Status || value.get(LOADED).is_some() {
+                map.insert(key, value);
             }
         }
         Ok(map.into())
