@@ -312,7 +312,7 @@ spec:
                   description: The sourceRevision of the last spec that was Ready.
                   type: string
                 loaded:
-                  description: What the pods were last seen to have read from the ConfigMap, if they read it only as they start.
+                  description: What the pods were last seen to have read from the ConfigMap, if they consume it.
                   properties:
                     configMap:
                       type: string
@@ -321,6 +321,21 @@ spec:
                     digest:
                       description: Of the values in the ConfigMap that are compared.
                       type: string
+                    fields:
+                      description: The fields whose keys the container that scores read. If it stops reading one, the runtime is Unknown.
+                      items:
+                        description: A field of the spec that is compared with the runtime.
+                        enum:
+                          - desiredModelVersion
+                          - desiredImageTag
+                          - desiredPolicyVersion
+                          - desiredPreprocessingVersion
+                          - highRiskThreshold
+                          - rolloutChannel
+                          - siteId
+                          - desiredReplicas
+                        type: string
+                      type: array
                     startedBy:
                       description: Each pod that had started by this time, in RFC 3339 form, read those values.
                       type: string

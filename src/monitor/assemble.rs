@@ -9,9 +9,9 @@ use super::key::ObjectKey;
 use super::mounts::Consumed;
 use super::names::{CONFIG_MAP, DEPLOYMENT};
 use super::observed::{Health, Observation, Rollout, Runtime, Target, VersionUrl};
-use super::own_pods::{Config, OwnPod, OwnPods, Statement};
+use super::own_pods::{Config, ConfigUse, OwnPod, OwnPods, Statement};
 use super::pod::{Pod, PodContainer};
-use super::reading::Reading;
+use super::reading::{Reading, Unknown};
 use super::stored_config::{NamedConfig, StoredConfig};
 use super::unavailable::Problem;
 use super::values::Values;
@@ -180,9 +180,8 @@ impl Site<'_> {
             .or_else(|| containers().find(|container| !is_sidecar(container)));
         let no_env = Environment::default();
         let env = scoring.map_or(&no_env, |container| &container.environment);
-        let with_its_env = |reading: Reading| {
-            (reading.with_environment(env, &self.workload.marks.keys, self.config)).values
-        };
+        let keys = &self.workload.marks.keys;
+        let with_its_env = |reading: Reading| reading.with_environment(env, keys, self.config);
 
         let read_once =
             (self.config).filter(|config| pod.consumes(config.name) == Some(Consumed::AtStart));
@@ -194,18 +193,27 @@ impl Site<'_> {
         // A version URL tells what was loaded, however it was.
         if !self.has_a_version_url {
             let without_env = || self.workload.reading(None, self.config);
-            let alike = with_its_env(without_env());
+            let alike = with_its_env(without_env()).values;
             odd_variable = Field::stated().find(|&field| alike.get(field) != stated.get(field));
             let own = match &pod.claims {
-                Some(claims) => with_its_env(without_env().with(claims)),
+                Some(claims) => with_its_env(without_env().with(claims)).values,
                 None => alike,
             };
             stated = own.with(Field::DesiredReplicas, stated.get(Field::DesiredReplicas));
         }
+        // No rollout replaces a Job's pod.
+        let config = (self.config).filter(|_| scoring.is_some() && !pod.is_of_another_kind());
+        let config_use = config.map(|config| ConfigUse {
+            unread: (config.trusted_fields(keys))
+                .filter(|&field| !env.reads(config, field))
+                .collect(),
+            doubt: given.unknown.first().map(Unknown::problem),
+        });
         OwnPod {
             statements: Statement::of_pod(pod, &stated, is_sidecar),
             pod: pod.clone(),
-            given,
+            given: given.values,
+            config_use,
             odd_variable,
         }
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::field::Field;
-use super::generated_name::stem_of_generated;
+use super::generated_name::have_one_stem;
 use super::keys::Keys;
 use super::mounts::{Consumed, Mounts};
 use super::stated::stated_in_json;
@@ -87,6 +87,10 @@ impl Environment {
         self.env_from.iter().filter(|import| !import.is_a_secret)
     }
 
+    pub(super) fn has_no_variables(&self) -> bool {
+        self.entries.is_empty() && self.env_from.is_empty()
+    }
+
     pub fn has_imports(&self) -> bool {
         self.imports().next().is_some()
     }
@@ -115,6 +119,27 @@ impl Environment {
         let in_whole = self.imports().map(|import| &*import.name);
         let as_variables = (in_part.chain(in_whole)).map(|name| (name, Consumed::AtStart));
         as_variables.chain(self.mounts.config_maps())
+    }
+
+    /// Whether some variable holds the key that `config`, or another version of it, has for `field`.
+    fn has_a_variable_from(&self, config: NamedConfig<'_>, field: Field) -> bool {
+        let key = config.stored.keys.key_of(field);
+        let references = self.key_references().filter(|to| *to.key == *key);
+        let in_part = references.map(|reference| &reference.name);
+        let in_whole = self.imports().map(|import| &import.name);
+        (in_part.chain(in_whole)).any(|name| have_one_stem(name, config.name))
+    }
+
+    /// Whether it gets the key that `config` has for `field`, as a variable or as a file.
+    pub(super) fn reads(&self, config: NamedConfig<'_>, field: Field) -> bool {
+        self.has_a_variable_from(config, field)
+            || self.mounted().any(|name| have_one_stem(name, config.name))
+    }
+
+    /// The entry of `env` that is named like the key that `config` has for `field`, unless some variable holds that key.
+    pub(super) fn namesake(&self, config: NamedConfig<'_>, field: Field) -> Option<&Source> {
+        let (_, source) = self.entry(config.stored.keys.key_of(field))?;
+        (!self.has_a_variable_from(config, field)).then_some(source)
     }
 
     /// The variable that the Deployment's `own` keys name for `field`, or else the entry that shadows the ConfigMap's key.
@@ -146,7 +171,6 @@ impl Environment {
         own: &Keys,
         config: NamedConfig<'_>,
     ) -> Option<(String, &Import)> {
-        config.stored.values.get(field)?;
         let variable_of =
             |import: &Import| [&import.prefix, config.stored.keys.key_of(field)].concat();
         let gives_it = |import: &Import| {
@@ -157,11 +181,15 @@ impl Environment {
                     .is_none_or(|name| name == variable_of(import))
         };
         let position = self.env_from.iter().rposition(gives_it)?;
+        let later = self
+            .env_from
+            .get(position + 1..)
+            .filter(|later| !later.is_empty())?;
         let variable = variable_of(&self.env_from[position]);
         if self.entry(&variable).is_some() {
             return None;
         }
-        let later = self.env_from[position + 1..]
+        let later = later
             .iter()
             .rfind(|later| variable.starts_with(&*later.prefix))?;
         Some((variable, later))
@@ -169,11 +197,8 @@ impl Environment {
 
     /// Those of `config`. If it has none, any with no prefix may be its successor, which the monitor has yet to name.
     fn imports_of(&self, config: Option<NamedConfig<'_>>) -> impl Iterator<Item = &Import> {
-        fn stem(name: &str) -> &str {
-            stem_of_generated(name).unwrap_or(name)
-        }
         let is_of_it = move |import: &Import| {
-            config.is_some_and(|config| stem(config.name) == stem(&import.name))
+            config.is_some_and(|config| have_one_stem(config.name, &import.name))
         };
         let has_it = self.imports().any(is_of_it);
         self.imports().filter(move |import| match has_it {

@@ -9,3 +9,9 @@ pub fn stem_of_generated(name: &str) -> Option<&str> {
     // Without a digit, it is a word such as "facade".
     (is_kustomizes || (is_hex && suffix.contains(|c: char| c.is_ascii_digit()))).then_some(stem)
 }
+
+/// Whether two names are the same, but perhaps for their hashes.
+pub(super) fn have_one_stem(first: &str, second: &str) -> bool {
+    let stem = |name| stem_of_generated(name).unwrap_or(name);
+    first == second || stem(first) == stem(second)
+}

@@ -7,12 +7,12 @@ use jiff::Timestamp;
 
 use super::containers::{Container, Containers};
 use super::field::Field;
-use super::generated_name::stem_of_generated;
+use super::generated_name::{have_one_stem, stem_of_generated};
 use super::image::Image;
 use super::mounts::Consumed;
 use super::pod::{Pod, PodContainer};
 use super::status::{Loaded, Status};
-use super::stored_config::StoredConfig;
+use super::stored_config::{NamedConfig, StoredConfig};
 use super::unavailable::Problem;
 use super::values::Values;
 use crate::text::shown;
@@ -76,6 +76,17 @@ pub struct OwnPod {
     pub given: Values,
     /// The first field in which its `env` is not its Deployment's.
     pub(super) odd_variable: Option<Field>,
+    /// `None` with no ConfigMap, and for a pod that does not do its Deployment's work.
+    pub(super) config_use: Option<ConfigUse>,
+}
+
+/// How the container that scores uses the monitor's ConfigMap. A mutating webhook can make that differ from its template.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct ConfigUse {
+    /// Those for which the ConfigMap is believed, and whose keys the container does not read.
+    pub unread: Vec<Field>,
+    /// Why its variables may not hold what the ConfigMap states.
+    pub doubt: Option<Problem>,
 }
 
 /// A ConfigMap that is taken at its word, for want of a version URL.
@@ -173,6 +184,25 @@ impl OwnPods {
         })
     }
 
+    fn config_uses(&self) -> impl Iterator<Item = (&Pod, &ConfigUse)> {
+        let staying = self.iter().filter(|own| !own.pod.is_terminating);
+        staying.filter_map(|own| Some((&*own.pod, own.config_use.as_ref()?)))
+    }
+
+    /// A ConfigMap that no pod ever read may be one that they write. One that they have stopped reading says nothing of them.
+    fn why_it_may_not_count(&self, config: &Config, were_read: &[Field]) -> Option<String> {
+        self.config_uses()
+            .find_map(|(pod, ConfigUse { unread, doubt })| {
+                let mut dropped = unread.clone();
+                dropped.retain(|field| were_read.contains(field));
+                let how = match doubt {
+                    _ if !dropped.is_empty() => config.named().is_no_longer_read(&dropped),
+                    doubt => doubt.as_ref()?.to_string(),
+                };
+                Some(format!("the pod {} {how}", shown(&pod.name)))
+            })
+    }
+
     /// `stored` is the monitor's status, which may know more exactly than Kubernetes' own times do.
     pub fn restart(&self, stored: Option<&Status>) -> Restart {
         let Some(config) = &self.config else {
@@ -184,11 +214,16 @@ impl OwnPods {
         let loaded = stored
             .and_then(|status| status.loaded.as_deref())
             .filter(|loaded| {
-                loaded.deployment == config.deployment && loaded.config_map == config.name
+                loaded.deployment == config.deployment
+                    && have_one_stem(&loaded.config_map, &config.name)
             });
-        let seen =
-            loaded.map(|loaded| (loaded.digest == config.stored.digest(), loaded.started_by));
-        let mut restart = Restart::NotNeeded;
+        let seen = loaded
+            .filter(|loaded| loaded.config_map == config.name)
+            .map(|loaded| (loaded.digest == config.stored.digest(), loaded.started_by));
+        let were_read = loaded.map_or(&[][..], |loaded| &loaded.fields);
+        let mut restart = self
+            .why_it_may_not_count(config, were_read)
+            .map_or(Restart::NotNeeded, Restart::Unknown);
         for pod in self.readers() {
             let (name, config_map) = (shown(&pod.name), shown(&config.name));
             match config.is_current_in(pod, seen) {
@@ -212,20 +247,37 @@ impl OwnPods {
     /// What the next status is to say that they have loaded, if `restart` shows that they are current.
     pub fn loaded(&self, restart: &Restart) -> Option<Box<Loaded>> {
         let config = self.config.as_ref()?;
-        let starts = self.readers().flat_map(|pod| &pod.starts);
+        let consumers = self
+            .staying()
+            .filter(|pod| pod.consumes(&config.name).is_some());
+        let starts = consumers.flat_map(|pod| &pod.starts);
         let started_by = starts.map(|started| *started.end()).max()?;
+        let is_read = |field: &Field| {
+            config.stored.values.get(*field).is_some()
+                && self
+                    .config_uses()
+                    .all(|(_, used)| !used.unread.contains(field))
+        };
         (*restart == Restart::NotNeeded).then(|| {
             Box::new(Loaded {
                 deployment: config.deployment.clone(),
                 config_map: config.name.clone(),
                 digest: config.stored.digest(),
                 started_by,
+                fields: Field::stated().filter(is_read).collect(),
             })
         })
     }
 }
 
 impl Config {
+    fn named(&self) -> NamedConfig<'_> {
+        NamedConfig {
+            name: &self.name,
+            stored: &self.stored,
+        }
+    }
+
     /// Whether each container of `pod` read the values that it has now. `None` if nothing tells.
     ///
     /// `seen` says whether these are the values that the pods were last seen to have, and by when those pods had started.

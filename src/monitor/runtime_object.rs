@@ -239,6 +239,35 @@ impl RuntimeObject {
         .collect()
     }
 
+    /// If this Deployment stops reading keys of the `other` object that its `old` version read. They then say nothing of it.
+    pub fn dropped_keys(
+        &self,
+        old: &Self,
+        other: Option<&Self>,
+        container: Option<&str>,
+    ) -> Option<Unreadable> {
+        let (Self::Deployment(new), Self::Deployment(old)) = (self, old) else {
+            return None;
+        };
+        let config = self
+            .halves(other)
+            .1
+            .filter(|_| new.marks.version_url.is_none())?;
+        let before = old.containers.compared(container).ok()?;
+        let after = new.containers.compared(container).ok()?;
+        let is_dropped = |&field: &Field| {
+            before.environment.reads(config, field) && !after.environment.reads(config, field)
+        };
+        let dropped = Vec::from_iter(config.trusted_fields(&new.marks.keys).filter(is_dropped));
+        (!dropped.is_empty()).then(|| Unreadable {
+            violation: Violation::new(
+                after.path(),
+                format!("the {DEPLOYMENT} {}", config.is_no_longer_read(&dropped)),
+            ),
+            awaits_a_config_map: true,
+        })
+    }
+
     /// Where this object gives `field`, in the one of its [`Self::statements`] that has this `position`.
     pub fn path_of(
         &self,

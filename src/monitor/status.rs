@@ -45,12 +45,12 @@ pub struct Status {
     /// How many older periods history no longer holds. The record has them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dropped_periods: Option<i64>,
-    /// What the pods were last seen to have read from the ConfigMap, if they read it only as they start.
+    /// What the pods were last seen to have read from the ConfigMap, if they consume it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub loaded: Option<Box<Loaded>>,
 }
 
-/// What the pods of a Deployment read from a ConfigMap as they started.
+/// What the pods of a Deployment read from a ConfigMap.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(deny_unknown_fields)]
@@ -62,6 +62,9 @@ pub struct Loaded {
     /// Each pod that had started by this time, in RFC 3339 form, read those values.
     #[schemars(with = "String")]
     pub started_by: Timestamp,
+    /// The fields whose keys the container that scores read. If it stops reading one, the runtime is Unknown.
+    #[serde(default)]
+    pub fields: Vec<Field>,
 }
 
 impl Status {
@@ -118,6 +121,7 @@ impl Status {
                 + loaded.deployment.len()
                 + loaded.config_map.len()
                 + loaded.digest.len()
+                + loaded.fields.len()
         }));
         sizes.into_iter().map(allocation).sum()
     }

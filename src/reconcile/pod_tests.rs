@@ -190,3 +190,86 @@ fn a_restart_is_pending_while_any_container_may_have_read_other_values() {
         }
     }
 }
+
+/// Ready's reason and message, once the container `api` of the one pod has had each of these `containers` in turn.
+fn ready_after(containers: &[Value]) -> String {
+    let mut status = None;
+    for container in containers {
+        let written = json!([{"time": at("09:00:00"), "fieldsV1": {"f:data": {"f:LIMIT": {}}}}]);
+        let keys = json!({"samd.tirosh.ai/keys": "highRiskThreshold=LIMIT"});
+        let metadata = json!({"name": "c", "annotations": keys, "managedFields": written});
+        let config_map =
+            json!({"kind": "ConfigMap", "metadata": metadata, "data": {"LIMIT": "0.8"}});
+        let api = json!({"name": "api", "image": "registry:5000/risk:1.4.2"});
+        let sidecar = json!({"name": "logs", "image": "logs:1", "envFrom": [{"configMapRef": {"name": "c"}}]});
+        let pod = pod(json!({"spec": {
+            "containers": [patched(api, container.clone()), sidecar],
+            "volumes": [{"name": "v", "configMap": {"name": "c"}}],
+        }}));
+        let names_it =
+            json!({"metadata": {"annotations": {"samd.tirosh.ai/runtime-configmap-name": "c"}}});
+        let objects = vec![deployment(json!({})), config_map, pod];
+        status = Some(status_with(names_it, objects, status.as_ref()));
+    }
+    let ready = &status.unwrap().conditions[0];
+    format!("{}: {}", ready.reason, ready.message)
+}
+
+fn importing(names: &[&str]) -> Value {
+    let source = |name| json!({"configMapRef": {"name": name}});
+    json!({"envFrom": Value::from_iter(names.iter().map(source))})
+}
+
+fn literal(name: &str, value: &str) -> Value {
+    json!({"env": [{"name": name, "value": value}]})
+}
+
+const IN_SYNC: &str = "InSync: the runtime matches the spec";
+
+#[test]
+fn a_config_map_that_the_pods_stop_reading_is_not_believed_until_they_read_it_again() {
+    let reference = json!({"configMapKeyRef": {"name": "c", "key": "LIMIT"}});
+    let by_key = json!({"env": [{"name": "T", "valueFrom": reference}]});
+    let mounting = json!({"volumeMounts": [{"name": "v"}]});
+    for reader in [importing(&["c"]), by_key, mounting] {
+        for other in [json!({}), importing(&["hotfix"]), literal("T", "0.99")] {
+            assert_eq!(ready_after(&[other.clone(), other.clone()]), IN_SYNC);
+            let mut steps = vec![reader.clone(), other.clone(), other];
+            let ready = ready_after(&steps);
+            assert!(
+                ready.starts_with("RuntimeStateUnavailable: the pod"),
+                "{ready}"
+            );
+            assert!(
+                ready.contains("no longer reads LIMIT from the ConfigMap c;"),
+                "{ready}"
+            );
+            steps.push(importing(&["c"]));
+            assert_eq!(ready_after(&steps), IN_SYNC);
+        }
+    }
+}
+
+#[test]
+fn a_pod_whose_own_variables_may_override_the_config_map_is_not_ready() {
+    for (container, expected) in [
+        (literal("LIMIT", "0.80"), IN_SYNC),
+        (
+            literal("LIMIT", "0.99"),
+            "the variable LIMIT does not come from the ConfigMap c",
+        ),
+        (
+            json!({"env": [{"name": "LIMIT", "valueFrom": {"secretKeyRef": {}}}]}),
+            "the variable LIMIT does not come from the ConfigMap c",
+        ),
+        (importing(&["injected", "c"]), IN_SYNC),
+        (
+            importing(&["c", "injected"]),
+            "the ConfigMap injected may override the variable LIMIT",
+        ),
+    ] {
+        let ready = ready_after(&[container]);
+        assert!(ready.contains(expected), "{ready}");
+        assert_eq!(ready.starts_with("InSync"), expected == IN_SYNC, "{ready}");
+    }
+}

@@ -85,7 +85,8 @@ impl<'a> RuntimeEdit<'a> {
             || !self.new_unreadables().is_empty()
     }
 
-    /// What the new object means to state and no rule can read, unless the old one had the same fault.
+    /// What the new object means to state and no rule can read, unless the old one had the same fault, and the keys
+    /// that it stops reading.
     pub fn new_unreadables(&self) -> Vec<Unreadable> {
         let unreadables = |object: Option<&RuntimeObject>| {
             object.map_or_else(Vec::new, |object| {
@@ -94,6 +95,9 @@ impl<'a> RuntimeEdit<'a> {
         };
         let (known, mut found) = (unreadables(self.old), unreadables(self.new));
         found.retain(|unreadable| !known.contains(unreadable));
+        if let (Some(old), Some(new)) = (self.old, self.new) {
+            found.extend(new.dropped_keys(old, self.other, self.container()));
+        }
         found
     }
 

@@ -410,3 +410,44 @@ fn an_edit_that_hides_a_named_value_is_told_so() {
     key().gets(&[&format!("warning {unknown}")]);
     key().beside(stored(json!({"LIMIT": "0.8"}))).gets(&[]);
 }
+
+#[test]
+fn an_edit_that_stops_reading_the_config_map_is_told_so() {
+    let stored = || config_map(json!({"highRiskThreshold": "0.8"}));
+    let importing = |name| with_container(json!({"envFrom": [{"configMapRef": {"name": name}}]}));
+    let variable = |entry| with_container(json!({"env": [patched(json!({"name": "T"}), entry)]}));
+    let by_key =
+        |key| variable(json!({"valueFrom": {"configMapKeyRef": {"name": "c", "key": key}}}));
+    let mounting = |mounts: Value| {
+        let volumes = json!({"volumes": [{"name": "v", "configMap": {"name": "c"}}]});
+        let template = spec(json!({"template": {"spec": volumes}}));
+        patched(with_container(json!({"volumeMounts": mounts})), template)
+    };
+    let readers = || {
+        [
+            importing("c"),
+            by_key("highRiskThreshold"),
+            mounting(json!([{"name": "v"}])),
+        ]
+    };
+    for old in readers() {
+        for new in [
+            importing("hotfix"),
+            by_key("other"),
+            variable(json!({"value": "0.99"})),
+            mounting(json!([])),
+        ] {
+            edit(old.clone(), new.clone()).beside(stored()).gets(&[
+                "warning [schema] spec.template.spec.containers[0]: the Deployment no longer reads highRiskThreshold from the ConfigMap c",
+            ]);
+            let asked = patched(new.clone(), claim("version-url", "http://m/version"));
+            edit(old.clone(), asked).beside(stored()).gets(&[]);
+            edit(new, old.clone()).beside(stored()).gets(&[]);
+        }
+        for new in readers().into_iter().chain([importing("c-5f7gk2m9tb")]) {
+            edit(old.clone(), new).beside(stored()).gets(&[]);
+        }
+        let named = with_keys("highRiskThreshold=T", variable(json!({"value": "0.8"})));
+        edit(old, named).beside(stored()).gets(&[]);
+    }
+}

@@ -240,3 +240,50 @@ fn the_prediction_comes_true_and_an_idle_cluster_gets_no_writes() {
     });
     assert_eq!(writes(), expected);
 }
+
+#[test]
+#[ignore = "needs a control plane"]
+fn the_prediction_knows_what_the_pods_were_seen_to_read() {
+    let cluster = Cluster::with_policy(&project_file("examples/demo-policy.yaml"), UNGUARDED);
+    cluster
+        .kubectl("create serviceaccount default")
+        .run()
+        .exits(0);
+    cluster.run_workload(&deployment("m", "v1"));
+    let config_map = json!({"metadata": {"name": "c"}, "data": {"policyVersion": "policy-1"}});
+    cluster.create(CONFIG_MAPS, &config_map);
+    let start_pod = |name: &str, config_map: &str| {
+        let container = json!({"name": "api", "image": "risk:v1", "envFrom": [{"configMapRef": {"name": config_map}}]});
+        let metadata = json!({"name": name, "labels": {"app": "m"}});
+        cluster.create(
+            PODS,
+            &json!({"metadata": metadata, "spec": {"containers": [container]}}),
+        );
+    };
+    start_pod("reader", "c");
+    let _server = cluster.start_replica("");
+    cluster.create(
+        MONITORS,
+        &annotated(monitor("m", json!({})), "runtime-configmap-name", "c"),
+    );
+    let assert_predicts = |reason: &str| {
+        let status = cluster.await_reason("m", reason);
+        let edit = json!({"spec": {"sourceRevision": reason}});
+        let response = cluster.request("PATCH", &format!("{MONITORS}/m"), &edit);
+        assert_foretold(&status, &response.headers("warning").join("\n"));
+    };
+    assert_predicts("InSync");
+
+    // This moves the ConfigMap's time past the pod's start, which Kubernetes keeps to the second.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    cluster.patch(
+        &format!("{CONFIG_MAPS}/c"),
+        json!({"data": {"policyVersion": "policy-2"}}),
+    );
+    assert_predicts("RuntimeDrift");
+    cluster.patch(&format!("{CONFIG_MAPS}/c"), config_map);
+    assert_predicts("InSync");
+
+    start_pod("other", "hotfix");
+    assert_predicts("RuntimeStateUnavailable");
+}

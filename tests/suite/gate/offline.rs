@@ -215,6 +215,29 @@ fn the_next_config_map_takes_its_step_from_the_stored_monitor() {
 }
 
 #[test]
+fn a_deployment_that_stops_reading_its_config_map_does_not_pass() {
+    let container = json!({"name": "api", "image": "risk:v1", "envFrom": [{"configMapRef": {"name": "settings"}}]});
+    let template = json!({"spec": {"template": {"spec": {"containers": [container]}}}});
+    let reader = patched(deployment("m", "v1"), template);
+    let folder = site(&[
+        monitor_of_config_map("settings"),
+        loaded("settings", "0.8"),
+        reader,
+    ]);
+    folder.edit("site/Deployment.json", "settings", "hotfix");
+    for command in COMMANDS {
+        let ran = folder.riskgate(command).exits(2);
+        ran.says("no longer reads modelVersion")
+            .says("from the ConfigMap settings");
+    }
+    folder.edit("site/RiskMonitor.json", "settings", "hotfix");
+    folder.write("site/hotfix.json", pretty(&loaded("hotfix", "0.8")));
+    for command in COMMANDS {
+        folder.riskgate(command).exits(0);
+    }
+}
+
+#[test]
 fn an_application_that_goes_to_another_cluster_creates_its_objects_there() {
     let recalled = annotated(deployment("m", "v1"), "model-version", "bad");
     let folder = site(&[

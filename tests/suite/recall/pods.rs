@@ -253,6 +253,33 @@ fn a_config_map_that_the_runtime_writes_is_ready_and_still_needs_a_restart_after
 
 #[test]
 #[ignore = "needs a control plane"]
+fn a_config_map_that_the_pods_stop_reading_clears_nothing() {
+    let site = Configured::on("model-1");
+    let cluster = &site.0;
+    site.start_pod("old", reader());
+    let mut controller = start_controller(cluster, "--policy policy.yaml");
+    cluster.await_reason("m", "InSync");
+
+    controller.stop();
+    site.start_pod(
+        "new",
+        json!({"envFrom": [{"configMapRef": {"name": "hotfix"}}]}),
+    );
+    cluster.kubectl("delete pod old").run().exits(0);
+    let why = "the pod new no longer reads modelVersion from the ConfigMap loaded";
+    exposure_in(cluster, "").exits(2).says(why);
+    let _controller = start_controller(cluster, "--policy policy.yaml");
+    let status = cluster.await_reason("m", "RuntimeStateUnavailable");
+    assert!(status["conditions"][0]["message"].to_string().contains(why));
+    exposure_in(cluster, "").exits(2).says(why);
+
+    site.replace_pod("new", "newer");
+    cluster.await_reason("m", "InSync");
+    exposure_in(cluster, "").exits(0);
+}
+
+#[test]
+#[ignore = "needs a control plane"]
 fn the_pods_of_a_deployment_that_becomes_a_sites_later_are_found() {
     let cluster = cluster_with(&POLICY.replace("modelVersions: [bad]", "imageTags: [v0]"));
     cluster.run_workload(&deployment("first", "v1"));
