@@ -75,6 +75,10 @@ impl ManifestFile {
         self.found.iter().map(|(_, monitor)| monitor)
     }
 
+    pub fn into_monitors(self) -> impl Iterator<Item = Monitor> {
+        self.found.into_iter().map(|(_, monitor)| monitor)
+    }
+
     /// What may keep [`Self::monitors`] from being all that this file deploys.
     pub fn unseen(&self) -> impl Iterator<Item = Unseen> {
         let unrendered = self.unrendered.iter().filter(|_| self.errors.is_empty());

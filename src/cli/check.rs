@@ -171,7 +171,10 @@ fn read_files(
     report: &mut Report,
 ) -> Vec<ManifestFile> {
     let progress = output::progress("files read");
-    let manifests = Manifests::read(paths, namespace, || progress.inc(1));
+    let manifests = Manifests::read(paths, namespace, |file| {
+        progress.inc(1);
+        file
+    });
     report.unseen.extend(manifests.unseen);
     report.skipped_paths = manifests.skipped;
     let pairing_paths = match base {

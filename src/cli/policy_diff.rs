@@ -8,14 +8,13 @@ use serde::Serialize;
 use super::options::{Clock, namespace};
 use super::soak::RecordFlags;
 use super::{Exit, inputs, output};
-use crate::check::{ManifestFile, PolicyEdit};
+use crate::check::PolicyEdit;
 use crate::cluster::{list_monitors, observed_state};
-use crate::files::Manifests;
 use crate::fleet::{SoakProgress, last_known};
 use crate::monitor::{Exports, Monitor, Runtime};
 use crate::policy::{PolicyDiff, Succession};
 use crate::report::{json, policy_change};
-use crate::sources::Clusters;
+use crate::sources::{self, Clusters};
 use crate::text::listed;
 use crate::unseen::Unseen;
 use crate::verdict::try_policies;
@@ -160,12 +159,7 @@ fn with_their_runtimes(
 }
 
 fn read_monitors(args: &Args, namespace: &str) -> Result<Vec<Monitor>> {
-    let manifests = Manifests::read(&args.paths, namespace, || ());
-    inputs::refuse(&manifests.all_unseen())?;
-    Ok(manifests
-        .files
-        .iter()
-        .flat_map(ManifestFile::monitors)
-        .cloned()
-        .collect())
+    let (monitors, unseen) = sources::read_monitors(&args.paths, namespace);
+    inputs::refuse(&unseen)?;
+    Ok(monitors.into_iter().map(|listed| listed.monitor).collect())
 }

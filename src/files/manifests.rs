@@ -13,24 +13,29 @@ use crate::monitor::{GROUP, KIND};
 use crate::text::escape;
 use crate::unseen::Unseen;
 
-pub struct Manifests {
+/// `F` is what is kept of each file.
+pub struct Manifests<F> {
     pub inputs: Vec<InputFile>,
     /// One for each of the inputs.
-    pub files: Vec<ManifestFile>,
+    pub files: Vec<F>,
     pub skipped: Vec<SkippedPath>,
     /// Of the search. Each file has its own too.
     pub unseen: Vec<Unseen>,
 }
 
-impl Manifests {
-    /// `on_read` is called for each file, on any thread.
-    pub fn read(paths: &[PathBuf], namespace: &str, on_read: impl Fn() + Sync) -> Self {
+impl<F: Send> Manifests<F> {
+    /// `keep` is called for each file as it is read, on any thread.
+    pub fn read(
+        paths: &[PathBuf],
+        namespace: &str,
+        keep: impl Fn(ManifestFile) -> F + Sync,
+    ) -> Self {
         let found = search(paths, KIND);
         let read = found
             .files
             .par_iter()
-            .map(|input| read_file(input, namespace));
-        let files: Vec<_> = read.inspect(|_| on_read()).collect();
+            .map(|input| read_file(input, namespace).map(&keep));
+        let files: Vec<_> = read.collect();
         let mut manifests = Self {
             inputs: Vec::with_capacity(files.len()),
             files: Vec::with_capacity(files.len()),
@@ -51,12 +56,6 @@ impl Manifests {
             manifests.files.push(file);
         }
         manifests
-    }
-
-    /// Of the search, and of every file.
-    pub fn all_unseen(&self) -> Vec<Unseen> {
-        let of_files = self.files.iter().flat_map(ManifestFile::unseen);
-        self.unseen.iter().cloned().chain(of_files).collect()
     }
 }
 

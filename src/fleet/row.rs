@@ -76,17 +76,14 @@ pub(super) fn rows(
     policy: &Policy,
     now: Timestamp,
     wanted: impl Fn(&Monitor) -> bool,
-) -> Vec<Row> {
+) -> impl Iterator<Item = Row> {
     let mut definitions = HashMap::<_, usize>::new();
     for listed in &inventory.monitors {
         *definitions.entry(listed.monitor.key()).or_default() += 1;
     }
-    let mut rows = Vec::new();
-    for listed in &inventory.monitors {
+    let wanted = (inventory.monitors.iter()).filter(move |listed| wanted(&listed.monitor));
+    wanted.map(move |listed| {
         let monitor = &listed.monitor;
-        if !wanted(monitor) {
-            continue;
-        }
         let mut evidence = Evidence::of_monitor(monitor, inventory.runtimes.as_ref());
         if inventory.runtimes.is_some() && definitions[&monitor.key()] > 1 {
             evidence.has_no_pods = false;
@@ -103,9 +100,8 @@ pub(super) fn rows(
             row.cluster.as_deref(),
             Timestamp::MIN,
         ));
-        rows.push(row);
-    }
-    rows
+        row
+    })
 }
 
 impl Row {

@@ -41,7 +41,9 @@ impl<'a> Survey<'a> {
         time: Timestamp,
     ) -> Self {
         let inventories = &readings.inventories;
-        let mut rows = Vec::new();
+        // A row is large, so the list is neither grown nor sorted by moving them about.
+        let counts = inventories.iter().map(|inventory| inventory.monitors.len());
+        let mut rows = Vec::with_capacity(counts.sum());
         for inventory in inventories {
             rows.extend(row::rows(inventory, policy, time, |monitor| {
                 filter.allows(monitor)
@@ -62,14 +64,9 @@ impl<'a> Survey<'a> {
         if !warnings.is_empty() {
             drop_repeats(&mut rows);
         }
-        rows.sort_by(|a, b| {
-            (&a.site, &a.channel, &a.cluster, &a.namespace, &a.name).cmp(&(
-                &b.site,
-                &b.channel,
-                &b.cluster,
-                &b.namespace,
-                &b.name,
-            ))
+        rows.sort_by_cached_key(|row| {
+            let place = [&row.site, &row.channel, &row.cluster].map(Option::clone);
+            (place, row.namespace.clone(), row.name.clone())
         });
         let observed = rows.iter().any(|row| row.running.is_some())
             || inventories

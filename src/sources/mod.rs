@@ -21,17 +21,29 @@ pub use verification::Verification;
 
 /// The monitors under `paths`, with the runtimes that were exported to `observed`.
 pub fn read_files(paths: &[PathBuf], observed: &[PathBuf], namespace: &str) -> Readings {
-    let manifests = Manifests::read(paths, namespace, || ());
-    let unseen = manifests.all_unseen();
-    let mut monitors = Vec::new();
-    for file in manifests.files {
-        monitors.extend(file.monitors().map(|monitor| ListedMonitor {
-            monitor: monitor.clone(),
-            defined_in: Some(file.defined_in.name.clone()),
-        }));
-    }
+    let (monitors, unseen) = read_monitors(paths, namespace);
     let sources = paths.iter().map(|path| files::name(path)).collect();
     with_exports(monitors, sources, unseen, observed, namespace)
+}
+
+/// The monitors under `paths`, and what may keep them from being all.
+pub fn read_monitors(paths: &[PathBuf], namespace: &str) -> (Vec<ListedMonitor>, Vec<Unseen>) {
+    // A file's text and documents take more memory than its monitors, so they go at once.
+    let manifests = Manifests::read(paths, namespace, |file| {
+        let (unseen, name) = (Vec::from_iter(file.unseen()), file.defined_in.name.clone());
+        let listed = |monitor| ListedMonitor {
+            monitor,
+            defined_in: Some(name.clone()),
+        };
+        (Vec::from_iter(file.into_monitors().map(listed)), unseen)
+    });
+    let mut monitors = Vec::with_capacity(manifests.files.len());
+    let mut unseen = manifests.unseen;
+    for (its_monitors, its_unseen) in manifests.files {
+        monitors.extend(its_monitors);
+        unseen.extend(its_unseen);
+    }
+    (monitors, unseen)
 }
 
 /// Monitors that are in no cluster, with the runtimes that were exported to `observed`.
