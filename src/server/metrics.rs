@@ -13,7 +13,7 @@ use prometheus_client::registry::Registry;
 
 use super::live::Live;
 use super::reload_metrics::ReloadMetrics;
-use super::site_metrics;
+use super::site_metrics::SiteMetrics;
 use crate::cluster::{Budget, Cache, Controller, PolicyInForce};
 use crate::log::stderr_queue;
 use crate::monitor::{ConditionStatus, Monitor, ObjectKey, RuleId, Status, Workload};
@@ -60,12 +60,8 @@ impl Exporter {
                 if self.per_monitor
                     && let Some(monitors) = live.cache.monitors()
                 {
-                    site_metrics::register(
-                        &mut registry,
-                        &monitors,
-                        policy.as_deref(),
-                        &*live.cache,
-                    );
+                    let sites = SiteMetrics::new(monitors, policy.clone(), &*live.cache);
+                    registry.register_collector(Box::new(sites));
                 }
             }
         }
