@@ -1,6 +1,5 @@
 //! A container's `env`, `envFrom` and mounts, as far as they tell where a value comes from.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -48,7 +47,7 @@ pub struct Import {
 
 /// The variable that gives a container one field.
 pub(super) struct Variable<'a> {
-    pub name: Cow<'a, str>,
+    pub name: &'a str,
     /// Its position in `env`, and its source. `None` if `env` has no such entry.
     pub entry: Option<(usize, &'a Source)>,
 }
@@ -151,15 +150,18 @@ impl Environment {
     ) -> Option<Variable<'a>> {
         if let Some(name) = own.name_of(field) {
             return Some(Variable {
-                name: name.into(),
+                name,
                 entry: self.entry(name),
             });
         }
         self.imports_of(config).find_map(|import| {
-            let name = [&import.prefix, NamedConfig::key_of(config, field)].concat();
+            let key = NamedConfig::key_of(config, field);
+            let is_it = |name: &str| name.strip_suffix(key) == Some(&*import.prefix);
+            let position = self.entries.iter().rposition(|(name, _)| is_it(name))?;
+            let (name, source) = &self.entries[position];
             Some(Variable {
-                entry: Some(self.entry(&name)?),
-                name: name.into(),
+                name,
+                entry: Some((position, source)),
             })
         })
     }

@@ -46,6 +46,7 @@ pub struct Monitor {
     /// Sorted by name. A list takes a third of the memory that a JSON object does.
     spec: Box<[(String, Value)]>,
     desired: Values,
+    has_readable_spec: bool,
     status: Option<StoredStatus>,
     /// What [`Self::pack_history`] took out of the status.
     packed_periods: PackedPeriods,
@@ -153,6 +154,8 @@ impl Monitor {
             }
         }
         monitor.desired = Values::desired_by(monitor.spec_fields());
+        monitor.has_readable_spec =
+            Spec::deserialize(MapDeserializer::new(monitor.spec_fields())).is_ok();
         monitor
     }
 
@@ -237,7 +240,7 @@ impl Monitor {
 
     /// Whether the spec has every field that it needs, and each with the right type.
     pub fn has_readable_spec(&self) -> bool {
-        Spec::deserialize(MapDeserializer::new(self.spec_fields())).is_ok()
+        self.has_readable_spec
     }
 
     pub fn source_revision(&self) -> Option<&str> {
@@ -263,6 +266,8 @@ impl Monitor {
             let newest = history.pop();
             self.packed_periods = PackedPeriods::new(history);
             *history = newest.as_slice().to_vec();
+            // A copy has no room to spare, and shrinking in place would leave the larger blocks in use.
+            stored.readable = stored.readable.clone();
         }
         self
     }

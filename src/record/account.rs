@@ -81,7 +81,8 @@ impl Account {
             self.hour.1 += 1;
         }
         self.periods.reserve_exact(1);
-        self.periods.push(period);
+        // A copy has no room to spare in its lists and texts.
+        self.periods.push(period.clone());
         drop_oldest(&mut self.periods);
     }
 

@@ -1,6 +1,7 @@
 //! Findings as a compiler would show them.
 
 use std::fmt::Display;
+use std::sync::LazyLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
@@ -11,6 +12,9 @@ use crate::manifest::Position;
 use crate::monitor::{Finding, Severity};
 use crate::text::escape;
 use crate::unseen::Unseen;
+
+/// A large fleet has thousands of warnings, and a style is slow to spell.
+static WARNING: LazyLock<String> = LazyLock::new(|| label(Severity::Warning));
 
 pub fn render(run: &Run<'_>) -> String {
     let mut out = String::new();
@@ -47,7 +51,7 @@ pub(super) fn verdict(out: &mut String, checked: &Checked) {
     }
     let remarks = checked.verdict.remarks();
     for remark in &remarks {
-        *out += &problem(Severity::Warning, remark);
+        out.extend([WARNING.as_str(), remark, "\n"]);
     }
     if !remarks.is_empty() {
         *out += "\n";
@@ -110,12 +114,16 @@ pub(super) fn sections<const N: usize>(sections: [String; N]) -> String {
 
 /// One line, after its severity.
 pub fn problem(severity: Severity, error: &impl Display) -> String {
+    format!("{}{error}\n", label(severity))
+}
+
+fn label(severity: Severity) -> String {
     let style = if severity == Severity::Error {
         BAD
     } else {
         CAUTION
     };
-    format!("{style}{severity}{style:#}: {error}\n")
+    format!("{style}{severity}{style:#}: ")
 }
 
 /// One line for a policy's test case, and the findings if it failed.

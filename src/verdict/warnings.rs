@@ -23,7 +23,8 @@ pub(super) fn of_verdict(
         return Vec::new();
     }
     let subject = subject.to_string();
-    let room = MAX_WARNING_CHARS - width(&prefix(&subject));
+    let prefix = prefix(&subject);
+    let room = MAX_WARNING_CHARS - width(&prefix);
     let warns = |finding: &&Finding| finding.severity == Severity::Warning;
     let mut lines: Vec<_> = findings
         .iter()
@@ -38,16 +39,19 @@ pub(super) fn of_verdict(
         };
         lines.insert(position, describe(effect, room));
     }
-    about(&subject, &lines)
+    fit_in_total(&subject, each_after(&prefix, &lines))
 }
 
 /// Puts `subject` in front of each line, as kubectl drops a line that it has shown for another object, and keeps to
 /// both limits.
 pub fn about(subject: &str, lines: &[String]) -> Vec<String> {
-    let prefix = prefix(subject);
-    let room = MAX_WARNING_CHARS - width(&prefix);
-    let warning = |line: &String| [&*prefix, &clip(&escape(line), room)].concat();
-    fit_in_total(subject, lines.iter().map(warning).collect())
+    fit_in_total(subject, each_after(&prefix(subject), lines))
+}
+
+fn each_after(prefix: &str, lines: &[String]) -> Vec<String> {
+    let room = MAX_WARNING_CHARS - width(prefix);
+    let warning = |line: &String| [prefix, &clip(&escape(line), room)].concat();
+    lines.iter().map(warning).collect()
 }
 
 /// Replaces the warnings that do not fit with one that counts them.

@@ -10,6 +10,7 @@ use super::call::{CallError, Caller, HttpCaller};
 use super::guard::AllowedHost;
 use crate::cluster::answers::{Due, Round};
 use crate::cluster::cache::Cache;
+use crate::cluster::changes::Wake;
 use crate::monitor::{ObjectKey, Probe, Workload};
 
 /// Deployments probed at once, of those that answer or have not been tried. After a restart none
@@ -66,10 +67,13 @@ impl<C: Caller> Prober<C> {
         let mut calls = FuturesUnordered::new();
         let mut usual = Lane::new(USUAL_CONCURRENCY);
         let mut hanging = Lane::new(HANGING_CONCURRENCY);
+        let mut wake = Wake::Change;
         loop {
-            cache
-                .answers
-                .track(cache.workloads_where(Workload::has_urls));
+            if wake == Wake::Change {
+                cache
+                    .answers
+                    .track(cache.workloads_where(Workload::has_urls));
+            }
             (hanging.queue, usual.queue) = cache
                 .answers
                 .due()
@@ -80,20 +84,20 @@ impl<C: Caller> Prober<C> {
 
             // Works through the queues until it is time to make new ones.
             let mut next_look = std::pin::pin!(changes.next());
-            loop {
+            wake = loop {
                 while let Some(due) = usual.start_next().or_else(|| hanging.start_next()) {
                     calls.push(self.call(due));
                 }
                 let (key, round) = tokio::select! {
                     Some(done) = calls.next() => done,
-                    _ = &mut next_look => break,
+                    wake = &mut next_look => break wake,
                 };
                 usual.in_flight.remove(&key);
                 hanging.in_flight.remove(&key);
                 if cache.answers.record(&key, round) {
                     cache.changes.mark();
                 }
-            }
+            };
         }
     }
 
