@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::config_use::ConfigUse;
 use super::containers::Container;
 use super::environment::Environment;
 use super::field::Field;
@@ -9,9 +10,9 @@ use super::key::ObjectKey;
 use super::mounts::Consumed;
 use super::names::{CONFIG_MAP, DEPLOYMENT};
 use super::observed::{Health, Observation, Rollout, Runtime, Target, VersionUrl};
-use super::own_pods::{Config, ConfigUse, OwnPod, OwnPods, Statement};
+use super::own_pods::{Config, OwnPod, OwnPods, Statement};
 use super::pod::{Pod, PodContainer};
-use super::reading::{Reading, Unknown};
+use super::reading::Reading;
 use super::stored_config::{NamedConfig, StoredConfig};
 use super::unavailable::Problem;
 use super::values::Values;
@@ -141,6 +142,11 @@ pub fn assemble(
             deployment: target.workload.to_owned(),
             name: name.to_owned(),
             stored: stored.clone(),
+            use_by_the_template: ConfigUse::new(
+                &compared.environment,
+                &workload.marks.keys,
+                NamedConfig { name, stored },
+            ),
         });
     let mut pods = OwnPods::new(own, config, selected.err());
     if workload.has_rolled_out() {
@@ -203,12 +209,8 @@ impl Site<'_> {
         }
         // No rollout replaces a Job's pod.
         let config = (self.config).filter(|_| scoring.is_some() && !pod.is_of_another_kind());
-        let config_use = config.map(|config| ConfigUse {
-            unread: (config.trusted_fields(keys))
-                .filter(|&field| !env.reads(config, field))
-                .collect(),
-            doubt: given.unknown.first().map(Unknown::problem),
-        });
+        let config_use =
+            config.map(|config| ConfigUse::new(env, keys, config).with_doubt_of(&given));
         OwnPod {
             statements: Statement::of_pod(pod, &stated, is_sidecar),
             pod: pod.clone(),

@@ -86,10 +86,6 @@ impl Environment {
         self.env_from.iter().filter(|import| !import.is_a_secret)
     }
 
-    pub(super) fn has_no_variables(&self) -> bool {
-        self.entries.is_empty() && self.env_from.is_empty()
-    }
-
     pub fn has_imports(&self) -> bool {
         self.imports().next().is_some()
     }
@@ -120,25 +116,32 @@ impl Environment {
         as_variables.chain(self.mounts.config_maps())
     }
 
-    /// Whether some variable holds the key that `config`, or another version of it, has for `field`.
-    fn has_a_variable_from(&self, config: NamedConfig<'_>, field: Field) -> bool {
-        let key = config.stored.keys.key_of(field);
-        let references = self.key_references().filter(|to| *to.key == *key);
-        let in_part = references.map(|reference| &reference.name);
-        let in_whole = self.imports().map(|import| &import.name);
-        (in_part.chain(in_whole)).any(|name| have_one_stem(name, config.name))
+    /// The ConfigMaps whose `key`, if they have one, it gets as a variable or as a file.
+    pub(super) fn giving(&self, key: &str) -> impl Iterator<Item = &str> {
+        let references = self.key_references().filter(move |to| *to.key == *key);
+        let in_part = references.map(|reference| &*reference.name);
+        let in_whole = self.imports().map(|import| &*import.name);
+        in_part.chain(in_whole).chain(self.mounts.giving(key))
     }
 
-    /// Whether it gets the key that `config` has for `field`, as a variable or as a file.
+    /// Whether it gets the key that `config` has for `field`.
     pub(super) fn reads(&self, config: NamedConfig<'_>, field: Field) -> bool {
-        self.has_a_variable_from(config, field)
-            || self.mounted().any(|name| have_one_stem(name, config.name))
+        let key = config.stored.keys.key_of(field);
+        self.giving(key).any(|name| name == config.name)
     }
 
-    /// The entry of `env` that is named like the key that `config` has for `field`, unless some variable holds that key.
-    pub(super) fn namesake(&self, config: NamedConfig<'_>, field: Field) -> Option<&Source> {
-        let (_, source) = self.entry(config.stored.keys.key_of(field))?;
-        (!self.has_a_variable_from(config, field)).then_some(source)
+    /// Whether `env` has an entry by the name of the key that `config` has for `field`, which may hold another value, and
+    /// which does not count in that key's place.
+    pub(super) fn contradicts(&self, config: NamedConfig<'_>, field: Field, own: &Keys) -> bool {
+        let (key, stated) = (config.stored.keys.key_of(field), &config.stored.values);
+        let may_differ = self.entry(key).is_some_and(|(_, source)| match source {
+            Source::Literal(value) => {
+                (stated.with(field, Some(value)).differing(field, stated)).is_some()
+            }
+            Source::ConfigMapKey(from) => (&*from.name, &*from.key) != (config.name, key),
+            Source::Unreadable(_) => true,
+        });
+        may_differ && self.variable_for(field, own, Some(config)).is_none()
     }
 
     /// The variable that the Deployment's `own` keys name for `field`, or else the entry that shadows the ConfigMap's key.

@@ -1,6 +1,7 @@
 //! The RiskMonitor resource, what is observed about its runtime, and what can be found wrong.
 
 mod assemble;
+mod config_use;
 mod consumer;
 mod containers;
 mod crd;

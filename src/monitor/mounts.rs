@@ -1,6 +1,7 @@
 //! The ConfigMaps that a container reads as files.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -19,32 +20,104 @@ pub(super) enum Consumed {
     AtStart,
 }
 
-/// The names of the ConfigMaps in one volume. All its mounts share them.
-type ConfigMaps = Arc<[Box<str>]>;
-
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Mounts(Box<[(ConfigMaps, Consumed)]>);
+pub(super) struct Mounts(Box<[Mount]>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Mount {
+    /// Those of its volume, which all its mounts share.
+    config_maps: Arc<[Projected]>,
+    how: Consumed,
+    /// Empty for the whole volume, and for a `subPathExpr`.
+    sub_path: Box<str>,
+}
+
+/// A ConfigMap in a volume.
+#[derive(Debug, PartialEq, Deserialize)]
+struct Projected {
+    name: Option<Box<str>>,
+    /// With none, each key is a file of its name.
+    items: Option<Box<[Item]>>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct Item {
+    key: Box<str>,
+    path: Box<str>,
+}
 
 /// Those of a pod's volumes that hold a ConfigMap, by their names.
 #[derive(Default, Deserialize)]
 #[serde(from = "Option<Vec<VolumeJson>>")]
-pub(super) struct Volumes(HashMap<String, ConfigMaps>);
+pub(super) struct Volumes(HashMap<String, Arc<[Projected]>>);
 
 impl Mounts {
     pub fn new(mounts: &[MountJson], volumes: &Volumes) -> Self {
-        let read = |mount: &MountJson| Some((volumes.0.get(&mount.name)?.clone(), mount.how()));
+        let read = |mount: &MountJson| {
+            let mut paths = mount.sub_path.iter().chain(&mount.sub_path_expr);
+            Some(Mount {
+                config_maps: volumes.0.get(&mount.name)?.clone(),
+                how: match paths.all(String::is_empty) {
+                    true => Consumed::Mounted,
+                    false => Consumed::AtStart,
+                },
+                sub_path: mount.sub_path.as_deref().unwrap_or_default().into(),
+            })
+        };
         Self(mounts.iter().filter_map(read).collect())
     }
 
-    pub fn config_maps(&self) -> impl Iterator<Item = (&str, Consumed)> {
+    fn each(&self) -> impl Iterator<Item = (&Mount, &Projected)> {
         let mounts = self.0.iter();
-        mounts.flat_map(|(names, how)| names.iter().map(|name| (&**name, *how)))
+        mounts.flat_map(|mount| mount.config_maps.iter().map(move |it| (mount, it)))
+    }
+
+    pub fn config_maps(&self) -> impl Iterator<Item = (&str, Consumed)> {
+        self.each()
+            .map(|(mount, config_map)| (config_map.name(), mount.how))
+    }
+
+    /// The ConfigMaps whose `key`, if they have one, is a file in the container.
+    pub fn giving(&self, key: &str) -> impl Iterator<Item = &str> {
+        let gives_it = move |(mount, config_map): &(&Mount, &Projected)| {
+            let is_mounted = |path: &str| Path::new(path).starts_with(&*mount.sub_path);
+            match config_map.items() {
+                [] => is_mounted(key),
+                items => (items.iter()).any(|item| *item.key == *key && is_mounted(&item.path)),
+            }
+        };
+        self.each()
+            .filter(gives_it)
+            .map(|(_, config_map)| config_map.name())
     }
 
     /// Roughly the bytes that this holds on the heap.
     pub fn weight(&self) -> usize {
-        let names = (self.config_maps()).map(|entry| size_of_val(&entry) + entry.0.len());
-        size_of_val(&*self.0) + names.map(weight::allocation).sum::<usize>()
+        let of_one = |(mount, config_map): (&Mount, &Projected)| {
+            let items = config_map.items().iter();
+            let items = items.map(|item| size_of::<Item>() + item.key.len() + item.path.len());
+            size_of::<Projected>()
+                + config_map.name().len()
+                + mount.sub_path.len()
+                + items.sum::<usize>()
+        };
+        size_of_val(&*self.0)
+            + self
+                .each()
+                .map(of_one)
+                .map(weight::allocation)
+                .sum::<usize>()
+    }
+}
+
+impl Projected {
+    fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Item] {
+        self.items.as_deref().unwrap_or_default()
     }
 }
 
@@ -54,13 +127,11 @@ impl From<Option<Vec<VolumeJson>>> for Volumes {
         for volume in volumes.unwrap_or_default() {
             let sources = volume.projected.and_then(|projected| projected.sources);
             let projected = sources.into_iter().flatten();
-            let references = projected.filter_map(|source| source.config_map);
-            let names = (references.chain(volume.config_map))
-                .filter_map(|reference| reference.name)
-                .filter(|name| **name != *ROOT_CERTIFICATE);
-            let names = Vec::from_iter(names);
-            if !names.is_empty() {
-                by_name.insert(volume.name, names.into());
+            let projected = projected.filter_map(|source| source.config_map);
+            let mut config_maps = Vec::from_iter(projected.chain(volume.config_map));
+            config_maps.retain(|config_map| config_map.name() != ROOT_CERTIFICATE);
+            if !config_maps.is_empty() {
+                by_name.insert(volume.name, config_maps.into());
             }
         }
         Self(by_name)
@@ -75,22 +146,11 @@ pub(super) struct MountJson {
     sub_path_expr: Option<String>,
 }
 
-impl MountJson {
-    fn how(&self) -> Consumed {
-        let mut paths = self.sub_path.iter().chain(&self.sub_path_expr);
-        if paths.all(String::is_empty) {
-            Consumed::Mounted
-        } else {
-            Consumed::AtStart
-        }
-    }
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct VolumeJson {
     name: String,
-    config_map: Option<Reference>,
+    config_map: Option<Projected>,
     projected: Option<Projection>,
 }
 
@@ -102,10 +162,5 @@ struct Projection {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ProjectedSource {
-    config_map: Option<Reference>,
-}
-
-#[derive(Deserialize)]
-struct Reference {
-    name: Option<Box<str>>,
+    config_map: Option<Projected>,
 }

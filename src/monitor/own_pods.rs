@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::config_use::ConfigUse;
 use super::containers::{Container, Containers};
 use super::field::Field;
 use super::generated_name::{have_one_stem, stem_of_generated};
@@ -80,21 +81,14 @@ pub struct OwnPod {
     pub(super) config_use: Option<ConfigUse>,
 }
 
-/// How the container that scores uses the monitor's ConfigMap. A mutating webhook can make that differ from its template.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct ConfigUse {
-    /// Those for which the ConfigMap is believed, and whose keys the container does not read.
-    pub unread: Vec<Field>,
-    /// Why its variables may not hold what the ConfigMap states.
-    pub doubt: Option<Problem>,
-}
-
 /// A ConfigMap that is taken at its word, for want of a version URL.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Config {
     pub deployment: String,
     pub name: String,
     pub stored: Arc<StoredConfig>,
+    /// It counts where no pod does its work. A mutating webhook can give the pods another.
+    pub use_by_the_template: ConfigUse,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -189,18 +183,19 @@ impl OwnPods {
         staying.filter_map(|own| Some((&*own.pod, own.config_use.as_ref()?)))
     }
 
-    /// A ConfigMap that no pod ever read may be one that they write. One that they have stopped reading says nothing of them.
     fn why_it_may_not_count(&self, config: &Config, were_read: &[Field]) -> Option<String> {
-        self.config_uses()
-            .find_map(|(pod, ConfigUse { unread, doubt })| {
-                let mut dropped = unread.clone();
-                dropped.retain(|field| were_read.contains(field));
-                let how = match doubt {
-                    _ if !dropped.is_empty() => config.named().is_no_longer_read(&dropped),
-                    doubt => doubt.as_ref()?.to_string(),
-                };
-                Some(format!("the pod {} {how}", shown(&pod.name)))
-            })
+        let dropped =
+            |used: &ConfigUse| used.dropped(config.named(), |field| were_read.contains(&field));
+        if self.config_uses().next().is_none() {
+            return Some(format!(
+                "its Deployment {}",
+                dropped(&config.use_by_the_template)?
+            ));
+        }
+        self.config_uses().find_map(|(pod, used)| {
+            let how = dropped(used).or_else(|| Some(used.doubt.as_ref()?.to_string()))?;
+            Some(format!("the pod {} {how}", shown(&pod.name)))
+        })
     }
 
     /// `stored` is the monitor's status, which may know more exactly than Kubernetes' own times do.
@@ -247,24 +242,20 @@ impl OwnPods {
     /// What the next status is to say that they have loaded, if `restart` shows that they are current.
     pub fn loaded(&self, restart: &Restart) -> Option<Box<Loaded>> {
         let config = self.config.as_ref()?;
-        let consumers = self
-            .staying()
-            .filter(|pod| pod.consumes(&config.name).is_some());
-        let starts = consumers.flat_map(|pod| &pod.starts);
+        let starts = self.staying().flat_map(|pod| &pod.starts);
         let started_by = starts.map(|started| *started.end()).max()?;
-        let is_read = |field: &Field| {
-            config.stored.values.get(*field).is_some()
-                && self
-                    .config_uses()
-                    .all(|(_, used)| !used.unread.contains(field))
-        };
+        let mut uses = self.config_uses().map(|(_, used)| &used.read);
+        let mut fields = uses.next()?.clone();
+        for read in uses {
+            fields.retain(|field| read.contains(field));
+        }
         (*restart == Restart::NotNeeded).then(|| {
             Box::new(Loaded {
                 deployment: config.deployment.clone(),
                 config_map: config.name.clone(),
                 digest: config.stored.digest(),
                 started_by,
-                fields: Field::stated().filter(is_read).collect(),
+                fields,
             })
         })
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::environment::{Environment, Source, Variable};
 use super::field::Field;
 use super::keys::Keys;
-use super::names::KEYS;
 use super::stored_config::{NamedConfig, StoredConfig};
 use super::unavailable::Problem;
 use super::values::Values;
@@ -74,16 +73,11 @@ impl Reading {
         own: &Keys,
         config: Option<NamedConfig<'_>>,
     ) -> Self {
-        if environment.has_no_variables() && own.is_empty() {
+        if own.is_empty() && !environment.has_imports() {
             return self;
         }
         for field in Field::stated() {
             let Some(variable) = environment.variable_for(field, own, config) else {
-                if let Some(config) = config
-                    && let Some(unknown) = contradicted(field, environment, config)
-                {
-                    self.doubt(unknown);
-                }
                 continue;
             };
             match value_of(field, &variable, environment, config) {
@@ -120,29 +114,6 @@ impl Reading {
             self.unknown.push(unknown);
         }
     }
-}
-
-/// The container has a variable by the name of the ConfigMap's key, which may hold something else.
-fn contradicted(
-    field: Field,
-    environment: &Environment,
-    config: NamedConfig<'_>,
-) -> Option<Unknown> {
-    let NamedConfig { name, stored } = config;
-    stored.values.get(field)?;
-    let source = environment.namesake(config, field)?;
-    if let Source::Literal(value) = source {
-        (stored.values.with(field, Some(value))).differing(field, &stored.values)?;
-    }
-    Some(Unknown {
-        field,
-        why: format!(
-            "the variable {} does not come from the ConfigMap {}; if that variable counts, name it in {KEYS}",
-            shown(stored.keys.key_of(field)),
-            shown(name)
-        ),
-        awaits_a_config_map: matches!(source, Source::ConfigMapKey(_)),
-    })
 }
 
 /// A later source in `envFrom` may have the same key as the ConfigMap.

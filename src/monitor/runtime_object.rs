@@ -3,9 +3,11 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::config_use::ConfigUse;
 use super::containers::Container;
 use super::environment::Source;
 use super::field::Field;
+use super::generated_name::have_one_stem;
 use super::marks::{Annotations, Marks, is_a_reason};
 use super::names::{ANNOTATION_PREFIX, CONFIG_MAP, DEPLOYMENT, KEYS, RETIRE};
 use super::observed::Target;
@@ -239,31 +241,38 @@ impl RuntimeObject {
         .collect()
     }
 
-    /// If this Deployment stops reading keys of the `other` object that its `old` version read. They then say nothing of it.
+    /// If, with the `other` object, the runtime stops reading keys that it read with the `old` version of this one.
     pub fn dropped_keys(
         &self,
         old: &Self,
         other: Option<&Self>,
         container: Option<&str>,
     ) -> Option<Unreadable> {
-        let (Self::Deployment(new), Self::Deployment(old)) = (self, old) else {
+        let ((Some(workload), Some(config)), (Some(old_workload), Some(old_config))) =
+            (self.halves(other), old.halves(other))
+        else {
             return None;
         };
-        let config = self
-            .halves(other)
-            .1
-            .filter(|_| new.marks.version_url.is_none())?;
-        let before = old.containers.compared(container).ok()?;
-        let after = new.containers.compared(container).ok()?;
-        let is_dropped = |&field: &Field| {
-            before.environment.reads(config, field) && !after.environment.reads(config, field)
+        if workload.marks.version_url.is_some() {
+            return None;
+        }
+        // The same edit may rename the container, or give the ConfigMap another hash.
+        let after = workload.containers.judged(container).first()?;
+        let before = old_workload.containers.judged(container).first()?;
+        let was_read = |field| {
+            let mut names = before
+                .environment
+                .giving(old_config.stored.keys.key_of(field));
+            names.any(|name| have_one_stem(name, old_config.name))
         };
-        let dropped = Vec::from_iter(config.trusted_fields(&new.marks.keys).filter(is_dropped));
-        (!dropped.is_empty()).then(|| Unreadable {
-            violation: Violation::new(
-                after.path(),
-                format!("the {DEPLOYMENT} {}", config.is_no_longer_read(&dropped)),
-            ),
+        let used = ConfigUse::new(&after.environment, &workload.marks.keys, config);
+        let problem = format!("the {DEPLOYMENT} {}", used.dropped(config, was_read)?);
+        let field = match self {
+            Self::Deployment(_) => after.path(),
+            Self::ConfigMap(_) => FieldPath::of(["metadata", "annotations", KEYS]),
+        };
+        Some(Unreadable {
+            violation: Violation::new(field, problem),
             awaits_a_config_map: true,
         })
     }

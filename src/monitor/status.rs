@@ -45,7 +45,7 @@ pub struct Status {
     /// How many older periods history no longer holds. The record has them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dropped_periods: Option<i64>,
-    /// What the pods were last seen to have read from the ConfigMap, if they consume it.
+    /// What the pods were last seen to have read from the ConfigMap.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub loaded: Option<Box<Loaded>>,
 }

@@ -10,10 +10,8 @@ use sha2::{Digest, Sha256};
 
 use super::field::Field;
 use super::keys::Keys;
-use super::names::KEYS;
 use super::stated::stated_in_json;
 use super::values::Values;
-use crate::text::{listed, shown};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StoredConfig {
@@ -72,22 +70,6 @@ pub(super) struct NamedConfig<'a> {
 }
 
 impl<'a> NamedConfig<'a> {
-    /// Those that it states, and for which a Deployment with these `own` keys names no variable.
-    pub fn trusted_fields(self, own: &Keys) -> impl Iterator<Item = Field> {
-        let states = move |field| self.stored.values.get(field).is_some();
-        Field::stated().filter(move |&field| states(field) && own.name_of(field).is_none())
-    }
-
-    /// Says that a container used to read its keys for `fields`.
-    pub fn is_no_longer_read(self, fields: &[Field]) -> String {
-        let keys = fields.iter().map(|&field| self.stored.keys.key_of(field));
-        format!(
-            "no longer reads {} from the ConfigMap {}; restore that, or name its variables in {KEYS}",
-            listed(keys),
-            shown(self.name)
-        )
-    }
-
     /// The key under which `config` states `field`. One that is not known is taken to use riskgate's own.
     pub fn key_of(config: Option<Self>, field: Field) -> &'a str {
         config.map_or(field.names().key, |config| config.stored.keys.key_of(field))

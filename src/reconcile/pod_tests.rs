@@ -192,6 +192,7 @@ fn a_restart_is_pending_while_any_container_may_have_read_other_values() {
 }
 
 /// Ready's reason and message, once the container `api` of the one pod has had each of these `containers` in turn.
+/// Null stands for no pod, and a text for one with an owner of that kind.
 fn ready_after(containers: &[Value]) -> String {
     let mut status = None;
     for container in containers {
@@ -204,11 +205,26 @@ fn ready_after(containers: &[Value]) -> String {
         let sidecar = json!({"name": "logs", "image": "logs:1", "envFrom": [{"configMapRef": {"name": "c"}}]});
         let pod = pod(json!({"spec": {
             "containers": [patched(api, container.clone()), sidecar],
-            "volumes": [{"name": "v", "configMap": {"name": "c"}}],
+            "volumes": [
+                {"name": "v", "configMap": {"name": "c"}},
+                {"name": "chosen", "configMap": {"name": "c", "items": [{"key": "LIMIT", "path": "etc/limit"}]}},
+                {"name": "log", "configMap": {"name": "c", "items": [{"key": "log", "path": "LIMIT"}]}},
+            ],
         }}));
         let names_it =
             json!({"metadata": {"annotations": {"samd.tirosh.ai/runtime-configmap-name": "c"}}});
-        let objects = vec![deployment(json!({})), config_map, pod];
+        let pod = match container {
+            Value::Null => None,
+            Value::String(kind) => {
+                let owners =
+                    json!({"metadata": {"ownerReferences": [{"kind": kind, "name": "once"}]}});
+                Some(patched(pod_of("1.4.2", json!({})), owners))
+            }
+            _ => Some(pod),
+        };
+        let selector = json!({"spec": {"selector": {"matchLabels": {"app": "m"}}}});
+        let pod = pod.map(|pod| patched(pod, json!({"metadata": {"labels": {"app": "m"}}})));
+        let objects = Vec::from_iter([deployment(selector), config_map].into_iter().chain(pod));
         status = Some(status_with(names_it, objects, status.as_ref()));
     }
     let ready = &status.unwrap().conditions[0];
@@ -230,9 +246,21 @@ const IN_SYNC: &str = "InSync: the runtime matches the spec";
 fn a_config_map_that_the_pods_stop_reading_is_not_believed_until_they_read_it_again() {
     let reference = json!({"configMapKeyRef": {"name": "c", "key": "LIMIT"}});
     let by_key = json!({"env": [{"name": "T", "valueFrom": reference}]});
-    let mounting = json!({"volumeMounts": [{"name": "v"}]});
-    for reader in [importing(&["c"]), by_key, mounting] {
-        for other in [json!({}), importing(&["hotfix"]), literal("T", "0.99")] {
+    let mounting = |name, path| json!({"volumeMounts": [{"name": name, "subPath": path}]});
+    for reader in [
+        importing(&["c"]),
+        by_key,
+        mounting("v", ""),
+        mounting("v", "LIMIT"),
+        mounting("chosen", "etc"),
+    ] {
+        for other in [
+            json!({}),
+            importing(&["c-20251001"]),
+            literal("T", "0.99"),
+            mounting("v", "log"),
+            mounting("log", ""),
+        ] {
             assert_eq!(ready_after(&[other.clone(), other.clone()]), IN_SYNC);
             let mut steps = vec![reader.clone(), other.clone(), other];
             let ready = ready_after(&steps);
@@ -262,6 +290,13 @@ fn a_pod_whose_own_variables_may_override_the_config_map_is_not_ready() {
             json!({"env": [{"name": "LIMIT", "valueFrom": {"secretKeyRef": {}}}]}),
             "the variable LIMIT does not come from the ConfigMap c",
         ),
+        (
+            patched(
+                literal("LIMIT", "0.99"),
+                json!({"envFrom": [{"configMapRef": {"name": "c"}, "prefix": "OLD_"}]}),
+            ),
+            "the variable LIMIT does not come from the ConfigMap c",
+        ),
         (importing(&["injected", "c"]), IN_SYNC),
         (
             importing(&["c", "injected"]),
@@ -272,4 +307,26 @@ fn a_pod_whose_own_variables_may_override_the_config_map_is_not_ready() {
         assert!(ready.contains(expected), "{ready}");
         assert_eq!(ready.starts_with("InSync"), expected == IN_SYNC, "{ready}");
     }
+}
+
+#[test]
+fn where_no_pod_is_found_the_template_must_read_what_the_pods_did() {
+    assert_eq!(ready_after(&[json!({}), Value::Null]), IN_SYNC);
+    let ready = ready_after(&[importing(&["c"]), Value::Null]);
+    assert!(
+        ready.starts_with("RuntimeStateUnavailable: its Deployment no longer reads LIMIT"),
+        "{ready}"
+    );
+}
+
+#[test]
+fn a_jobs_pod_says_nothing_of_what_the_runtime_reads() {
+    assert_eq!(ready_after(&[json!("Job"), json!({})]), IN_SYNC);
+    let ready = ready_after(&[importing(&["c"]), json!("Job")]);
+    assert!(
+        ready.contains("its Deployment no longer reads LIMIT"),
+        "{ready}"
+    );
+    let ready = ready_after(&[importing(&["c"]), json!("Job"), json!({})]);
+    assert!(ready.contains("no longer reads LIMIT"), "{ready}");
 }

@@ -312,7 +312,7 @@ spec:
                   description: The sourceRevision of the last spec that was Ready.
                   type: string
                 loaded:
-                  description: What the pods were last seen to have read from the ConfigMap, if they consume it.
+                  description: What the pods were last seen to have read from the ConfigMap.
                   properties:
                     configMap:
                       type: string

@@ -433,6 +433,8 @@ fn an_edit_that_stops_reading_the_config_map_is_told_so() {
     for old in readers() {
         for new in [
             importing("hotfix"),
+            importing("c-20251001"),
+            mounting(json!([{"name": "v", "subPath": "log"}])),
             by_key("other"),
             variable(json!({"value": "0.99"})),
             mounting(json!([])),
@@ -444,10 +446,31 @@ fn an_edit_that_stops_reading_the_config_map_is_told_so() {
             edit(old.clone(), asked).beside(stored()).gets(&[]);
             edit(new, old.clone()).beside(stored()).gets(&[]);
         }
-        for new in readers().into_iter().chain([importing("c-5f7gk2m9tb")]) {
+        for new in readers() {
             edit(old.clone(), new).beside(stored()).gets(&[]);
         }
         let named = with_keys("highRiskThreshold=T", variable(json!({"value": "0.8"})));
         edit(old, named).beside(stored()).gets(&[]);
+    }
+}
+
+#[test]
+fn so_is_one_that_renames_the_container_or_moves_the_key() {
+    let dropped = "the Deployment no longer reads";
+    let reference = json!({"configMapKeyRef": {"name": "c", "key": "A"}});
+    let reader = || with_container(json!({"env": [{"name": "T", "valueFrom": reference}]}));
+    let stored = |keys| with_keys(keys, config_map(json!({"A": "0.8", "B": "0.8"})));
+    edit(stored("highRiskThreshold=A"), stored("highRiskThreshold=B"))
+        .beside(reader())
+        .gets(&[&format!(
+            "warning [schema] metadata.annotations[samd.tirosh.ai/keys]: {dropped} B"
+        )]);
+    for named in ["api", "scorer"] {
+        edit(reader(), with_container(json!({"name": "scorer"})))
+            .of(claim("runtime-container-name", named))
+            .beside(stored("highRiskThreshold=A"))
+            .gets(&[&format!(
+                "warning [schema] spec.template.spec.containers[0]: {dropped} A"
+            )]);
     }
 }
