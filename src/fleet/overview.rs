@@ -86,6 +86,8 @@ impl Fleet {
             (survey.inventories.iter())
                 .filter_map(|inventory| in_force::difference(inventory, policy)),
         );
+        // Its one command is about to end, and freeing thousands of monitors and runtimes takes a while.
+        std::mem::forget(survey.inventories);
         // A release's progress is out of all sites, or every wave would look complete.
         let mut releases = progress(rows.iter().chain(&survey.of_other_releases), policy);
         releases.retain(|release| filter.allows_release(Some(&release.name)));
