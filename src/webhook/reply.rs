@@ -113,7 +113,7 @@ impl Reply {
                 },
             },
         };
-        let mut json = Vec::with_capacity(1000);
+        let mut json = Vec::with_capacity(2048);
         serde_json::to_writer(&mut json, &review).expect("a reply has only string keys");
         json.push(b'\n');
         json
