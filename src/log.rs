@@ -112,11 +112,7 @@ impl LogQueue {
                 Some(Queued::Lines(batch)) if batch.len() + line.len() <= BATCH_BYTES => {
                     batch.extend_from_slice(line);
                 }
-                _ => {
-                    let mut batch = Vec::with_capacity(BATCH_BYTES);
-                    batch.extend_from_slice(line);
-                    state.entries.push_back(Queued::Lines(batch));
-                }
+                _ => state.entries.push_back(Queued::Lines(line.to_vec())),
             }
         } else {
             state.lost_lines += 1;

@@ -15,7 +15,6 @@ use crate::text::inert_json;
 
 /// Only the entry for a policy can come near this.
 pub const MAX_LINE_BYTES: usize = 8 << 20;
-const USUAL_LINE_BYTES: usize = 1024;
 
 #[derive(Serialize)]
 pub struct Line {
@@ -138,9 +137,7 @@ impl Line {
 
     /// Without a line end.
     pub fn to_json(&self) -> String {
-        let mut json = Vec::with_capacity(USUAL_LINE_BYTES);
-        serde_json::to_writer(&mut json, self).expect("a line has only string keys");
-        inert_json(String::from_utf8(json).expect("JSON is UTF-8"))
+        inert_json(serde_json::to_string(self).expect("a line has only string keys"))
     }
 
     fn from_json(json: &str) -> serde_json::Result<Self> {

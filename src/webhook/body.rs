@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::StatusCode;
 use hyper::body::{Body, Incoming};
@@ -54,9 +53,10 @@ pub(super) struct Bodies {
 }
 
 /// A whole body, which counts against the budget until dropped.
+#[derive(Default)]
 pub(super) struct Received<'a> {
-    pub bytes: Bytes,
-    _reservation: Option<SemaphorePermit<'a>>,
+    pub bytes: Vec<u8>,
+    reservation: Option<SemaphorePermit<'a>>,
 }
 
 impl Bodies {
@@ -85,34 +85,24 @@ impl Bodies {
         if expected > MAX_BYTES as u64 {
             return Err(BodyError::TooLarge);
         }
-        let (mut bytes, mut reservation) = (Vec::new(), None);
+        let mut received = Received::default();
         while let Some(frame) = body.frame().await {
             let Ok(data) = frame?.into_data() else {
                 continue;
             };
-            // A usual body comes in one piece, which need not be copied.
-            if data.len() as u64 == expected && data.len() <= SMALL_BYTES {
-                return Ok(Received {
-                    bytes: data,
-                    _reservation: None,
-                });
-            }
-            let length = bytes.len() + data.len();
+            let length = received.bytes.len() + data.len();
             if length > MAX_BYTES {
                 return Err(BodyError::TooLarge);
             }
-            if length > SMALL_BYTES && reservation.is_none() {
+            if length > SMALL_BYTES && received.reservation.is_none() {
                 // Reserves the whole body, since bodies that each held a part could deadlock.
-                reservation = Some(self.reserve(expected as u32).await?);
-                let remaining = (expected as usize).saturating_sub(bytes.len());
-                bytes.reserve_exact(remaining);
+                received.reservation = Some(self.reserve(expected as u32).await?);
+                let remaining = (expected as usize).saturating_sub(received.bytes.len());
+                received.bytes.reserve_exact(remaining);
             }
-            bytes.extend_from_slice(&data);
+            received.bytes.extend_from_slice(&data);
         }
-        Ok(Received {
-            bytes: bytes.into(),
-            _reservation: reservation,
-        })
+        Ok(received)
     }
 
     /// Waits for room in the budget of large bodies, but leaves time to read the body afterwards.
