@@ -207,7 +207,7 @@ impl Site<'_> {
             };
             stated = own.with(Field::DesiredReplicas, stated.get(Field::DesiredReplicas));
         }
-        // No rollout replaces a Job's pod.
+        // What a Job's pod reads says nothing of the runtime.
         let config = (self.config).filter(|_| scoring.is_some() && !pod.is_of_another_kind());
         let config_use =
             config.map(|config| ConfigUse::new(env, keys, config).with_doubt_of(&given));

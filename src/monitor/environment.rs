@@ -186,18 +186,16 @@ impl Environment {
                     .is_none_or(|name| name == variable_of(import))
         };
         let position = self.env_from.iter().rposition(gives_it)?;
-        let later = self
-            .env_from
-            .get(position + 1..)
-            .filter(|later| !later.is_empty())?;
+        let later = &self.env_from[position + 1..];
+        if later.is_empty() {
+            return None;
+        }
         let variable = variable_of(&self.env_from[position]);
         if self.entry(&variable).is_some() {
             return None;
         }
-        let later = later
-            .iter()
-            .rfind(|later| variable.starts_with(&*later.prefix))?;
-        Some((variable, later))
+        let rival = (later.iter()).rfind(|source| variable.starts_with(&*source.prefix))?;
+        Some((variable, rival))
     }
 
     /// Those of `config`. If it has none, any with no prefix may be its successor, which the monitor has yet to name.

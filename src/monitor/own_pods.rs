@@ -241,6 +241,9 @@ impl OwnPods {
 
     /// What the next status is to say that they have loaded, if `restart` shows that they are current.
     pub fn loaded(&self, restart: &Restart) -> Option<Box<Loaded>> {
+        if *restart != Restart::NotNeeded {
+            return None;
+        }
         let config = self.config.as_ref()?;
         let starts = self.staying().flat_map(|pod| &pod.starts);
         let started_by = starts.map(|started| *started.end()).max()?;
@@ -249,15 +252,13 @@ impl OwnPods {
         for read in uses {
             fields.retain(|field| read.contains(field));
         }
-        (*restart == Restart::NotNeeded).then(|| {
-            Box::new(Loaded {
-                deployment: config.deployment.clone(),
-                config_map: config.name.clone(),
-                digest: config.stored.digest(),
-                started_by,
-                fields,
-            })
-        })
+        Some(Box::new(Loaded {
+            deployment: config.deployment.clone(),
+            config_map: config.name.clone(),
+            digest: config.stored.digest(),
+            started_by,
+            fields,
+        }))
     }
 }
 

@@ -265,7 +265,7 @@ impl Monitor {
             let history = &mut stored.readable.history;
             let newest = history.pop();
             self.packed_periods = PackedPeriods::new(history);
-            *history = newest.as_slice().to_vec();
+            *history = Vec::from_iter(newest);
             // A copy has no room to spare, and shrinking in place would leave the larger blocks in use.
             stored.readable = stored.readable.clone();
         }

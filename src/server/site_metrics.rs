@@ -10,7 +10,7 @@ use prometheus_client::metrics::MetricType;
 use crate::monitor::{ConditionStatus, Monitor, ObjectKey, Observer};
 use crate::policy::Policy;
 
-/// Each series is written as it is worked out. A `Family` would hold them all first, in ten times the memory of their text.
+/// Each series is written as it is worked out. A `Family` would hold them all first.
 #[derive(Debug)]
 pub(super) struct SiteMetrics {
     /// Each with the threshold that its runtime states.
